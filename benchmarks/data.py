@@ -1,0 +1,25 @@
+"""Where the benchmarks find their data, and keep what they derive from it."""
+
+import gzip
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from newsift_shared.errors import NewsiftError
+
+SCRATCH = Path(__file__).parent.parent / "build" / "benchmarks"
+
+
+def data_path(name: str) -> Path:
+    """Find a file of the labelled data, which is not part of this repository."""
+    folder = os.environ.get("BENCH_DATA")
+    if not folder or not (Path(folder) / name).exists():
+        raise NewsiftError(f"Set BENCH_DATA to the folder of labelled data that holds {name}.")
+    return Path(folder) / name
+
+
+def read_rows(name: str) -> list[dict[str, Any]]:
+    path = data_path(name)
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as lines:
+        return [json.loads(line) for line in lines]

@@ -1,0 +1,23 @@
+"""The `newsift` command. Its modules import stages and models only inside their commands."""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+
+from newsift.cli.app import app
+from newsift.cli.terminal import say
+from newsift_shared.errors import NewsiftError
+
+
+def main() -> None:
+    # Work is spread over cores by page; library thread pools on top would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    for module in pkgutil.iter_modules(__path__):
+        import_module(f"{__name__}.{module.name}")
+    try:
+        app(prog_name="newsift")
+    except (NewsiftError, OSError) as error:
+        say(f"Error: {error}", "red")
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""The relevance SVM, its training and its evaluation."""

@@ -1,0 +1,1 @@
+"""Sources, the frontier, and polite and safe fetching."""

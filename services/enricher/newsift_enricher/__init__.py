@@ -1,0 +1,1 @@
+"""Enrichments, duplicates and the feed."""

@@ -1,0 +1,1 @@
+"""Text, metadata and page features from HTML."""

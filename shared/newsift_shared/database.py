@@ -1,0 +1,64 @@
+"""The SQLite file that holds a data folder's bus and state."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from newsift_shared.errors import NewsiftError
+
+DATABASE_NAME = "newsift.db"
+DATABASE_VERSION = 1
+
+SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS messages (
+    position INTEGER PRIMARY KEY AUTOINCREMENT,
+    topic TEXT NOT NULL, key TEXT NOT NULL, sent_at REAL NOT NULL, value BLOB NOT NULL
+);
+CREATE INDEX IF NOT EXISTS messages_by_topic ON messages (topic, position, sent_at);
+CREATE TABLE IF NOT EXISTS cursors (
+    topic TEXT, reader TEXT, position INTEGER NOT NULL, PRIMARY KEY (topic, reader)
+);
+CREATE TABLE IF NOT EXISTS keys (key TEXT PRIMARY KEY, expires_at REAL, value BLOB NOT NULL);
+CREATE INDEX IF NOT EXISTS keys_by_expiry ON keys (expires_at) WHERE expires_at IS NOT NULL;
+CREATE TABLE IF NOT EXISTS queues (
+    queue TEXT, member TEXT, score REAL NOT NULL, PRIMARY KEY (queue, member)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS queues_by_score ON queues (queue, score, member);
+PRAGMA user_version = {DATABASE_VERSION};
+COMMIT;
+"""
+
+
+@contextmanager
+def open_database(data_dir: Path) -> Iterator[sqlite3.Connection]:
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    connection = sqlite3.connect(data_dir / DATABASE_NAME, timeout=60, isolation_level=None)
+    try:
+        _prepare(connection, data_dir)
+        yield connection
+    finally:
+        connection.close()
+
+
+def _prepare(connection: sqlite3.Connection, data_dir: Path) -> None:
+    try:
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+    except sqlite3.DatabaseError as error:
+        raise NewsiftError(f"{data_dir / DATABASE_NAME} cannot be opened: {error}.") from None
+    if version > DATABASE_VERSION:
+        raise NewsiftError(f"{data_dir} was written by a newer newsift. Upgrade to open it.")
+    if version == 0:
+        connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.executescript(SCHEMA)
+    connection.execute("PRAGMA synchronous = FULL")
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    """Take the write lock first, so that what is read inside cannot change."""
+    connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        yield

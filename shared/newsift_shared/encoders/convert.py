@@ -1,0 +1,80 @@
+"""Turn a BERT-like model into an int8 ONNX graph that ends at the last layer in use.
+
+Run as a program: convert SOURCE FOLDER LAYER...
+"""
+
+import logging
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+import onnx
+import torch
+import transformers
+from onnxruntime.quantization import quantize_dynamic
+from sentence_transformers import SentenceTransformer
+
+
+class ChosenLayers(torch.nn.Module):
+    """One unpadded text needs no attention mask, which keeps the graph small."""
+
+    def __init__(self, model: Any, layers: list[int]) -> None:
+        super().__init__()
+        self.embeddings = model.embeddings
+        self.blocks = model.encoder.layer[: max(layers)]
+        self.layers = layers
+
+    def forward(self, ids: torch.Tensor) -> torch.Tensor:
+        states = [self.embeddings(input_ids=ids, token_type_ids=torch.zeros_like(ids))]
+        for block in self.blocks:
+            states.append(block(states[-1]))
+        return torch.cat([states[layer] for layer in self.layers])
+
+
+def convert(model: SentenceTransformer, folder: Path, layers: list[int]) -> None:
+    folder.mkdir(parents=True)
+    model.tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
+    exact = folder / "exact.onnx"
+    torch.onnx.export(
+        ChosenLayers(model[0].auto_model, layers).eval(),
+        (torch.tensor([[5, 6, 7, 8]]),),
+        exact,
+        input_names=["ids"],
+        dynamic_axes={"ids": {1: "tokens"}},
+        opset_version=20,
+        dynamo=False,
+    )
+    # Seven-bit weights cannot overflow the 16-bit sums that CPUs without VNNI use.
+    quantize_dynamic(
+        exact,
+        folder / "model.onnx",
+        op_types_to_quantize=["MatMul"],
+        per_channel=True,
+        reduce_range=True,
+        # Weights in a file of their own are mapped, so unused word vectors cost no memory.
+        use_external_data_format=True,
+        extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
+    )
+    exact.unlink()
+    # A cache that is filled while an image is built is read by another user.
+    (folder / "model.onnx.data").chmod(0o644)
+
+
+def main(source: str, folder: str, *layers: str) -> None:
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    transformers.logging.set_verbosity_error()
+    try:
+        model = SentenceTransformer(
+            source,
+            device="cpu",
+            model_kwargs={"attn_implementation": "eager", "use_safetensors": True},
+        )
+    except Exception as error:
+        sys.exit(f"{type(error).__name__}: {error}")
+    convert(model, Path(folder), [int(layer) for layer in layers])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

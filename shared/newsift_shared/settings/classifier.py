@@ -1,0 +1,7 @@
+"""Settings of the classifier."""
+
+from pydantic import BaseModel
+
+
+class ClassifierSettings(BaseModel):
+    pass

@@ -1,0 +1,7 @@
+"""Settings of the enricher."""
+
+from pydantic import BaseModel
+
+
+class EnricherSettings(BaseModel):
+    pass

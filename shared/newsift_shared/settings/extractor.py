@@ -1,0 +1,7 @@
+"""Settings of the extractor."""
+
+from pydantic import BaseModel
+
+
+class ExtractorSettings(BaseModel):
+    pass

@@ -1,0 +1,7 @@
+"""Settings of the review."""
+
+from pydantic import BaseModel
+
+
+class ReviewSettings(BaseModel):
+    pass

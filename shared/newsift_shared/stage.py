@@ -1,0 +1,81 @@
+"""What a stage is, and what it may answer for each message."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+from newsift_shared.messages import Article, DeadLetter, FeedRecord, Page, Rejected, Topic
+from newsift_shared.state import State
+
+M = TypeVar("M")
+
+
+@dataclass(frozen=True)
+class Forward:
+    message: Page | Article | FeedRecord
+
+
+@dataclass(frozen=True)
+class Reject:
+    record: Rejected
+    lasting: bool = True
+    """False lets a later sighting try again, a bounded number of times."""
+
+
+@dataclass(frozen=True)
+class GiveUp:
+    """Retries are exhausted. This does not count towards halting the stage."""
+
+    letter: DeadLetter
+
+
+@dataclass(frozen=True)
+class Absorb:
+    """The message is counted under this name (`seen`, `queued`) and nothing is sent on."""
+
+    reason: str
+
+
+SEEN = Absorb("seen")
+
+Outcome = Forward | Reject | GiveUp | Absorb
+
+
+class Context(Protocol):
+    """What the runner lends to a stage."""
+
+    @property
+    def state(self) -> State: ...
+
+    async def emit(self, outcomes: Sequence[Outcome]) -> None:
+        """Send, mark and count outcomes of background work. They are durable on return."""
+
+    async def backlog(self) -> int:
+        """Count the messages that wait for the extractor, the classifier and the enricher."""
+
+
+@dataclass(frozen=True)
+class Stage(Generic[M]):
+    name: str
+    parse: Callable[[bytes], M]
+    process: Callable[[Sequence[M]], Awaitable[Sequence[Outcome]]]
+    """One outcome per message, in order. It may be called again with the same messages."""
+    claim: Callable[[M, Outcome, str], Awaitable[Outcome]] | None = None
+    """Decides between copies, given the message's position on its topic.
+
+    It must answer the same when repeated for a position. What it claims is never dead-lettered.
+    """
+    background: Callable[[], Awaitable[None]] | None = None
+    """Runs beside the batches until it is cancelled."""
+    idle: Callable[[], Awaitable[bool]] | None = None
+    """Whether the background work has run out."""
+    batch_size: int = 16
+
+
+ROUTES: dict[str, tuple[Topic, Topic]] = {
+    "crawler": (Topic.URLS, Topic.PAGES),
+    "extractor": (Topic.PAGES, Topic.ARTICLES),
+    "classifier": (Topic.ARTICLES, Topic.RELEVANT),
+    "enricher": (Topic.RELEVANT, Topic.FEED),
+}
+"""The topic that each stage reads, and the one that it forwards to."""
