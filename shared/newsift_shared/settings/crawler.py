@@ -1,7 +1,49 @@
 """Settings of the crawler."""
 
-from pydantic import BaseModel
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from newsift_shared.settings.lists import CommaSeparated
+
+
+def _networks(ranges: list[str]) -> list[str]:
+    return [str(ip_network(each, strict=False)) for each in ranges]
 
 
 class CrawlerSettings(BaseModel):
-    pass
+    host_delay: float = Field(
+        1.0, ge=0, le=3600, description="Seconds between two requests to one host."
+    )
+    allow_network: Annotated[list[str], CommaSeparated, AfterValidator(_networks)] = Field(
+        [], description="A non-public address range (CIDR) that may be fetched. Repeatable."
+    )
+    contact: str | None = Field(
+        None,
+        pattern=r"^[ -'*-~]{1,200}$",
+        description="Your email address or URL, shown to sites in the user agent.",
+    )
+    follow: bool = Field(False, description="Keep polling feeds, sitemaps and home pages.")
+    min_poll_interval: float = Field(
+        120, gt=0, description="Seconds between polls of the busiest sources."
+    )
+    max_poll_interval: float = Field(
+        1800, gt=0, description="Seconds between polls of the quietest sources."
+    )
+    fetch_timeout: float = Field(
+        30, gt=0, le=600, description="Seconds for one request, from connecting to the last byte."
+    )
+    fetch_concurrency: int = Field(
+        64, ge=1, le=1000, description="Hosts that one crawler talks to at once."
+    )
+    retry_delay: float | None = Field(
+        None,
+        gt=0,
+        description="Seconds before a failed fetch is tried again; later waits are longer. "
+        "Unset, 1 in a run that ends and 30 in one that goes on.",
+    )
+
+    @property
+    def allowed_networks(self) -> list[IPv4Network | IPv6Network]:
+        return [ip_network(each) for each in self.allow_network]
