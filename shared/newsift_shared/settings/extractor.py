@@ -1,7 +1,12 @@
 """Settings of the extractor."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 
 class ExtractorSettings(BaseModel):
-    pass
+    extract_workers: int | None = Field(
+        None, ge=1, le=256, description="Processes that extract pages. Unset, one per usable core."
+    )
+    extract_timeout: float = Field(
+        10, gt=0, le=3_600, description="Seconds of processor time that one page may take."
+    )

@@ -1,0 +1,96 @@
+"""The story's own authors."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from lxml.html import HtmlElement
+
+from newsift_extractor.declared import Declared, Item, listed, strings
+from newsift_extractor.markup import spaced_text_of, tidy
+from newsift_extractor.regions import Regions, Role
+from newsift_extractor.text import MAX_AUTHOR_CHARACTERS, MAX_AUTHORS
+
+META_NAMES = [
+    "author",
+    "article:author",
+    "parsely-author",
+    "sailthru.author",
+    "byl",
+    "dc.creator",
+    "dcterms.creator",
+    "citation_author",
+    "cxenseparse:author",
+]
+BY = re.compile(
+    r"^(?:(?:written|posted|reported|reporting|story|text|words|ein artikel|geschrieben) )?"
+    r"(?:by|von|par|por|door|av|autor(?:in)?:|author:|text:):? ",
+    re.IGNORECASE,
+)
+BETWEEN_NAMES = re.compile(r"[,;&]| (?:and|und|et|y|och|with) |^and ")
+AFTER_NAMES = re.compile(
+    r"[|•·(@\d]| [-–—/] | (?:on|am|in|for|für|at|updated|published|posted|last|stand)\b"
+    r"| (?:jan(?:uary?)?|feb(?:ruary?)?|march|april|may|june|july|aug(?:ust)?|sept?(?:ember)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|mar|apr|jun|jul)\.? \d",
+    re.IGNORECASE,
+)
+NOT_A_NAME = re.compile(
+    r"^(?:https?:|www\.|admin|unknown$|anonymous$|none$|null$|authors?$|by$|von$|follow\b|share\b"
+    r"|about\b|more\b|view\b|contact\b|updated\b|published\b|photo|foto|(?:jr|sr|ph\.?d|md)\.?$)"
+    r"|\b(?:correspondent|reporter|editor|writer|contributor|columnist|korrespondent(?:in)?"
+    r"|redakteur(?:in)?)s?$|[{}<>=:/_]",
+    re.IGNORECASE,
+)
+
+
+def find_authors(declared: Declared, near: Sequence[HtmlElement], regions: Regions) -> list[str]:
+    """Believe the first source that names anyone."""
+    sources = [
+        *(_from_item(item, declared) for item in declared.own_items),
+        *(declared.all_meta(name) for name in META_NAMES),
+        *(_from_byline(element, regions) for element in near),
+    ]
+    return next(filter(None, map(_names, sources)), [])
+
+
+def _from_item(item: Item, declared: Declared) -> Iterator[str]:
+    for author in listed(item.get("author") or item.get("creator"))[:MAX_AUTHORS]:
+        if not isinstance(author, dict):
+            yield from strings(author)
+            continue
+        same = (
+            each for each in declared.items if "@id" in each and each["@id"] == author.get("@id")
+        )
+        person = {**next(same, {}), **author}
+        parts = (person.get(key) for key in ("givenName", "additionalName", "familyName"))
+        yield from list(strings(person.get("name"))) or [" ".join(strings(list(parts)))]
+
+
+def _from_byline(element: HtmlElement, regions: Regions) -> Iterator[str]:
+    marked = regions.roles.get(element) is Role.BYLINE
+    text = spaced_text_of(element)
+    if not marked and not BY.match(text):
+        return
+    links = [spaced_text_of(link) for link in element.iter("a") if _links_to_person(link)]
+    for name in _names(links) or _names([text]):
+        # Visible text is looser than metadata: "By the numbers" names nobody.
+        if not name[0].islower() and not name.split()[-1][0].islower() and (marked or " " in name):
+            yield name
+
+
+def _links_to_person(link: HtmlElement) -> bool:
+    names = f"{link.get('href')} {link.get('rel')} {link.get('class')}"
+    return bool(re.search(r"auth?or|/by/|people|profil|staff|writer|journalist", names, re.I))
+
+
+def _names(texts: Iterable[str]) -> list[str]:
+    names: dict[str, str] = {}
+    for text in texts:
+        line = AFTER_NAMES.split(BY.sub("", text[:1000]), maxsplit=1)[0]
+        parts = [tidy(part).strip("-–—:") for part in BETWEEN_NAMES.split(line)]
+        if len(parts) == 2 and "," in line and " " not in parts[0] + parts[1] and line.istitle():
+            parts = [f"{parts[1]} {parts[0]}"]
+        for name in parts:
+            fits = 1 < len(name) <= MAX_AUTHOR_CHARACTERS and len(name.split()) <= 5
+            if fits and not NOT_A_NAME.search(name):
+                names.setdefault(name.lower(), name)
+    return list(names.values())

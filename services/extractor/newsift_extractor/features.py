@@ -1,0 +1,76 @@
+"""Counts that tell an article from a hub, a video page, a gallery or a forum."""
+
+import re
+from typing import Any
+
+from lxml.html import HtmlElement
+
+from newsift_extractor.declared import Declared, listed, strings, types_of
+from newsift_extractor.markup import spaced_text_of
+from newsift_extractor.regions import Regions, Role
+from newsift_extractor.text import MAX_LABEL_CHARACTERS
+
+PLAYER_SOURCE = re.compile(r"youtu|vimeo|player|video|dailymotion|spotify|soundcloud|podcast")
+HEADINGS = ("h1", "h2", "h3", "h4")
+
+
+def count_in_page(body: HtmlElement, regions: Regions) -> dict[str, Any]:
+    return {
+        "links": _count(body, "a"),
+        "forms": _count(body, "form"),
+        "article_tags": _count(body, "article"),
+        "time_tags": _count(body, "time"),
+        "comment_blocks": len(regions.of(Role.COMMENTS)),
+        "galleries": len(_outermost(regions.of(Role.GALLERY))),
+    }
+
+
+def count_in_column(column: HtmlElement, regions: Regions) -> dict[str, Any]:
+    inner = set(column.iter())
+    players = [player for player in regions.of(Role.PLAYER) if player in inner]
+    players += [f for f in column.iter("iframe") if PLAYER_SOURCE.search(f.get("src", ""))]
+    headings = list(column.iter(*HEADINGS))
+    linked = sum(map(visible_length, _outermost(list(column.iter("a")))))
+    return {
+        "link_density": round(linked / (visible_length(column) or 1), 3),
+        "headings": len(headings),
+        "linked_headings": sum(bool(each.xpath(".//a|ancestor::a")) for each in headings),
+        "list_items": _count(column, "li"),
+        "images": _count(column, "img"),
+        "players": len(_outermost(players)),
+    }
+
+
+def visible_length(element: HtmlElement) -> int:
+    return len(" ".join(element.text_content().split()))
+
+
+def find_section(declared: Declared, regions: Regions, title: str | None) -> str | None:
+    names = [
+        *declared.all_meta("article:section", "parsely-section", "section"),
+        *declared.own("articleSection"),
+    ]
+    trails = (item for item in declared.items if "BreadcrumbList" in types_of(item))
+    for step in listed(next(trails, {}).get("itemListElement"))[:10]:
+        if isinstance(step, dict):
+            target = step["item"] if isinstance(step.get("item"), dict) else {}
+            names += strings(step.get("name") or target.get("name"))
+    for trail in _outermost(regions.of(Role.SECTION))[:2]:
+        if not regions.inside(trail, Role.TEASERS, Role.HIDDEN):
+            names += map(spaced_text_of, trail.findall(".//a")[:10] or [trail])
+    short = {name.lower(): name for name in names if 0 < len(name) <= 40 and name != title}
+    return " > ".join(short.values())[:MAX_LABEL_CHARACTERS] or None
+
+
+def is_paywalled(declared: Declared) -> bool:
+    free = (str(item.get("isAccessibleForFree")).lower() for item in declared.own_items)
+    return "false" in free or declared.meta("article:content_tier") == "locked"
+
+
+def _count(element: HtmlElement, tag: str) -> int:
+    return sum(1 for _ in element.iter(tag))
+
+
+def _outermost(elements: list[HtmlElement]) -> list[HtmlElement]:
+    among = set(elements)
+    return [element for element in elements if among.isdisjoint(element.iterancestors())]

@@ -1,0 +1,131 @@
+"""When the story was published, from what the page states about this story and nothing else."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime, timedelta
+from typing import NamedTuple
+
+from lxml.html import HtmlElement
+
+from newsift_extractor.declared import Declared
+from newsift_extractor.markup import spaced_text_of
+from newsift_shared.dates import format_date, read_date
+from newsift_shared.messages import Page, now
+
+META_NAMES = [
+    "article:published_time",
+    "og:article:published_time",
+    "og:published_time",
+    "article:published",
+    "datepublished",
+    "article.published",
+    "article:publish_date",
+    "parsely-pub-date",
+    "sailthru.date",
+    "originalpublicationdate",
+    "publishdate",
+    "publish-date",
+    "publish_date",
+    "pubdate",
+    "pub_date",
+    "published_time",
+    "published-date",
+    "published_at",
+    "publication_date",
+    "publicationdate",
+    "citation_publication_date",
+    "dc.date.issued",
+    "dcterms.issued",
+    "dc.date",
+    "dcterms.date",
+    "dcterms.created",
+    "dc.date.created",
+    "cxenseparse:recs:publishtime",
+    "cxenseparse:publishtime",
+    "og:pubdate",
+    "article_date_original",
+    "date",
+]
+URL_DATE = re.compile(r"/(?:((?:19|20)\d\d)([/-])(\d\d?|[a-z]{3})\2(\d\d?)[/-]|(20\d{6})/)")
+UPDATED = re.compile(r"updat|modifi|aktualis|geändert|mis à jour|actualiz", re.IGNORECASE)
+# Some clocks are wrong by a zone, and a day begins in the east before it does in UTC.
+GRACE = timedelta(days=1)
+# What a system writes for a date that was never set.
+UNSET = (date(1970, 1, 1), date(1969, 12, 31), date(1900, 1, 1), date(1899, 12, 30))
+
+
+class Published(NamedTuple):
+    at: str
+    weekday: int
+    source: str
+
+
+def first_believable(page: Page, stated: Iterator[tuple[str, str]]) -> Published | None:
+    """Take the first of these (source, text) pairs that is a whole date and not in the future."""
+    latest = ((page.fetched_at or now()) + GRACE).date()
+    for source, text in stated:
+        if moment := read_date(text):
+            day = moment.date() if isinstance(moment, datetime) else moment
+            if day <= latest and day not in UNSET:
+                return Published(format_date(moment), day.weekday(), source)
+    return None
+
+
+def stated_in_input(page: Page) -> Iterator[tuple[str, str]]:
+    if page.hints.published_at:
+        yield "input", page.hints.published_at
+
+
+def stated_in_page(
+    page: Page, declared: Declared, near: Sequence[HtmlElement]
+) -> Iterator[tuple[str, str]]:
+    """Go from the most to the least reliable. `near` is the short elements around the headline."""
+    stated = [("json-ld", text) for text in declared.own("datePublished")]
+    stated += [("meta", text) for text in declared.all_meta(*META_NAMES)]
+    yield from _exact_first(stated[:20])
+    yield from (("json-ld", text) for text in declared.own("dateCreated", "uploadDate"))
+    for element in near:
+        if "datepublished" in element.get("itemprop", "").lower():
+            yield "microdata", _machine_value(element) or spaced_text_of(element)
+    yield from (("byline", text) for text in _visible(near))
+    yield from stated_in_input(page)
+    if found := URL_DATE.search(page.url or ""):
+        yield "url", found[5] or f"{found[1]}-{found[3]}-{found[4]}"
+
+
+def _exact_first(stated: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Prefer a time with its zone to a bare date, where both name the same day."""
+    moments = [(each, moment) for each in stated if (moment := read_date(each[1]))]
+    for each, moment in moments:
+        if isinstance(moment, datetime) and moments[0][1] in (moment, moment.date()):
+            return [each, *stated]
+    return stated
+
+
+def _machine_value(element: HtmlElement) -> str | None:
+    return element.get("datetime") or element.get("content")
+
+
+def _visible(near: Sequence[HtmlElement]) -> Iterator[str]:
+    """An update is not the publication, so what follows such a word is left out."""
+    updates: set[HtmlElement] = set()
+    for element in near:
+        if element in updates:
+            continue
+        text = spaced_text_of(element)
+        names = f"{element.get('class', '')} {element.get('itemprop', '')}"
+        if UPDATED.search(names) and "publish" not in names.lower():
+            updates.update(element.iter())
+            continue
+        published, *later = UPDATED.split(text, maxsplit=1)
+        if later and not re.search(
+            r"\d|publish|veröffentlicht",
+            text.replace(later[0], "") + re.sub(r"\d", "", later[0]),
+            re.I,
+        ):
+            updates.update(element.iter())
+            continue
+        times = list(element.iter("time"))
+        if times and (not later or spaced_text_of(times[0]) in published):
+            yield _machine_value(times[0]) or ""
+        yield published

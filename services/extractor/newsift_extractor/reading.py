@@ -1,0 +1,162 @@
+"""From a page to an article, all but the language. This is what a worker process runs."""
+
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from lxml import etree
+from lxml.html import HtmlElement
+
+from newsift_extractor import features
+from newsift_extractor.byline import find_authors
+from newsift_extractor.declared import read_declared
+from newsift_extractor.headline import choose_title, find_headline
+from newsift_extractor.markup import INVISIBLE, drop, parse, plain, spaced_text_of, text_of, tidy
+from newsift_extractor.published import Published, first_believable, stated_in_input, stated_in_page
+from newsift_extractor.refusal import Refusal
+from newsift_extractor.regions import Regions, Role, hiding_selectors, survey
+from newsift_extractor.story import Column, clear_foreign, find_column, read_story
+from newsift_extractor.text import (
+    MAX_AUTHOR_CHARACTERS,
+    MAX_AUTHORS,
+    MAX_LABEL_CHARACTERS,
+    count_words,
+    cut,
+    refuse_endless,
+)
+from newsift_extractor.walls import refuse_walls
+from newsift_shared.limits import MAX_DESCRIPTION_CHARACTERS, MAX_TITLE_CHARACTERS
+from newsift_shared.messages import Article, Page, Rejected, rejection
+from newsift_shared.page_features import PageFeatures
+from newsift_shared.urls import believed_canonical, site_of, url_id
+
+NEVER_SHOWN = ("script", "style", "svg", "template", "noscript", "select", "textarea", "button")
+
+
+@dataclass
+class Draft:
+    """What has been read so far. A refusal still tells the title."""
+
+    title: str | None = None
+    description: str | None = None
+    text: str = ""
+    authors: list[str] = field(default_factory=list)
+    published: Published | None = None
+    canonical: str | None = None
+    features: dict[str, Any] = field(default_factory=dict)
+
+
+def read_page(page: Page) -> Article | Rejected:
+    draft = Draft()
+    try:
+        if page.body is None:
+            _read_row(page, draft)
+        else:
+            _read_html(page, page.body, draft)
+    except Refusal as refusal:
+        record = rejection(page, "extractor", refusal.reason, detail=refusal.detail)
+        return record.model_copy(update={"title": _clip(draft.title or record.title)})
+    return _article(page, draft)
+
+
+def _read_row(page: Page, draft: Draft) -> None:
+    text = INVISIBLE.sub("", page.text or "").strip()
+    refuse_endless(text)
+    lines = text.splitlines()
+    draft.text = "\n".join(refuse_walls([page.hints.title or ""], lines, "", False)).strip()
+    draft.published = first_believable(page, stated_in_input(page))
+
+
+def _read_html(page: Page, source: bytes, draft: Draft) -> None:
+    tree = parse(source, page.content_type)
+    declared, hiding = read_declared(tree), hiding_selectors(tree)
+    etree.strip_elements(tree, *NEVER_SHOWN, with_tail=False)
+    body = tree.find("body")
+    if body is None:
+        raise Refusal("empty", "The page has no body.")
+    headline = find_headline(body, declared)
+    heading = None if headline is None else text_of(headline)
+    draft.title = choose_title(declared, heading, site_of(page.url))
+    draft.description = declared.meta("description", "og:description", "twitter:description")
+    draft.canonical = believed_canonical(page.url, declared.canonical)
+
+    regions = survey(body, headline, hiding)
+    counts = features.count_in_page(body, regions)
+    section = features.find_section(declared, regions, draft.title)
+    clear_foreign(regions)
+    visible = features.visible_length(body)
+    drop(regions.of(Role.MENU))
+    column = find_column(body, headline, regions)
+    counts |= features.count_in_column(column.main, regions)
+    near = _near_headline(column, headline, regions)
+    draft.authors = find_authors(declared, near, regions)
+    draft.published = first_believable(page, stated_in_page(page, declared, near))
+
+    paywalled = features.is_paywalled(declared)
+    around = "\n".join(column.main.itertext())
+    refuse_endless("\n".join(block.text_content() for block in column.story))
+    paragraphs = read_story(column, headline, regions)
+    paragraphs = refuse_walls([declared.title or "", heading or ""], paragraphs, around, paywalled)
+    draft.text = "\n\n".join(paragraphs)
+    draft.features = counts | {
+        "meta_title": _clip(declared.title),
+        "h1": _clip(heading),
+        "og_type": _clip((declared.meta("og:type") or "").lower(), MAX_LABEL_CHARACTERS),
+        "og_video": any(name.startswith(("og:video", "twitter:player")) for name in declared.metas),
+        "schema_types": declared.schema_types,
+        "section": section,
+        "paywalled": paywalled,
+        "paragraphs": len(paragraphs),
+        "text_html_ratio": round(min(len(draft.text) / len(source), 1), 4),
+        "text_share": round(min(len(draft.text) / (visible or 1), 1), 3),
+    }
+
+
+def _near_headline(
+    column: Column, headline: HtmlElement | None, regions: Regions
+) -> list[HtmlElement]:
+    """List the short elements where a byline may stand: after the headline first, then before."""
+    start = regions.order[column.story if headline is None else headline]
+    elements = list(column.main.iter())
+    after = (each for each in elements if regions.order[each] > start)
+    before = [each for each in elements if regions.order[each] < start][-25:]
+    near = []
+    for element in [*islice(after, 150), *before]:
+        marked = regions.roles.get(element) in (Role.BYLINE, Role.DATE)
+        if len(element) > 12 or regions.inside(element, Role.TEASERS, Role.GALLERY, Role.CLUTTER):
+            continue
+        text = spaced_text_of(element)
+        if len(text) <= (150 if marked else 70) and (marked or not text.endswith(".")):
+            near.append(element)
+    return near
+
+
+def _article(page: Page, draft: Draft) -> Article:
+    text, truncated = cut(draft.text)
+    hints, published = page.hints, draft.published
+    authors = draft.authors or list(filter(None, map(tidy, hints.authors[:MAX_AUTHORS])))
+    address = draft.canonical or page.url
+    canonical_id = url_id(address) if address and page.body is not None else None
+    dated = {"weekday": published.weekday, "date_source": published.source} if published else {}
+    return Article(
+        id=page.id,
+        canonical_id=None if canonical_id == page.id else canonical_id,
+        url=page.url,
+        site=site_of(page.url),
+        title=_clip(draft.title or tidy(hints.title or "")),
+        description=_clip(
+            draft.description or plain(hints.description or ""), MAX_DESCRIPTION_CHARACTERS
+        ),
+        text=text,
+        truncated=truncated,
+        word_count=count_words(text),
+        authors=[name[:MAX_AUTHOR_CHARACTERS] for name in authors[:MAX_AUTHORS]],
+        published_at=published and published.at,
+        fetched_at=page.fetched_at,
+        origin=page.origin,
+        page=PageFeatures(**draft.features, **dated),
+    )
+
+
+def _clip(text: str | None, limit: int = MAX_TITLE_CHARACTERS) -> str | None:
+    return text[:limit] if text else None

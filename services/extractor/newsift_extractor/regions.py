@@ -1,0 +1,180 @@
+"""One walk over a page, which sorts its parts by what their tags and class names say they are."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+
+from lxml.html import HtmlElement
+
+
+class Role(Enum):
+    HIDDEN = auto()
+    CONSENT = auto()
+    COMMENTS = auto()
+    MENU = auto()
+    TEASERS = auto()
+    CLUTTER = auto()
+    SECTION = auto()
+    BYLINE = auto()
+    DATE = auto()
+    PLAYER = auto()
+    GALLERY = auto()
+
+
+# Never part of the story, however much prose they hold.
+FOREIGN = frozenset({Role.HIDDEN, Role.CONSENT, Role.COMMENTS})
+
+_WORDS = {
+    Role.CONSENT: "cookie cookies consent gdpr cmp onetrust didomi usercentrics cookiebot "
+    "cookiebanner cookieconsent cookienotice cookiebar borlabs cmplz",
+    Role.COMMENTS: "comments comment commentlist disqus kommentare kommentarbereich respond "
+    "comentarios commentaires replies",
+    Role.SECTION: "breadcrumb breadcrumbs kicker eyebrow overline dachzeile rubric",
+    Role.MENU: "nav navbar navigation menu submenu footer pagination pager masthead",
+    Role.TEASERS: "related relatedposts recommended recommendations recirc recirculation trending "
+    "popular mostread outbrain taboola sidebar teasers readmore readnext ticker",
+    Role.BYLINE: "byline bylines author authors autor autoren autorin auteur writer contributor",
+    Role.DATE: "date datum timestamp published pubdate publishdate postdate time posted meta",
+    Role.PLAYER: "player videoplayer jwplayer brightcove video audio podcast",
+    Role.GALLERY: "gallery slideshow carousel galerie bildergalerie fotostrecke lightbox",
+    Role.CLUTTER: "newsletter signup subscribe promo advert advertisement ad ads sponsored share "
+    "sharing social caption credit credits copyright tags bio disclaimer disclosure affiliate "
+    "modal popup tooltip donate donation cta toolbar werbung anzeige",
+}
+WORD_ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
+# `tag-cookies` and `has-sidebar` say something about a block, not what it is.
+QUALIFIERS = frozenset(["tag", "category", "has", "with", "no", "without", "is", "format", "topic"])
+HIDING_CLASSES = frozenset(
+    [
+        "hidden",
+        "hide",
+        "is-hidden",
+        "d-none",
+        "invisible",
+        "sr-only",
+        "visually-hidden",
+        "visuallyhidden",
+        "offscreen",
+        "screen-reader-text",
+        "screen-reader-only",
+        "element-invisible",
+        "u-hidden",
+        "show-for-sr",
+    ]
+)
+SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl|print)[:-](?:block|flex|inline|grid)")
+HIDING_STYLE = re.compile(
+    r"display\s*:\s*none|visibility\s*:\s*hidden|(?:left|top|text-indent)\s*:\s*-\d{4}"
+    r"|(?<![-\w])font-size\s*:\s*0(?:px|pt|r?em|%)?\s*(?:;|!|$)"
+    r"|(?<![-\w])opacity\s*:\s*0(?:\.0+)?\s*(?:;|!|$)",
+    re.IGNORECASE,
+)
+TAG_ROLES = {
+    "nav": Role.MENU,
+    "footer": Role.MENU,
+    "aside": Role.TEASERS,
+    "dialog": Role.CLUTTER,
+    "figcaption": Role.CLUTTER,
+    "time": Role.DATE,
+    "video": Role.PLAYER,
+    "audio": Role.PLAYER,
+}
+ARIA_ROLES = {
+    "navigation": Role.MENU,
+    "contentinfo": Role.MENU,
+    "complementary": Role.TEASERS,
+    "dialog": Role.CLUTTER,
+    "alertdialog": Role.CLUTTER,
+}
+PROPERTY_ROLES = {"author": Role.BYLINE, "datepublished": Role.DATE, "comment": Role.COMMENTS}
+NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# React sends streamed parts of a page hidden, and a script moves them into place.
+STREAMED_ID = re.compile(r"S:\w+")
+
+
+@dataclass(frozen=True)
+class Regions:
+    by_role: dict[Role, list[HtmlElement]]
+    roles: dict[HtmlElement, Role]
+    order: dict[HtmlElement, int]
+    """Where each element comes in the page."""
+
+    def of(self, *roles: Role) -> list[HtmlElement]:
+        return [element for role in roles for element in self.by_role.get(role, [])]
+
+    def inside(self, element: HtmlElement, *roles: Role) -> bool:
+        return any(self.roles.get(each) in roles for each in (element, *element.iterancestors()))
+
+
+def survey(body: HtmlElement, headline: HtmlElement | None, hiding: set[str]) -> Regions:
+    """Give roles to the parts of a page. What holds the headline is the story's, and has none."""
+    spared = {body} if headline is None else {body, headline, *headline.iterancestors()}
+    regions = Regions(defaultdict(list), {}, {})
+    for position, element in enumerate(body.iter()):
+        regions.order[element] = position
+        if (role := _role(element, hiding)) and element not in spared:
+            regions.by_role[role].append(element)
+            regions.roles[element] = role
+    return regions
+
+
+def _role(element: HtmlElement, hiding: set[str]) -> Role | None:
+    role = TAG_ROLES.get(str(element.tag))
+    for name, value in element.items():
+        found = None
+        if name in ("class", "id", "data-testid", "data-component"):
+            found = _named_role(value[:300])
+            if hiding and name in ("class", "id"):
+                mark = "." if name == "class" else "#"
+                if any(mark + each in hiding for each in value.split()):
+                    return Role.HIDDEN
+        elif name == "style":
+            found = Role.HIDDEN if HIDING_STYLE.search(value[:1000]) else None
+        elif name == "hidden":
+            found = None if STREAMED_ID.fullmatch(element.get("id", "")) else Role.HIDDEN
+        elif name == "aria-hidden":
+            found = Role.CLUTTER if value == "true" else None
+        elif name == "role":
+            found = ARIA_ROLES.get(value)
+        elif name in ("itemprop", "rel"):
+            found = PROPERTY_ROLES.get(value.lower().partition(" ")[0])
+        if found and (role is None or found.value < role.value):
+            role = found
+    if role is Role.MENU and "readcrumb" in f"{element.get('class')}{element.get('aria-label')}":
+        return Role.SECTION
+    return role
+
+
+@lru_cache(maxsize=4096)
+def _named_role(value: str) -> Role | None:
+    names = value.split()
+    if not HIDING_CLASSES.isdisjoint(names) and not SHOWN_WHEN_WIDE.search(value):
+        return Role.HIDDEN
+    roles = []
+    for name in names:
+        for word in map(str.lower, NAME_WORD.findall(name)):
+            if word in QUALIFIERS:
+                break
+            if word in WORD_ROLES:
+                roles.append(WORD_ROLES[word])
+    return min(roles, key=lambda role: role.value, default=None)
+
+
+def hiding_selectors(tree: HtmlElement) -> set[str]:
+    """Find the classes and ids that the page's own small style sheets always hide."""
+    hidden: set[str] = set()
+    shown: set[str] = set()
+    for sheet in tree.iter("style"):
+        # A large sheet is a site's theme, whose rules scripts and other sheets override.
+        rules = sheet.text or ""
+        if len(rules) > 2000 or "@media" in rules or sheet.get("media"):
+            continue
+        for rule in rules.split("}"):
+            selectors, _, declarations = rule.partition("{")
+            if HIDING_STYLE.search(declarations):
+                hidden.update(selector.strip() for selector in selectors.split(","))
+            elif "display" in declarations:
+                shown.update(re.findall(r"[.#][\w-]+", selectors))
+    return {selector for selector in hidden - shown if re.fullmatch(r"[.#][\w-]+", selector)}
