@@ -8,7 +8,8 @@ from pathlib import Path
 from newsift_shared.errors import NewsiftError
 from newsift_shared.tables.columns import USUAL_NAMES, Columns, parse_overrides
 from newsift_shared.tables.delimited import read_delimited
-from newsift_shared.tables.files import DAMAGE, OpenFile, open_file
+from newsift_shared.tables.files import OpenFile, open_file
+from newsift_shared.tables.gzip_members import Damage
 from newsift_shared.tables.json_rows import is_json_lines, read_json, read_json_lines
 from newsift_shared.tables.rows import BadRow, Row
 from newsift_shared.tables.sqlite_rows import SQLITE_START, read_sqlite
@@ -52,12 +53,12 @@ def read_rows(
         for row in rows:
             line = row.line
             yield row
-    except DAMAGE as error:
-        yield BadRow(line + 1, f"{file.name}, after line {line}", damage(error))
+    except Damage as damage:
+        yield damaged_after(file, line, damage)
 
 
-def damage(error: Exception) -> str:
-    return f"is cut off or damaged ({error}), so nothing after it can be read"
+def damaged_after(file: OpenFile, line: int, damage: Damage) -> BadRow:
+    return BadRow(line + 1, file.name, f"{damage} after line {line}, so the rest cannot be read")
 
 
 def _with_roles(

@@ -43,6 +43,8 @@ def find_header(lines: Sequence[str], columns: Columns) -> Header | None:
     for index, line in enumerate(lines):
         for separator in SEPARATORS:
             names = split_line(line, separator)
+            if len(names) == 1 and line.startswith("#"):
+                continue
             width = sum(1 for name in names if name.strip())
             fits, roles = columns.fit(names)
             # Without known names, the header is the first line that has several cells.

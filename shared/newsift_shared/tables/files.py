@@ -1,17 +1,16 @@
 """Opening a file or standard input as a stream whose start can be looked at first."""
 
-import gzip
 import io
 import re
 import sys
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from newsift_shared.errors import NewsiftError
 from newsift_shared.limits import MEGABYTE
+from newsift_shared.tables.gzip_members import GZIP_START, Damage, GzipMembers
 
 STDIN = "-"
 HEAD_BYTES = 65_536
@@ -19,9 +18,6 @@ HEAD_BYTES = 65_536
 MAX_ROW_CHARACTERS = 32 * MEGABYTE
 TOO_LONG = f"is longer than {MAX_ROW_CHARACTERS:,} characters"
 NOT_UTF8 = "is not UTF-8 text; save the file as UTF-8"
-GZIP_START = b"\x1f\x8b"
-DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error)
-"""What reading raises where a gzip file is cut off or damaged."""
 
 UNDECODED = re.compile("[\udc80-\udcff]")
 UNREADABLE = {
@@ -54,6 +50,11 @@ class OpenFile:
     @property
     def start(self) -> bytes:
         return _content(self.head)
+
+    def with_whole_head(self) -> "OpenFile":
+        """Wait for more of a pipe, where its first line shows that it holds one document."""
+        head, stream = _peek(self.stream, whole=True)
+        return replace(self, head=head, stream=stream)
 
     def text(self) -> io.TextIOWrapper:
         """Read as UTF-8. Other bytes match UNDECODED, so that they spoil only their own row."""
@@ -97,9 +98,7 @@ def open_file(name: str | Path) -> Iterator[OpenFile]:
                 raise NewsiftError(f"{name} cannot be read: {error.strerror}.") from None
         head, stream = _peek(source, whole=regular)
         if packed := head.startswith(GZIP_START):
-            head, stream = _peek(gzip.GzipFile(fileobj=stream), whole=regular)
-            if not head and stream.failure:
-                raise NewsiftError(f"{shown} is a damaged gzip file: {stream.failure}.")
+            head, stream = _peek(io.BufferedReader(GzipMembers(stream)), whole=regular)
         for start, advice in UNREADABLE.items():
             if head.startswith(start):
                 raise NewsiftError(f"{shown} {advice}.")
@@ -113,8 +112,8 @@ def _content(head: bytes) -> bytes:
 class _Rewound(io.RawIOBase):
     """What was read to look at, then the rest."""
 
-    def __init__(self, head: bytes, rest: io.BufferedIOBase, failure: Exception | None) -> None:
-        self.head, self.rest, self.failure = io.BytesIO(head), rest, failure
+    def __init__(self, head: bytes, rest: io.BufferedIOBase, damage: Damage | None) -> None:
+        self.head, self.rest, self.damage = io.BytesIO(head), rest, damage
 
     def readable(self) -> bool:
         return True
@@ -122,27 +121,22 @@ class _Rewound(io.RawIOBase):
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
         if count := self.head.readinto(buffer):
             return count
-        if self.failure:
-            raise self.failure
+        if damage := self.damage:
+            self.damage = None
+            raise damage
         data = self.rest.read1(len(buffer))
         buffer[: len(data)] = data
         return len(data)
 
 
-class _Stream(io.BufferedReader):
-    failure: Exception | None
-
-
-def _peek(source: io.BufferedIOBase, whole: bool) -> tuple[bytes, _Stream]:
-    head, failure = b"", None
+def _peek(source: io.BufferedIOBase, whole: bool) -> tuple[bytes, io.BufferedIOBase]:
+    head, damage = b"", None
     try:
         while len(head) < HEAD_BYTES and (more := source.read1(4096)):
             head += more
             if not whole and b"\n" in _content(head):
                 break
-    except DAMAGE as error:
+    except Damage as error:
         # What came before the damage is still good.
-        failure = error
-    stream = _Stream(_Rewound(head, source, failure))
-    stream.failure = failure
-    return head, stream
+        damage = error
+    return head, io.BufferedReader(_Rewound(head, source, damage), HEAD_BYTES)

@@ -1,0 +1,68 @@
+"""The dates of a table's column, where one row can tell how to read another."""
+
+import re
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+from newsift.inputs.items import log
+from newsift_shared.dates import format_date, parse_date
+from newsift_shared.errors import NewsiftError
+from newsift_shared.tables import BadRow, Row
+
+DATE_ORDER = "date_order"
+EITHER_ORDER = re.compile(r"(?<![\d/-])(\d\d?)([-/])(\d\d?)\2(\d{4})(?!\d)")
+UNIX_TIME = re.compile(r"(\d{9,10})(?:\d{3}){0,3}(?:\.\d+)?")
+# Days since the end of 1899, as a spreadsheet saves a date that lost its format: 1982 to 2064.
+SHEET_DAY = re.compile(r"([345]\d{4})(?:[.,]\d+)?")
+SHEET_START = datetime(1899, 12, 30, tzinfo=UTC)
+ENOUGH_EVIDENCE = 200
+
+
+class RowDates:
+    """Reads 03/04/2026 in the order that the user states or that the whole column shows."""
+
+    def __init__(
+        self, order: str | None = None, all_rows: Callable[[], Iterable[Row | BadRow]] = tuple
+    ) -> None:
+        if order not in (None, "dmy", "mdy"):
+            raise NewsiftError(f"--column {DATE_ORDER} takes dmy or mdy, not {order!r}.")
+        self._stated, self._all_rows = order, all_rows
+        self._reported: set[str] = set()
+
+    @cached_property
+    def _order(self) -> str | None:
+        if self._stated:
+            return self._stated
+        evidence: list[str] = []
+        for row in self._all_rows():
+            found = isinstance(row, Row) and EITHER_ORDER.search(row.text("date") or "")
+            if found and (int(found[1]) > 12) != (int(found[3]) > 12):
+                evidence.append("dmy" if int(found[1]) > 12 else "mdy")
+                if len(evidence) >= ENOUGH_EVIDENCE:
+                    break
+        return evidence[0] if len(set(evidence)) == 1 else None
+
+    def read(self, row: Row, written: str | None) -> str | None:
+        if written is None:
+            return None
+        if date := parse_date(written):
+            return date
+        if found := UNIX_TIME.fullmatch(written):
+            return format_date(datetime.fromtimestamp(int(found[1]), UTC))
+        if found := SHEET_DAY.fullmatch(written):
+            return format_date((SHEET_START + timedelta(int(found[1]))).date())
+        advice = "is no whole date"
+        if EITHER_ORDER.search(written):
+            if self._order is None:
+                advice = (
+                    f"may be day or month first; say which with --column {DATE_ORDER}=dmy or mdy"
+                )
+            else:
+                layout = r"\4-\3-\1" if self._order == "dmy" else r"\4-\1-\3"
+                if date := parse_date(EITHER_ORDER.sub(layout, written, 1)):
+                    return date
+        if advice not in self._reported:
+            self._reported.add(advice)
+            log.warning("%s: %r %s. Such rows get no date.", row.place, written[:60], advice)
+        return None

@@ -1,0 +1,131 @@
+"""A table's row as an article, or as a URL to fetch."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+
+from pydantic import ValidationError
+
+from newsift.inputs.items import TOO_LARGE, Item, refusal, request_for
+from newsift.inputs.row_dates import DATE_ORDER, RowDates
+from newsift_shared import limits
+from newsift_shared.messages import Hints, Origin, Page, Rejected
+from newsift_shared.tables import Columns, Row
+from newsift_shared.tables.rows import as_text
+from newsift_shared.urls import is_web_url, text_id, url_id
+
+# The HuffPost set has no text but its `short_description`.
+CONTENT = "text|html|short_description"
+DETAILS = ("url", "title", "description", "authors", "date", "language", "tags", "id", "metadata")
+# How data frames, databases and spreadsheets spell a missing value.
+MISSING = {"nan", "nat", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n", "-", "[]"}
+QUOTED_NAME = re.compile(r"""'([^']*)'|"([^"]*)\"""")
+MAX_AUTHORS, MAX_NAME_CHARACTERS = 50, 500
+# Shared, so that a caller who reads many rows is warned once.
+UNORDERED_DATES = RowDates()
+
+
+def article_columns(
+    overrides: Mapping[str, str] | None = None,
+    needed: Sequence[str] = (),
+    names: Mapping[str, Sequence[str]] | None = None,
+    content: str = CONTENT,
+) -> Columns:
+    """Describe a table of articles, with any further roles that the caller needs."""
+    overrides = {role: name for role, name in (overrides or {}).items() if role != DATE_ORDER}
+    if overrides.get("text") == "":
+        overrides["short_description"] = ""
+    details = [role for role in DETAILS if role not in content.split("|")]
+    return Columns([content, *needed], details, overrides, names)
+
+
+def item_from_row(row: Row, source: str, dates: RowDates) -> Item:
+    """Make a page of a row that brings its content, and a request of one that only has a URL."""
+    if row.columns.keys() & CONTENT.split("|"):
+        return page_from_row(row, source, dates)
+    request = request_for(row.text("url") or "", source, row.place)
+    if isinstance(request, Rejected):
+        return request
+    origin = _origin(row, source, request.url)
+    if isinstance(origin, Rejected):
+        return origin
+    return request.model_copy(update={"origin": origin, "hints": _hints(row, dates)})
+
+
+def page_from_row(row: Row, source: str = "", dates: RowDates | None = None) -> Page | Rejected:
+    """Make a page of a row that was read with `article_columns`."""
+    url = _filled(row, "url")
+    url = url if url and is_web_url(url) else None
+    html = _filled(row, "html")
+    text = _filled(row, "text" if "text" in row.columns else "short_description")
+    content = html or text
+    if content is None:
+        return refusal(source, "empty", f"{row.place} has no text.", url)
+    # Measured as it travels, where a control character takes six bytes.
+    size = len(html.encode()) if html else len(json.dumps(text, ensure_ascii=False).encode())
+    if size > limits.MAX_PAGE_BYTES:
+        return refusal(source, "too_large", f"{row.place} {TOO_LARGE}.", url)
+    origin = _origin(row, source, url)
+    if isinstance(origin, Rejected):
+        return origin
+    return Page(
+        id=url_id(url) if url else text_id(content),
+        url=url,
+        origin=origin,
+        hints=_hints(row, dates or UNORDERED_DATES),
+        content_type="text/html; charset=utf-8" if html else None,
+        body=html.encode() if html else None,
+        text=None if html else text,
+        from_file=True,
+    )
+
+
+def _filled(row: Row, role: str, most: int | None = None) -> str | None:
+    text = row.text(role)
+    return None if text is None or text[:5].lower() in MISSING else text[:most]
+
+
+def _hints(row: Row, dates: RowDates) -> Hints:
+    language = re.fullmatch(r"([a-z]{2})(?:[-_]\w+)*", (row.text("language") or "")[:20].lower())
+    return Hints(
+        title=_filled(row, "title", limits.MAX_TITLE_CHARACTERS),
+        description=_filled(row, "description", limits.MAX_DESCRIPTION_CHARACTERS),
+        authors=[name[:MAX_NAME_CHARACTERS] for name in _listed(row, "authors", ";")][:MAX_AUTHORS],
+        published_at=dates.read(row, _filled(row, "date")),
+        language=language[1] if language and _filled(row, "language") else None,
+    )
+
+
+def _listed(row: Row, role: str, separator: str) -> list[str]:
+    """Read a list, or a cell that spells one."""
+    value = row.get(role)
+    if not isinstance(value, list | dict):
+        text = _filled(row, role, limits.MAX_METADATA_BYTES) or ""
+        if text.startswith(("['", '["')):
+            value = [single or double for single, double in QUOTED_NAME.findall(text)]
+        else:
+            value = re.split(separator, text)
+    entries = value if isinstance(value, list) else [value]
+    names = (as_text(each.get("name") if isinstance(each, dict) else each) for each in entries)
+    return [name for name in names if name]
+
+
+def _origin(row: Row, source: str, url: str | None) -> Origin | Rejected:
+    metadata = row.get("metadata")
+    try:
+        if isinstance(metadata, str) and metadata.lstrip().startswith("{"):
+            metadata = json.loads(metadata)
+        metadata = metadata if isinstance(metadata, dict) else {}
+        # The row's own id is how its owner finds it again, above all without a URL.
+        if own_id := _filled(row, "id", limits.MAX_TAG_CHARACTERS):
+            metadata = {"id": own_id, **metadata}
+        tags = [tag[: limits.MAX_TAG_CHARACTERS] for tag in _listed(row, "tags", "[,;]")]
+        return Origin(
+            submitted_url=url,
+            source=source or None,
+            tags=tags[: limits.MAX_TAGS],
+            metadata=metadata,
+        )
+    except (ValueError, RecursionError) as error:
+        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else "not valid JSON"
+        return refusal(source, "bad_row", f"{row.place} has unusable metadata ({cause}).", url)
