@@ -1,0 +1,99 @@
+"""Serves the sample site on loopback. Its dates count back from today, so they stay fresh."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+FEED_PATH = "/feed.xml"
+ROBOTS = "User-agent: *\nDisallow: /subscribers/\n"
+HTML = "text/html; charset=utf-8"
+
+
+@dataclass(frozen=True)
+class SamplePage:
+    path: str
+    kind: str
+    """What the page is, as its writer meant it. The pipeline never sees this."""
+    template: str
+    title: str
+    hours_old: int
+
+
+PAGES = (
+    SamplePage("/news/storm-closes-port-alder-harbour", "news", "storm",
+               "Storm closes Port Alder harbour and cuts power to 18,000 homes", 2),
+    SamplePage("/news/ferry-crew-rescued-as-storm-shuts-harbour", "news", "storm_rescue",
+               "Seven rescued from ferry as storm shuts Port Alder harbour", 3),
+    SamplePage("/politics/council-approves-tram-line", "news", "tram",
+               "Council approves $240 million tram line after nine-hour debate", 5),
+    SamplePage("/business/norvane-to-close-battery-plant", "news", "plant",
+               "Norvane to close Kestrel Bay battery plant, cutting 620 jobs", 7),
+    SamplePage("/health/measles-outbreak-closes-schools", "news", "measles",
+               "Measles outbreak closes two schools as cases rise to 31", 9),
+    SamplePage("/wire/tram-line-wins-council-vote", "syndicated copy", "tram_copy",
+               "Port Alder tram line wins council vote", 6),
+    SamplePage("/opinion/the-tram-is-the-easy-part", "editorial", "editorial",
+               "Our view: the tram is the easy part", 10),
+    SamplePage("/food/smoked-haddock-chowder", "recipe", "recipe",
+               "Smoked haddock chowder for a stormy night", 12),
+    SamplePage("/business/", "section front", "section", "Business", 14),
+    SamplePage("/video/waves-top-the-sea-wall", "video", "video",
+               "Watch: waves top the sea wall at Gull Point", 15),
+    SamplePage("/subscribers/morning-briefing", "forbidden by robots.txt", "briefing",
+               "Your morning briefing", 16),
+)  # fmt: skip
+
+
+def render_site(base: str) -> dict[str, tuple[str, str]]:
+    """Give the content type and the text of every path."""
+    templates = Environment(
+        loader=PackageLoader("newsift.demo", "pages"), autoescape=True, undefined=StrictUndefined
+    )
+    this_hour = datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
+    dates = {page: this_hour - timedelta(hours=page.hours_old) for page in PAGES}
+    templates.globals.update(base=base, pages=PAGES, dates=dates, rfc822=format_datetime)
+    site = {
+        page.path: (HTML, templates.get_template(f"{page.template}.html").render(page=page))
+        for page in PAGES
+    }
+    return site | {
+        "/": (HTML, templates.get_template("home.html").render()),
+        "/robots.txt": ("text/plain", ROBOTS),
+        FEED_PATH: ("application/rss+xml", templates.get_template("feed.xml").render()),
+    }
+
+
+@contextmanager
+def serve_site(port: int = 0) -> Iterator[str]:
+    """Serve the site on a free port, or on this one, and give its URL without a final slash."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            found = site.get(urlsplit(self.path).path)
+            content_type, text = found or ("text/plain", "No such page.")
+            body = text.encode()
+            self.send_response(HTTPStatus.OK if found else HTTPStatus.NOT_FOUND)
+            self.send_header("Content-Type", content_type)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, format: str, *args: object) -> None:
+            """Keep requests off the terminal."""
+
+    with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
+        base = f"http://127.0.0.1:{server.server_port}"
+        site = render_site(base)
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield base
+        finally:
+            server.shutdown()
