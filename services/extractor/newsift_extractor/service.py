@@ -1,0 +1,47 @@
+"""The extractor stage: pages in, articles out."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+from newsift_extractor.refusal import PASSING_REASONS
+from newsift_extractor.workers import open_pool
+from newsift_shared.admission import Admission
+from newsift_shared.dates import latest_instant
+from newsift_shared.messages import Article, Page, Rejected, now, rejection
+from newsift_shared.settings import Settings
+from newsift_shared.settings.general import DAY
+from newsift_shared.stage import Context, Forward, Outcome, Reject, Stage
+
+NAME = "extractor"
+
+
+def refuse_stale(page: Page, result: Article | Rejected, settings: Settings) -> Article | Rejected:
+    """Reject what is past the age limit. An article without a date is never stale."""
+    limit = settings.max_age_seconds(page.discovered)
+    if isinstance(result, Rejected) or limit is None or result.published_at is None:
+        return result
+    # A wait in our own queues does not age a page; an archive's pages are as old as they are today.
+    seen_at = now() if page.from_file else page.fetched_at or now()
+    if (seen_at - latest_instant(result.published_at)).total_seconds() <= limit:
+        return result
+    detail = f"Published {result.published_at}, more than {limit / DAY:g} days ago."
+    return rejection(result, NAME, "stale", detail=detail)
+
+
+def outcome(page: Page, extracted: Article | Rejected, settings: Settings) -> Outcome:
+    result = refuse_stale(page, extracted, settings)
+    if isinstance(result, Article):
+        return Forward(result)
+    return Reject(result, lasting=result.reason not in PASSING_REASONS)
+
+
+@asynccontextmanager
+async def open_stage(settings: Settings, context: Context) -> AsyncIterator[Stage[Page]]:
+    async with open_pool(settings) as pool:
+
+        async def process(pages: Sequence[Page]) -> list[Outcome]:
+            results = await pool.extract(pages)
+            return [outcome(*pair, settings) for pair in zip(pages, results, strict=True)]
+
+        claim = Admission(context.state, settings).claim
+        yield Stage(NAME, Page.model_validate_json, process, claim)

@@ -1,0 +1,59 @@
+"""The worker's side of the pool. It imports only what reading a page needs."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from multiprocessing.context import SpawnContext, SpawnProcess
+from types import ModuleType
+
+from newsift_shared.messages import Article, Page, Rejected
+
+_starting = threading.Lock()
+
+
+class WorkerProcess(SpawnProcess):
+    """Starts deaf to Ctrl-C, and without running its parent's main script again."""
+
+    def start(self) -> None:
+        with _starting:
+            main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            try:
+                super().start()
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+                sys.modules["__main__"] = main
+
+
+class WorkerContext(SpawnContext):
+    Process = WorkerProcess
+
+
+def prepare() -> None:
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    # trafilatura warns of every page that it finds empty; the rejection says so already.
+    logging.disable()
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(0)
+
+
+def read_in_time(page: Page, seconds: float) -> Article | Rejected:
+    """The kernel ends this process at the limit, even in native code.
+
+    The limit is on processor time, so a busy machine does not change a page's outcome.
+    """
+    # Imported here, so that the parent is spared trafilatura's memory.
+    from newsift_extractor.reading import read_page
+
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        return read_page(page)
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
