@@ -36,7 +36,7 @@ class GeneralSettings(BaseModel):
         30, gt=0, le=36_500, description="Days for which an id stays seen after its last sighting."
     )
     retention: float = Field(
-        14, gt=0, le=36_500, description="Days for which messages and finished records are kept."
+        14, gt=0, le=36_500, description="Days for which feed and rejected records are kept."
     )
     max_failure_rate: float = Field(
         0.5,

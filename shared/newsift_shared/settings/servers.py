@@ -37,6 +37,12 @@ class ServerSettings(BaseModel):
     replication_factor: int | None = Field(
         None, ge=1, description="Copies of a new topic. Unset, 3, or every broker if fewer."
     )
+    work_retention: float = Field(
+        3, gt=0, le=36_500, description="Days for which a new topic between stages keeps messages."
+    )
+    skip_lost: bool = Field(
+        False, description="Go on past messages that retention deleted before they were read."
+    )
     group_timeout: float = Field(
         30, ge=1, description="Seconds of silence after which a replica's work goes to another."
     )

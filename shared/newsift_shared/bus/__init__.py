@@ -1,0 +1,82 @@
+"""The Bus seam: ordered, durable topics whose readers commit input and output together."""
+
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import NamedTuple, Protocol
+
+from newsift_shared.errors import NewsiftError
+from newsift_shared.limits import MAX_DEAD_LETTER_BYTES, MAX_MESSAGE_BYTES
+from newsift_shared.messages import Topic
+
+Offsets = Mapping[int, int]
+"""For each partition, the next offset to read."""
+
+
+class Record(NamedTuple):
+    topic: Topic
+    key: str
+    value: bytes
+
+
+class Delivery(NamedTuple):
+    key: str
+    value: bytes
+    partition: int
+    offset: int
+    sent_at: float
+
+    @property
+    def position(self) -> str:
+        """Name this delivery. The time tells it from one on a topic that was made anew."""
+        return f"{self.partition}.{self.offset}.{round(self.sent_at * 1000):x}"
+
+
+class TooLargeError(NewsiftError):
+    pass
+
+
+class LostMessagesError(NewsiftError):
+    def __init__(self, message: str, count: int) -> None:
+        super().__init__(message)
+        self.count = count
+
+
+def size_limit(topic: Topic) -> int:
+    return MAX_DEAD_LETTER_BYTES if topic is Topic.DEAD_LETTER else MAX_MESSAGE_BYTES
+
+
+def check_sizes(records: Sequence[Record]) -> None:
+    for topic, _, value in records:
+        if len(value) > size_limit(topic):
+            raise TooLargeError(
+                f"A message of {len(value):,} bytes is over the limit of {size_limit(topic):,}."
+            )
+
+
+class Subscription(Protocol):
+    async def poll(self, limit: int, timeout: float) -> list[Delivery]:
+        """Give the next messages of one partition. Commit them before polling again."""
+
+    async def commit(self, batch: Sequence[Delivery], outputs: Sequence[Record]) -> bool:
+        """Send the outputs and move past the batch: both or neither.
+
+        False means that this could not be confirmed. Whoever polls next sees which it was.
+        """
+
+
+class Bus(Protocol):
+    """Calls wait out an outage of the server; they do not raise for one."""
+
+    async def publish(self, records: Sequence[Record]) -> None:
+        """Send records, which are durable on return. An outage may double some."""
+
+    def subscribe(self, topic: Topic, stage: str) -> AbstractAsyncContextManager[Subscription]:
+        """Share a topic's messages with the other replicas of a stage."""
+
+    def read(
+        self, topic: Topic, start: Offsets | None = None, follow: bool = False
+    ) -> AsyncGenerator[Delivery, None]:
+        """Give the committed messages that are still kept, and with `follow` those to come."""
+
+    async def lag(self, topic: Topic, stage: str) -> int:
+        """Count what the stage has yet to commit. On Kafka, commit markers count too."""

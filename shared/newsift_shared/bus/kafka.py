@@ -1,0 +1,135 @@
+"""The bus on Kafka."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from typing import Generic, TypeVar
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.structs import TopicPartition
+
+from newsift_shared.bus import Delivery, Offsets, Record
+from newsift_shared.bus import kafka_clients as clients
+from newsift_shared.bus.kafka_clients import Client
+from newsift_shared.bus.kafka_subscription import KafkaSubscription
+from newsift_shared.bus.kafka_topics import create_topics
+from newsift_shared.errors import NewsiftError
+from newsift_shared.messages import Topic
+from newsift_shared.outages import outlast
+from newsift_shared.settings import Settings
+
+T = TypeVar("T")
+
+
+class Renewing(Generic[Client]):
+    """A client that is replaced after any error, since aiokafka's do not all recover."""
+
+    def __init__(self, make: Callable[[], Client], patience: float | None) -> None:
+        self.make: Callable[[], Client] = make
+        self.patience = patience
+        self.client: Client | None = None
+        self.turn = asyncio.Lock()
+
+    async def use(self, call: Callable[[Client], Awaitable[T]]) -> T:
+        async def attempt() -> T:
+            try:
+                self.client = self.client or await clients.started(self.make())
+                async with asyncio.timeout(clients.DEADLINE_SECONDS):
+                    return await call(self.client)
+            except clients.REFUSED as error:
+                raise NewsiftError(f"Kafka refuses access: {error!r}") from None
+            except clients.PASSING:
+                await self.close()
+                raise
+
+        async with self.turn:
+            return await outlast("Kafka", clients.PASSING, attempt, self.patience)
+
+    async def close(self) -> None:
+        client, self.client = self.client, None
+        if client:
+            await clients.discard(client)
+
+
+class KafkaBus:
+    def __init__(self, settings: Settings, patience: float | None) -> None:
+        self.settings, self.patience = settings, patience
+        options = clients.connection_options(settings)
+        self.admin = Renewing(lambda: AIOKafkaAdminClient(**options), patience)
+        self.producer = Renewing(lambda: clients.new_producer(settings), patience)
+        self.onlooker = Renewing(lambda: clients.new_consumer(settings), patience)
+
+    async def publish(self, records: Sequence[Record]) -> None:
+        async def send(producer: AIOKafkaProducer) -> None:
+            await clients.send_all(producer, self.settings, records)
+
+        if records:
+            await self.producer.use(send)
+
+    @asynccontextmanager
+    async def subscribe(self, topic: Topic, stage: str) -> AsyncIterator[KafkaSubscription]:
+        subscription = KafkaSubscription(self.settings, topic, stage)
+        try:
+            yield subscription
+        finally:
+            await subscription.close()
+
+    async def read(
+        self, topic: Topic, start: Offsets | None = None, follow: bool = False
+    ) -> AsyncGenerator[Delivery, None]:
+        ends = await self._ends(topic)
+        offsets = {each: (start or {}).get(each.partition, 0) for each in ends}
+
+        async def fetch(consumer: AIOKafkaConsumer) -> list[Delivery]:
+            if not consumer.assignment():
+                consumer.assign(list(offsets))
+                for partition, offset in offsets.items():
+                    consumer.seek(partition, offset)
+            fetched = await consumer.getmany(timeout_ms=200, max_records=256)
+            offsets.update({each: await consumer.position(each) for each in offsets})
+            return [
+                clients.delivery(record)
+                for partition, records in fetched.items()
+                for record in records
+                if follow or record.offset < ends[partition]
+            ]
+
+        reader = Renewing(lambda: clients.new_consumer(self.settings), self.patience)
+        try:
+            while follow or any(offsets[each] < end for each, end in ends.items()):
+                for delivery in await reader.use(fetch):
+                    yield delivery
+        finally:
+            await reader.close()
+
+    async def lag(self, topic: Topic, stage: str) -> int:
+        ends = await self._ends(topic)
+        group = clients.group_name(self.settings, stage)
+        committed = await self.admin.use(
+            lambda admin: admin.list_consumer_group_offsets(group, partitions=list(ends))
+        )
+        done = {partition: max(0, each.offset) for partition, each in committed.items()}
+        return sum(max(0, end - done.get(partition, 0)) for partition, end in ends.items())
+
+    async def _ends(self, topic: Topic) -> dict[TopicPartition, int]:
+        name = clients.topic_name(self.settings, topic)
+
+        async def describe(admin: AIOKafkaAdminClient) -> list[TopicPartition]:
+            (described,) = await admin.describe_topics([name])
+            if not described["partitions"]:
+                raise errors.UnknownTopicOrPartitionError(name)
+            return [TopicPartition(name, each["partition"]) for each in described["partitions"]]
+
+        partitions = await self.admin.use(describe)
+        return dict(await self.onlooker.use(lambda consumer: consumer.end_offsets(partitions)))
+
+
+@asynccontextmanager
+async def open_kafka(settings: Settings, patience: float | None = None) -> AsyncIterator[KafkaBus]:
+    bus = KafkaBus(settings, patience)
+    try:
+        await bus.admin.use(lambda admin: create_topics(admin, settings))
+        yield bus
+    finally:
+        await asyncio.gather(bus.producer.close(), bus.onlooker.close(), bus.admin.close())

@@ -1,0 +1,41 @@
+"""Halting a stage that fails on most messages, before it drains its topic into dead-letter."""
+
+from collections.abc import Sequence
+
+from newsift_shared.errors import NewsiftError
+from newsift_shared.runner.attempts import Attempt
+from newsift_shared.stage import GiveUp
+from newsift_shared.state import Delete, Put, State
+
+WINDOW = 40
+MIN_FAILURES = 10
+FAILED, WORKED = b"x", b"."
+
+
+class StageBrokenError(NewsiftError):
+    pass
+
+
+async def check_failures(
+    state: State, stage: str, attempts: Sequence[Attempt], max_rate: float
+) -> None:
+    """Raise if both this batch and the recent past mostly failed.
+
+    The past is kept in State, so that restarting a broken stage does not let it drain more.
+    """
+    key = f"failures:{stage}"
+    tried = [attempt for attempt in attempts if attempt.stage_failed is not None]
+    batch = b"".join(FAILED if attempt.stage_failed else WORKED for attempt in tried)
+    (past,) = await state.get([key])
+    if past is None and FAILED not in batch:
+        return
+    recent = ((past or b"") + batch)[-WINDOW:]
+    failures = recent.count(FAILED)
+    batch_fails = batch.count(FAILED) > max_rate * len(batch)
+    if batch_fails and failures >= MIN_FAILURES and failures > max_rate * len(recent):
+        errors = [each.outcome.letter.error for each in tried if isinstance(each.outcome, GiveUp)]
+        raise StageBrokenError(
+            f"The {stage} failed on {failures} of its last {len(recent)} messages and has halted; "
+            f"the rest stay queued. Last error: {errors[-1]}"
+        )
+    await state.apply([Put(key, recent) if FAILED in recent else Delete(key)])
