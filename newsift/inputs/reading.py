@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from itertools import chain
 from pathlib import Path
 from types import MappingProxyType
 
@@ -37,7 +38,11 @@ def read_input(
         yield from _read_folder(Path(name))
     else:
         with open_file(name) as file:
-            yield from mark_backfill(_read_file(file, columns), live=file.path is None)
+            items = mark_backfill(_read_file(file, columns), live=file.path is None)
+            if (first := next(items, None)) is None:
+                log.warning("%s holds no URL, page or row.", file.name)
+            else:
+                yield from chain([first], items)
 
 
 def check_inputs(names: Sequence[str], columns: Mapping[str, str] = NO_OVERRIDES) -> None:
@@ -132,10 +137,10 @@ def _is_listing(file: OpenFile) -> bool:
 
 
 def _read_document(file: OpenFile) -> Iterator[Item]:
-    from newsift.inputs.listings import read_listing
-
     file = file.with_whole_head()
     if is_html(file) and not _is_listing(file):
         yield read_html(file, file.name)
     else:
+        from newsift.inputs.listings import read_listing
+
         yield from read_listing(file)

@@ -40,6 +40,7 @@ def split_line(line: str, separator: str) -> list[str]:
 def find_header(lines: Sequence[str], columns: Columns) -> Header | None:
     """Pick the line and separator that name the most wanted columns, past any title."""
     best, best_rank = None, (False, 0, False, 0, 0)
+    widths_above: set[tuple[str, int]] = set()
     for index, line in enumerate(lines):
         for separator in SEPARATORS:
             names = split_line(line, separator)
@@ -47,6 +48,12 @@ def find_header(lines: Sequence[str], columns: Columns) -> Header | None:
                 continue
             width = sum(1 for name in names if name.strip())
             fits, roles = columns.fit(names)
+            # A row may hold a word such as "article" too. A line just like it stands above it.
+            like_row = roles == 1 and width > 1 and (separator, width) in widths_above
+            if like_row or any(name.startswith(("http://", "https://")) for name in names):
+                fits, roles = False, 0
+            if not line.startswith("#") and f"{separator} " not in line:
+                widths_above.add((separator, width))
             # Without known names, the header is the first line that has several cells.
             rank = (fits, roles, width > 1 and not roles, -index, width)
             if width and (best is None or rank > best_rank):

@@ -50,13 +50,8 @@ def read_sqlite(file: OpenFile, columns: Columns) -> Iterator[Row | BadRow]:
 
 
 def _plain_value(value: object) -> object:
-    """Spell a blob as JSON can: as the text that it holds, or else in hexadecimal."""
-    if not isinstance(value, bytes):
-        return value
-    try:
-        return value.decode()
-    except UnicodeDecodeError:
-        return value.hex()
+    """A blob is read as text. One that is none, such as a thumbnail, must not spoil its row."""
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
 
 
 def _select(database: sqlite3.Connection, table: str, limit: int = -1) -> sqlite3.Cursor:

@@ -1,0 +1,269 @@
+import csv
+import gzip
+import io
+import json
+import sqlite3
+import tracemalloc
+from contextlib import closing
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from newsift.inputs import parse_overrides, read_input
+from newsift_shared.errors import NewsiftError
+from newsift_shared.messages import Page, Rejected, UrlRequest
+from newsift_shared.tables import files
+from newsift_shared.urls import text_id, url_id
+
+ROWS = [
+    {
+        "title": "Storm closes harbour, cuts power",
+        "author": "Harbour desk",
+        "date": "2026-03-25",
+        "url": "https://news.example/storm?id=1",
+        "article": 'The café lost its roof.\n\n"It is gone," the owner said; nobody was hurt.',
+    },
+    {
+        "title": "Tram line approved",
+        "author": "City desk",
+        "date": "2026-03-04",
+        "url": "https://news.example/tram",
+        "article": "The council voted 7–2.",
+    },
+]
+EXPECTED = [tuple(row.values()) for row in ROWS]
+
+
+def as_csv(rows, **dialect):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), **dialect)
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def as_json_lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def as_sqlite(**tables):
+    with closing(sqlite3.connect(":memory:")) as database:
+        for name, rows in tables.items():
+            database.execute(f"CREATE TABLE {name} ({', '.join(rows[0])})")
+            marks = ", ".join(f":{column}" for column in rows[0])
+            database.executemany(f"INSERT INTO {name} VALUES ({marks})", rows)
+        return database.serialize()
+
+
+def fields(page):
+    return page.hints.title, *page.hints.authors, page.hints.published_at, page.url, page.text
+
+
+def texts(items):
+    return [item.text if isinstance(item, Page) else item.detail for item in items]
+
+
+SAVED = {
+    "plain.csv": as_csv(ROWS),
+    "semicolons.csv": as_csv(ROWS, delimiter=";"),
+    "tabs.tsv": as_csv(ROWS, delimiter="\t"),
+    "quoted.csv": as_csv(ROWS, quoting=csv.QUOTE_ALL, lineterminator="\n"),
+    "excel.csv": "\ufeffsep=;\r\n" + as_csv(ROWS, delimiter=";") + ";;;;\r\n\r\n",
+    "titled.csv": "News of March,,,,\nExported on 1 April\n\n" + as_csv(ROWS),
+    "capitals.csv": as_csv([{f" {k.upper()}": v for k, v in row.items()} for row in ROWS]),
+    "data-frame.csv": as_csv([{"": index, **row} for index, row in enumerate(ROWS)]),
+    "joined.csv": as_csv(ROWS[:1]) + as_csv(ROWS[1:]),
+    "packed.csv.gz": gzip.compress(as_csv(ROWS).encode()),
+    "array.json": json.dumps(ROWS),
+    "indented.json": json.dumps(ROWS, indent=2),
+    "answer.json": json.dumps({"status": "ok", "response": {"articles": ROWS}}),
+    "lines.jsonl": as_json_lines(ROWS),
+    "lines.json": as_json_lines(ROWS),
+    "no-suffix": as_json_lines(ROWS),
+    "news.db": as_sqlite(longform=ROWS, outlets=[{"name": "Courier"}]),
+    "news.db.gz": gzip.compress(as_sqlite(longform=ROWS)),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_every_way_of_saving_a_table_gives_the_same_articles(read, name):
+    pages = read(name, SAVED[name])
+    assert list(map(fields, pages)) == EXPECTED
+    assert [page.id for page in pages] == [url_id(row["url"]) for row in ROWS]
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.text("ab é\"',;|\t\n\r#{}[]\\\u2028", max_size=12), min_size=1, max_size=4))
+def test_any_text_survives_every_format(read, parts):
+    rows = [{"title": "Title", "text": f"Start{part}end"} for part in parts]
+    saved = {
+        "a.csv": as_csv(rows),
+        "a.tsv": as_csv(rows, delimiter="\t"),
+        "a.json": json.dumps(rows, ensure_ascii=False),
+        "a.jsonl": as_json_lines(rows),
+        "a.db": as_sqlite(news=rows),
+    }
+    for name, content in saved.items():
+        assert texts(read(name, content)) == [row["text"] for row in rows], name
+
+
+@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.sampled_from(list(SAVED)), st.floats(0, 1), st.integers(0, 30), st.binary(max_size=4))
+def test_damage_gives_rejections_or_a_message_and_never_a_crash(read, name, where, cut, junk):
+    whole = SAVED[name] if isinstance(SAVED[name], bytes) else SAVED[name].encode()
+    at = int(where * len(whole))
+    try:
+        items = read(name, whole[:at] + junk + whole[at + cut :])
+    except NewsiftError as error:
+        assert name in str(error)
+    else:
+        assert all(type(item).model_validate_json(item.encode()) for item in items)
+
+
+def test_the_huffpost_columns_are_found(read):
+    row = {
+        "link": "https://news.example/a",
+        "headline": "Plant to close",
+        "category": "BUSINESS",
+        "short_description": "It employs 620.",
+        "authors": "Business desk",
+        "date": "2022-09-23",
+    }
+    (page,) = read("News_Category_Dataset_v3.json", as_json_lines([row]))
+    expected = ("Plant to close", "Business desk", "2022-09-23", row["link"], "It employs 620.")
+    assert fields(page) == expected
+
+
+def test_a_row_without_a_url_is_known_by_its_text_and_keeps_its_own_id(read):
+    (page,) = read("a.csv", "id,content,url,author\n17,Some text,NaN,None\n")
+    assert (page.id, page.url, page.hints.authors) == (text_id("Some text"), None, [])
+    assert page.origin.metadata == {"id": "17"}
+
+
+def test_a_table_without_text_lists_urls_to_fetch(read):
+    (request,) = read("a.csv", 'Link,Title,Tags\nhttps://news.example/a,Storm,"world, weather"\n')
+    assert isinstance(request, UrlRequest)
+    assert (request.hints.title, request.origin.tags) == ("Storm", ["world", "weather"])
+
+
+def test_the_column_flag_names_a_column_or_leaves_one_out(read):
+    table = "titel,inhalt,url\nSturm,Der Hafen ist zu.,https://news.example/a\n"
+    (page,) = read("a.csv", table, **parse_overrides(["text=Inhalt", "title=titel"]))
+    assert (page.hints.title, page.text) == ("Sturm", "Der Hafen ist zu.")
+    assert [type(item) for item in read("b.csv", as_csv(ROWS), text="")] == [UrlRequest] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "art,inhalt\narticle,Sturm\n", "It has: 'art', 'inhalt'.*--column text=NAME"),
+        ("a.csv", "content,body\none,two\n", "more than one column that could be the text"),
+        ("a.jsonl", '{"inhalt": "Text"}\n', "line 1 has no text or url"),
+        ("a.db", as_sqlite(old=ROWS, new=ROWS), "--column table=NAME"),
+        ("a.csv", as_csv(ROWS).encode("utf-16"), "save the file as UTF-8"),
+        ("a.xlsx", b"PK\x03\x04rest", "save it as CSV"),
+    ],
+    ids=["unknown columns", "two texts", "unknown keys", "two tables", "UTF-16", "workbook"],
+)
+def test_a_file_that_cannot_be_used_says_why(read, name, content, message):
+    with pytest.raises(NewsiftError, match=message):
+        read(name, content)
+
+
+def test_a_table_of_sqlite_can_be_picked(read):
+    assert texts(read("a.db", as_sqlite(old=ROWS, new=ROWS[1:]), table="new")) == [EXPECTED[1][-1]]
+
+
+def test_a_binary_column_does_not_spoil_its_row(read):
+    database = as_sqlite(news=[{"text": "Café".encode(), "picture": b"\xff\xd8"}])
+    assert texts(read("a.db", database)) == ["Café"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "problem"),
+    [
+        ("a.csv", b"title,text\nA,one\nB,x,y\nC,two\n", "line 3 has 3 cells"),
+        ("a.csv", b'title,text\nA,one\nB,"open\nC,two\n', "line 3 has a quotation mark"),
+        ("a.csv", b"title,text\nA,one\nB,caf\xe9\nC,two\n", "line 3 is not UTF-8"),
+        ("a.csv", b'title,text\n"A\nA",one\nB,\nC,two\n', "line 4 has no text"),
+        ("a.jsonl", b'{"text": "one"}\n{"text": \n{"text": "two"}\n', "line 2 is not valid JSON"),
+        (
+            "a.jsonl",
+            b'{"text": "one"}\n' + b"[" * 99_999 + b'\n{"text": "two"}',
+            "line 2 is nested",
+        ),
+        ("a.json", b'[{"text": "one"},\n 7,\n {"text": "two"}]', "line 2 (row 2) is not a JSON"),
+    ],
+    ids=["cells", "quote", "encoding", "empty", "syntax", "nesting", "number"],
+)
+def test_a_bad_row_is_reported_with_its_line_and_the_rest_goes_on(read, name, content, problem):
+    first, bad, last = read(name, content)
+    assert (first.text, last.text) == ("one", "two")
+    assert isinstance(bad, Rejected)
+    assert f"{name}, {problem}" in bad.detail
+
+
+def test_a_row_past_the_limit_costs_only_itself(read, monkeypatch):
+    monkeypatch.setattr(files, "MAX_ROW_CHARACTERS", 100)
+    rows = [{"text": "one"}, {"text": "x" * 1000}, {"text": "two"}]
+    first, bad, last = texts(read("a.jsonl", as_json_lines(rows)))
+    assert (first, last) == ("one", "two")
+    assert "line 2 is longer than" in bad
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl.gz", "a.csv.gz"])
+def test_a_cut_off_file_gives_its_whole_rows_and_then_says_so(read, name):
+    rows = [{"title": "Title", "text": text_id(str(number))} for number in range(500)]
+    whole = {
+        "a.json": json.dumps(rows).encode(),
+        "a.jsonl.gz": gzip.compress(as_json_lines(rows).encode()),
+        "a.csv.gz": gzip.compress(as_csv(rows).encode()),
+    }[name]
+    *good, last = texts(read(name, whole[: len(whole) // 2]))
+    assert len(good) > 200
+    assert good == [row["text"] for row in rows[: len(good)]]
+    assert "cut off" in last
+
+
+@pytest.mark.parametrize(
+    ("written", "columns", "expected"),
+    [
+        (["March 4, 2026", "4 Mar 2026", "04.03.2026", "46085"], {}, ["2026-03-04"] * 4),
+        (["1772582400", "1772582400000"], {}, ["2026-03-04T00:00:00Z"] * 2),
+        (["04/03/2026", "25/03/2026"], {}, ["2026-03-04", "2026-03-25"]),
+        (["03/04/2026", "03/25/2026"], {}, ["2026-03-04", "2026-03-25"]),
+        (["04/03/2026"], {"date_order": "dmy"}, ["2026-03-04"]),
+    ],
+)
+def test_dates_are_read_as_the_column_spells_them(read, written, columns, expected):
+    pages = read("a.csv", as_csv([{"text": "Text", "date": date} for date in written]), **columns)
+    assert [page.hints.published_at for page in pages] == expected
+
+
+def test_an_ambiguous_date_is_left_out_with_one_warning(read, caplog):
+    pages = read("a.csv", "text,date\none,04/03/2026\ntwo,05/03/2026\n")
+    assert [page.hints.published_at for page in pages] == [None, None]
+    (warning,) = caplog.messages
+    assert "line 2" in warning
+    assert "--column date_order=dmy" in warning
+
+
+@pytest.mark.parametrize("content", ["", "title,text\n", "[]"])
+def test_a_file_with_nothing_in_it_is_pointed_out(read, caplog, content):
+    assert read("export", content) == []
+    assert caplog.messages == ["export holds no URL, page or row."]
+
+
+@pytest.mark.parametrize("save", [as_csv, json.dumps, as_json_lines])
+def test_a_table_is_never_held_whole(tmp_path, save):
+    path = tmp_path / "large"
+    path.write_text(save([{"title": "Title", "text": f"{n} {'x' * 20_000}"} for n in range(400)]))
+    tracemalloc.start()
+    try:
+        count = sum(isinstance(item, Page) for item in read_input(str(path)))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert count == 400
+    assert peak < path.stat().st_size / 4
