@@ -16,8 +16,13 @@ TRACKING = re.compile(
     r"|smtyp|xtor|ito|intcmp|ref_src|guccounter|jsessionid|phpsessid",
     re.IGNORECASE,
 )
+EDITIONS = (
+    "ar|at|au|be|bg|br|ca|ch|cn|cs|da|de|el|en|es|et|eu|fa|fi|fr|he|hi|hr|hu|id|ie|in|it|ja|jp|ko"
+    "|lt|lv|ms|mx|nb|nl|no|nz|pl|pt|ro|ru|sk|sl|sr|sv|th|tr|ua|uk|ur|us|vi|za|zh"
+)
 HOME_PATH = re.compile(
-    r"(?:/[a-z]{2}(?:[-_][a-z]{2})?)?(?:/(?:index|default|home|homepage)(?:\.\w{2,5})?)?/?",
+    rf"(?:/(?:{EDITIONS})(?:[-_][a-z]{{2}})?)?"
+    r"(?:/(?:index|default|home|homepage)(?:\.\w{2,5})?)?/?",
     re.IGNORECASE,
 )
 HOST = re.compile(r"[\w.-]{1,253}|[0-9a-f:.]+")
@@ -49,7 +54,16 @@ def site_of(url: str | None) -> str | None:
 def is_home_page(url: str) -> bool:
     """Tell whether this is the top of a site, or of one of its languages."""
     parts = _split(url)
-    return bool(parts and HOME_PATH.fullmatch(parts.path) and not _parameters(parts))
+    top = parts and HOME_PATH.fullmatch(parts.path) and not _route(parts).strip("#!/")
+    return bool(parts and top and not _parameters(parts))
+
+
+def as_requested(url: str) -> str:
+    """Give the path and query that a server acts on, with dot segments resolved."""
+    parts = urlsplit(url)
+    folder = "/" if parts.path.endswith(("/", "/.", "/..")) else ""
+    query = "?" if "?" in url.partition("#")[0] else ""
+    return f"{_path(parts) + folder or '/'}{query}{parts.query}"
 
 
 def believed_canonical(url: str | None, link: str | None) -> str | None:
@@ -81,8 +95,7 @@ def normal_form(url: str) -> str:
         return url.strip()
     port = "" if parts.port in (None, DEFAULT_PORTS[parts.scheme]) else f":{parts.port}"
     query = "&".join(sorted(_parameters(parts), key=lambda pair: pair.partition("=")[0]))
-    route = f"#{parts.fragment}" if parts.fragment.startswith(("!", "/")) else ""
-    return f"{_site(parts)}{port}{_path(parts)}{'?' if query else ''}{query}{route}"
+    return f"{_site(parts)}{port}{_path(parts)}{'?' if query else ''}{query}{_route(parts)}"
 
 
 def _split(url: str) -> SplitResult | None:
@@ -121,6 +134,10 @@ def _path(parts: SplitResult) -> str:
         elif segment != ".":
             segments.append(segment)
     return "".join(f"/{segment}" for segment in segments).rstrip("/")
+
+
+def _route(parts: SplitResult) -> str:
+    return f"#{parts.fragment}" if parts.fragment.startswith(("!", "/")) else ""
 
 
 def _parameters(parts: SplitResult) -> list[str]:

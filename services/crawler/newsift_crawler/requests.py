@@ -1,0 +1,75 @@
+"""Reading the `urls` topic, to which any program may write."""
+
+import json
+import time
+from typing import Any
+
+from pydantic import ValidationError
+
+from newsift_crawler.failures import FetchError, Kind
+from newsift_crawler.jobs import STAGE
+from newsift_shared.dates import latest_instant, parse_date
+from newsift_shared.limits import MAX_URL_CHARACTERS
+from newsift_shared.messages import Origin, Rejected, UrlRequest
+from newsift_shared.settings import Settings
+from newsift_shared.urls import is_web_url, text_id
+
+# With the largest page, a request's origin and hints still fit in one message.
+MAX_REQUEST_BYTES = 256 * 1024
+SHOWN_CHARACTERS = 500
+STALE = FetchError("stale", "Its listing dates it before --max-age.", Kind.FOR_NOW)
+
+
+def parse_request(value: bytes) -> UrlRequest | Rejected:
+    """Take a bare URL or a JSON object, where `tags` and `metadata` may stand beside `url`."""
+    text = value[:MAX_REQUEST_BYTES].decode("utf-8-sig", errors="replace").strip()
+    if len(value) > MAX_REQUEST_BYTES:
+        return _refusal(text, "too_large", f"A request may have {MAX_REQUEST_BYTES:,} bytes.")
+    try:
+        given = json.loads(text) if text.startswith(("{", '"')) else text
+        if not isinstance(given, dict):
+            return checked(given)
+        request = UrlRequest.model_validate(_with_origin(given))
+        request.encode()  # JSON can spell half a character, which cannot be written again.
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        return _refusal(text, "bad_request", "; ".join(faults))
+    except (ValueError, RecursionError) as error:
+        return _refusal(text, "bad_request", f"It is not valid JSON: {error}")
+    return checked(request)
+
+
+def checked(given: str | UrlRequest) -> UrlRequest | Rejected:
+    url = (given if isinstance(given, str) else given.url).strip()
+    origin = Origin() if isinstance(given, str) else given.origin
+    if not is_web_url(url) or not url.isprintable():
+        detail = f"It is no http or https URL of at most {MAX_URL_CHARACTERS:,} characters."
+        return _refusal(url, "bad_url", detail, origin)
+    origin = origin.model_copy(update={"submitted_url": origin.submitted_url or url})
+    if isinstance(given, str):
+        return UrlRequest(url=url, origin=origin)
+    date = given.hints.published_at and parse_date(given.hints.published_at)
+    hints = given.hints.model_copy(update={"published_at": date or None})
+    return given.model_copy(update={"url": url, "origin": origin, "hints": hints})
+
+
+def is_stale(request: UrlRequest, settings: Settings) -> bool:
+    date, limit = request.hints.published_at, settings.max_age_seconds(request.discovered)
+    return bool(date and limit and latest_instant(date).timestamp() < time.time() - limit)
+
+
+def _with_origin(given: dict[str, Any]) -> dict[str, Any]:
+    beside = {name: given[name] for name in ("source", "tags", "metadata") if given.get(name)}
+    origin = given.get("origin") or {}
+    return {**given, "origin": {**beside, **origin} if isinstance(origin, dict) else origin}
+
+
+def _refusal(text: str, reason: str, detail: str, origin: Origin | None = None) -> Rejected:
+    return Rejected(
+        id=text_id(f"request {text}"),
+        url=text[:SHOWN_CHARACTERS].encode(errors="replace").decode() or None,
+        origin=origin or Origin(),
+        stage=STAGE,
+        reason=reason,
+        detail=detail[:SHOWN_CHARACTERS].encode(errors="replace").decode(),
+    )
