@@ -135,11 +135,15 @@ def install(programs: Sequence[str]) -> bool:
         apt = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
         apt = apt if os.geteuid() == 0 else ["sudo", "-n", *apt]
         if subprocess.run([*apt, "update"], check=False).returncode == 0:
-            subprocess.run([*apt, "install", "-y", "--no-install-recommends", *missing], check=False)
+            subprocess.run(
+                [*apt, "install", "-y", "--no-install-recommends", *missing], check=False
+            )
     if shutil.which("mvn") and not KAFKA_JARS.exists():
         draft = KAFKA_JARS.with_suffix(".draft")
         goal = ["dependency:copy-dependencies", "-DincludeScope=runtime"]
-        subprocess.run(["mvn", "-q", "-B", "-f", POM, *goal, f"-DoutputDirectory={draft}"], check=True)
+        subprocess.run(
+            ["mvn", "-q", "-B", "-f", POM, *goal, f"-DoutputDirectory={draft}"], check=True
+        )
         draft.rename(KAFKA_JARS)
     missing = [DEBIAN_PACKAGES[name] for name in programs if not shutil.which(name)]
     if missing:

@@ -1,16 +1,14 @@
 """Writing for people and for pipes. Crawled text stays text in both."""
 
-import re
 import sys
 
 from rich.console import Console
 from rich.text import Text
 
+from newsift.json_lines import UNPRINTABLE, json_line
+
 stderr = Console(stderr=True, highlight=False, markup=False, emoji=False)
 stdout = Console(highlight=False, markup=False, emoji=False)
-
-# Control codes, and the marks that reorder a line.
-UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def plain(text: object, style: str = "") -> Text:
@@ -25,6 +23,5 @@ def say(text: object, style: str = "") -> None:
 
 def write_json_line(line: bytes) -> None:
     """Write one line of compact JSON to stdout, as UTF-8 whatever the locale."""
-    escaped = UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", line.decode())
-    sys.stdout.buffer.write(escaped.encode() + b"\n")
+    sys.stdout.buffer.write(json_line(line))
     sys.stdout.buffer.flush()

@@ -1,12 +1,13 @@
 """Choosing between the data folder and the cluster."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 
 from newsift_shared.bus import Bus
 from newsift_shared.bus.sqlite import SqliteBus
-from newsift_shared.database import open_database
+from newsift_shared.database import DATABASE_NAME, open_database
+from newsift_shared.errors import NewsiftError
 from newsift_shared.settings import Settings
 from newsift_shared.stage import ROUTES
 from newsift_shared.state import State
@@ -44,3 +45,34 @@ async def open_backend(
 
     async with open_redis(settings, patience) as state, open_kafka(settings, patience) as bus:
         yield Backend(bus, state)
+
+
+def open_existing_backend(settings: Settings) -> AbstractAsyncContextManager[Backend]:
+    """For commands that look: a mistyped folder is an error, not an empty answer."""
+    _require_folder(settings)
+    return open_backend(settings)
+
+
+@asynccontextmanager
+async def open_bus(settings: Settings, waits: bool) -> AsyncIterator[Bus]:
+    """Open the bus alone, for a reader that has no access to Redis and may not create topics."""
+    if settings.kafka is None:
+        if not waits:
+            _require_folder(settings)
+        with open_database(settings.data_dir) as db:
+            yield SqliteBus(db)
+        return
+
+    from newsift_shared.bus.kafka import open_kafka
+
+    patience = None if waits else COMMAND_PATIENCE_SECONDS
+    async with open_kafka(settings, patience, create=False) as bus:
+        yield bus
+
+
+def _require_folder(settings: Settings) -> None:
+    if settings.kafka is None and not (settings.data_dir / DATABASE_NAME).exists():
+        raise NewsiftError(
+            f"Nothing has run in {settings.data_dir} yet. Name another --data-dir, "
+            "or set NEWSIFT_KAFKA for a cluster."
+        )

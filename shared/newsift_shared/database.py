@@ -17,6 +17,9 @@ CREATE TABLE IF NOT EXISTS messages (
     topic TEXT NOT NULL, key TEXT NOT NULL, sent_at REAL NOT NULL, value BLOB NOT NULL
 );
 CREATE INDEX IF NOT EXISTS messages_by_topic ON messages (topic, position, sent_at);
+CREATE TABLE IF NOT EXISTS bookmarks (
+    topic TEXT, reader TEXT, position INTEGER NOT NULL, PRIMARY KEY (topic, reader)
+);
 CREATE TABLE IF NOT EXISTS keys (key TEXT PRIMARY KEY, expires_at REAL, value BLOB NOT NULL);
 CREATE INDEX IF NOT EXISTS keys_by_expiry ON keys (expires_at) WHERE expires_at IS NOT NULL;
 CREATE TABLE IF NOT EXISTS queues (

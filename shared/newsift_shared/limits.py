@@ -8,7 +8,8 @@ MAX_MESSAGE_BYTES = 23 * MEGABYTE
 # The largest message in base64, with its error.
 MAX_DEAD_LETTER_BYTES = 32 * MEGABYTE
 
-# Together these keep a feed record under Kafka's default limit of 1 MB.
+# A feed record stays under Kafka's default limit of 1 MB; the limits that follow see to that.
+MAX_FEED_BYTES = 990_000
 MAX_TEXT_CHARACTERS = 100_000
 MAX_TITLE_CHARACTERS = 1_000
 MAX_DESCRIPTION_CHARACTERS = 5_000

@@ -36,4 +36,6 @@ def log_to(handler: logging.Handler, level: str) -> None:
     logging.basicConfig(level=level.upper(), handlers=[handler], force=True)
     logging.captureWarnings(True)
     for library in QUIET_LIBRARIES:
-        logging.getLogger(library).setLevel(logging.CRITICAL)
+        logger = logging.getLogger(library)
+        logger.setLevel(logging.ERROR)
+        logger.propagate, logger.handlers = False, [logging.NullHandler()]

@@ -33,6 +33,11 @@ def mark_key(article_id: str) -> str:
     return f"mark:{article_id}"
 
 
+def claim_key(article_id: str) -> str:
+    """Name the enricher's proof that an id has reached the feed."""
+    return f"claim:{article_id}"
+
+
 def read_mark(value: bytes | None) -> Mark | None:
     return None if value is None else Mark(*json.loads(value))
 

@@ -38,7 +38,7 @@ Tag = Annotated[str, Field(max_length=limits.MAX_TAG_CHARACTERS)]
 
 
 class Value(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
 
 
 class Message(Value):

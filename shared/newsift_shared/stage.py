@@ -63,7 +63,8 @@ class Stage(Generic[M]):
     claim: Callable[[M, Outcome, str], Awaitable[Outcome]] | None = None
     """Decides between copies, given the message's position on its topic.
 
-    It must answer the same when repeated for a position. What it claims is never dead-lettered.
+    It must answer the same when repeated for a position. It also sees `GiveUp`, so that what it
+    has claimed need never be dead-lettered.
     """
     background: Callable[[], Awaitable[None]] | None = None
     """Runs beside the batches until it is cancelled."""

@@ -22,6 +22,28 @@ class Result(NamedTuple):
     reason: str = ""
 
 
+class Funnel(NamedTuple):
+    """Where inputs ended."""
+
+    forwarded: int
+    rejected: Counter[str]
+    seen: int
+    dead_letters: int
+
+    @classmethod
+    def of(cls, counts: Counter[Result]) -> "Funnel":
+        rejected: Counter[str] = Counter()
+        for result, count in counts.items():
+            if result.outcome == "rejected":
+                rejected[result.reason] += count
+        return cls(
+            counts[Result("enricher", "forwarded")],
+            rejected,
+            sum(counts[Result(stage, "absorbed", "seen")] for stage in STAGES),
+            sum(counts[Result(stage, "dead_letter")] for stage in STAGES),
+        )
+
+
 def result_of(stage: str, outcome: Outcome) -> Result:
     match outcome:
         case Forward():

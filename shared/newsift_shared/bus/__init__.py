@@ -80,3 +80,8 @@ class Bus(Protocol):
 
     async def lag(self, topic: Topic, stage: str) -> int:
         """Count what the stage has yet to commit. On Kafka, commit markers count too."""
+
+    async def bookmarks(self, topic: Topic, reader: str) -> Offsets:
+        """Give where a named reader of the finished topics goes on."""
+
+    async def set_bookmark(self, topic: Topic, reader: str, last_read: Delivery) -> None: ...

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
 from aiokafka.admin import AIOKafkaAdminClient
@@ -59,6 +59,7 @@ class KafkaBus:
         self.admin = Renewing(lambda: AIOKafkaAdminClient(**options), patience)
         self.producer = Renewing(lambda: clients.new_producer(settings), patience)
         self.onlooker = Renewing(lambda: clients.new_consumer(settings), patience)
+        self.readers: dict[str, Renewing[AIOKafkaConsumer]] = {}
 
     async def publish(self, records: Sequence[Record]) -> None:
         async def send(producer: AIOKafkaProducer) -> None:
@@ -105,12 +106,32 @@ class KafkaBus:
 
     async def lag(self, topic: Topic, stage: str) -> int:
         ends = await self._ends(topic)
-        group = clients.group_name(self.settings, stage)
+        done = await self._committed(stage, list(ends))
+        return sum(max(0, end - done.get(each.partition, 0)) for each, end in ends.items())
+
+    async def bookmarks(self, topic: Topic, reader: str) -> Offsets:
+        return await self._committed(f"reader.{reader}", list(await self._ends(topic)))
+
+    async def set_bookmark(self, topic: Topic, reader: str, last_read: Delivery) -> None:
+        partition = TopicPartition(clients.topic_name(self.settings, topic), last_read.partition)
+
+        async def commit(consumer: AIOKafkaConsumer) -> None:
+            if partition not in consumer.assignment():
+                consumer.assign([partition, *consumer.assignment()])
+                consumer.pause(*consumer.assignment())
+            await consumer.commit({partition: last_read.offset + 1})
+
+        def make() -> AIOKafkaConsumer:
+            return clients.new_consumer(self.settings, f"reader.{reader}")
+
+        await self.readers.setdefault(reader, Renewing(make, self.patience)).use(commit)
+
+    async def _committed(self, name: str, partitions: list[TopicPartition]) -> Offsets:
+        group = clients.group_name(self.settings, name)
         committed = await self.admin.use(
-            lambda admin: admin.list_consumer_group_offsets(group, partitions=list(ends))
+            lambda admin: admin.list_consumer_group_offsets(group, partitions=partitions)
         )
-        done = {partition: max(0, each.offset) for partition, each in committed.items()}
-        return sum(max(0, end - done.get(partition, 0)) for partition, end in ends.items())
+        return {each.partition: max(0, found.offset) for each, found in committed.items()}
 
     async def _ends(self, topic: Topic) -> dict[TopicPartition, int]:
         name = clients.topic_name(self.settings, topic)
@@ -126,10 +147,14 @@ class KafkaBus:
 
 
 @asynccontextmanager
-async def open_kafka(settings: Settings, patience: float | None = None) -> AsyncIterator[KafkaBus]:
+async def open_kafka(
+    settings: Settings, patience: float | None = None, create: bool = True
+) -> AsyncIterator[KafkaBus]:
     bus = KafkaBus(settings, patience)
     try:
-        await bus.admin.use(lambda admin: create_topics(admin, settings))
+        if create:
+            await bus.admin.use(lambda admin: create_topics(admin, settings))
         yield bus
     finally:
-        await asyncio.gather(bus.producer.close(), bus.onlooker.close(), bus.admin.close())
+        opened: list[Renewing[Any]] = [bus.producer, bus.onlooker, bus.admin, *bus.readers.values()]
+        await asyncio.gather(*(client.close() for client in opened))

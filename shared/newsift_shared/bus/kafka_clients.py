@@ -1,8 +1,10 @@
 """aiokafka clients with safe options, and deadlines on everything that can hang."""
 
 import asyncio
+import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from logging.handlers import BufferingHandler
 from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
@@ -73,15 +75,17 @@ def new_producer(settings: Settings, transactional_id: str | None = None) -> AIO
     )
 
 
-def new_consumer(settings: Settings, stage: str | None = None) -> AIOKafkaConsumer:
+def new_consumer(
+    settings: Settings, group: str | None = None, strict: bool = False
+) -> AIOKafkaConsumer:
     timeout_ms = int(settings.group_timeout * 1000)
     return AIOKafkaConsumer(
         **connection_options(settings),
-        group_id=stage and group_name(settings, stage),
+        group_id=group and group_name(settings, group),
         isolation_level="read_committed",
         enable_auto_commit=False,
         # A stage must hear of deleted messages. A mere reader takes what is left.
-        auto_offset_reset="none" if stage else "earliest",
+        auto_offset_reset="none" if strict else "earliest",
         session_timeout_ms=timeout_ms,
         heartbeat_interval_ms=min(3000, timeout_ms // 4),
         request_timeout_ms=timeout_ms + 10_000,
@@ -90,12 +94,19 @@ def new_consumer(settings: Settings, stage: str | None = None) -> AIOKafkaConsum
 
 
 async def started(client: Client) -> Client:
+    # Why a connection failed (password, certificate) is only in aiokafka's log.
+    logged, library = BufferingHandler(100), logging.getLogger("aiokafka")
+    library.addHandler(logged)
     try:
         async with asyncio.timeout(DEADLINE_SECONDS):
             await client.start()
-    except BaseException:
+    except BaseException as error:
         await discard(client)
+        if isinstance(error, errors.KafkaConnectionError) and logged.buffer:
+            raise ConnectionError(logged.buffer[-1].getMessage()) from None
         raise
+    finally:
+        library.removeHandler(logged)
     return client
 
 

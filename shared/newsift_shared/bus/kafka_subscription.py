@@ -101,7 +101,8 @@ class KafkaSubscription:
         return []
 
     async def _join(self) -> AIOKafkaConsumer:
-        self.consumer = await clients.started(clients.new_consumer(self.settings, self.stage))
+        consumer = clients.new_consumer(self.settings, self.stage, strict=True)
+        self.consumer = await clients.started(consumer)
         self.consumer.subscribe([self.topic], listener=self.rebalances)
         self.last_progress, self.was_behind = time.monotonic(), False
         return self.consumer

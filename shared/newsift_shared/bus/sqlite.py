@@ -49,6 +49,16 @@ class SqliteBus:
         rows = self.db.execute("SELECT count(*) FROM messages WHERE topic = ?", (topic,))
         return int(rows.fetchone()[0])
 
+    async def bookmarks(self, topic: Topic, reader: str) -> Offsets:
+        rows = self.db.execute(
+            "SELECT 0, position FROM bookmarks WHERE topic = ? AND reader = ?", (topic, reader)
+        )
+        return dict(rows)
+
+    async def set_bookmark(self, topic: Topic, reader: str, last_read: Delivery) -> None:
+        row = (topic, reader, last_read.offset + 1)
+        self.db.execute("REPLACE INTO bookmarks VALUES (?, ?, ?)", row)
+
     def end(self) -> int:
         return int(self.db.execute("SELECT max(position) FROM messages").fetchone()[0] or 0) + 1
 

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Coroutine, Sequence
-from contextlib import suppress
 from typing import Any
 
 from newsift_shared import metrics
@@ -59,19 +58,21 @@ async def _claim(
 
 async def first_of(*jobs: Coroutine[Any, Any, object]) -> None:
     """Run jobs until one ends, then cancel the others. Its error is raised as it is."""
+    await _race(jobs, asyncio.FIRST_COMPLETED)
+
+
+async def all_of(*jobs: Coroutine[Any, Any, object]) -> None:
+    """Run jobs until all end, or one fails. Its error is raised as it is."""
+    await _race(jobs, asyncio.FIRST_EXCEPTION)
+
+
+async def _race(jobs: Sequence[Coroutine[Any, Any, object]], until: str) -> None:
     tasks = [asyncio.create_task(job) for job in jobs]
     try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        done, _ = await asyncio.wait(tasks, return_when=until)
     finally:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
     for task in done:
         task.result()
-
-
-async def pause(stop: asyncio.Event, seconds: float) -> None:
-    """Sleep, but not past a request to stop."""
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await stop.wait()

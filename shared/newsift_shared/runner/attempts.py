@@ -82,12 +82,19 @@ class Attempts(Generic[M]):
     async def _alone(self, delivery: Delivery, key: str, crashes: int) -> Attempt:
         if crashes >= MAX_CRASHES:
             error = f"Quarantined: the process died {crashes} times on this message alone."
-            return self._dead(delivery, error, stage_failed=True)
+            return self._dead(delivery, error, self._for_claim(delivery), stage_failed=True)
         async with self.floor.alone():
             await self.state.apply([Put(key, b"%d" % (crashes + 1), SUSPICION_SECONDS)])
             (attempt,) = await self._attempt([delivery])
             await self.state.apply([Delete(key)])
         return attempt
+
+    def _for_claim(self, delivery: Delivery) -> M | None:
+        """Read a quarantined message where an earlier attempt may have claimed it."""
+        try:
+            return self.stage.parse(delivery.value) if self.stage.claim else None
+        except ValueError:
+            return None
 
     async def _attempt(self, batch: Sequence[Delivery]) -> list[Attempt]:
         attempts: dict[int, Attempt] = {}
@@ -134,7 +141,7 @@ class Attempts(Generic[M]):
             payload=delivery.value[:MAX_MESSAGE_BYTES],
         )
         outcome = GiveUp(letter)
-        return Attempt(outcome, records_for(self.stage.name, outcome), None, stage_failed)
+        return Attempt(outcome, records_for(self.stage.name, outcome), message, stage_failed)
 
 
 def _describe(error: Exception) -> str:

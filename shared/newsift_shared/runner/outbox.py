@@ -14,6 +14,7 @@ from newsift_shared.settings.general import DAY
 from newsift_shared.stage import ROUTES, Absorb, Forward, GiveUp, Outcome, Reject
 from newsift_shared.state import State
 from newsift_shared.tally import Result, add_to_tally, result_of
+from newsift_shared.yields import add_to_yields
 
 log = logging.getLogger(__name__)
 
@@ -80,8 +81,12 @@ class Outbox:
         results = [result_of(self.stage, outcome) for outcome in outcomes]
         for outcome, result in zip(outcomes, results, strict=True):
             _observe(outcome, result)
+        await self.add(Counter(results))
+        await add_to_yields(self.state, outcomes)
+
+    async def add(self, results: Counter[Result]) -> None:
         self.counts.update(results)
-        await add_to_tally(self.state, self.stage, Counter(results))
+        await add_to_tally(self.state, self.stage, +results)
 
 
 def _observe(outcome: Outcome, result: Result) -> None:

@@ -1,14 +1,15 @@
 """The one settings object. A flag wins over NEWSIFT_*, which wins over newsift.toml."""
 
 import tomllib
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_settings import (
     BaseSettings,
+    InitSettingsSource,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
-    TomlConfigSettingsSource,
 )
 
 from newsift_shared.errors import NewsiftError
@@ -35,7 +36,6 @@ class Settings(
         env_prefix="NEWSIFT_",
         env_ignore_empty=True,
         enable_decoding=False,
-        toml_file="newsift.toml",
         frozen=True,
         allow_inf_nan=False,
         hide_input_in_errors=True,
@@ -50,7 +50,13 @@ class Settings(
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls)
+        return init_settings, env_settings, InitSettingsSource(settings_cls, _file_settings())
+
+
+def _file_settings() -> dict[str, Any]:
+    path = Path("newsift.toml")
+    written = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.is_file() else {}
+    return {name.lower().replace("-", "_"): value for name, value in written.items()}
 
 
 def load_settings(**flags: Any) -> Settings:

@@ -35,6 +35,12 @@ class GeneralSettings(BaseModel):
     remember: float = Field(
         30, gt=0, le=36_500, description="Days for which an id stays seen after its last sighting."
     )
+    copy_window: float | None = Field(
+        None,
+        gt=0,
+        le=36_500,
+        description="Days for which copies of a forwarded text are recognised. Unset, as remember.",
+    )
     retention: float = Field(
         14, gt=0, le=36_500, description="Days for which feed and rejected records are kept."
     )

@@ -1,0 +1,46 @@
+# Every target does its own set-up. All that it needs beforehand is Python 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: demo install test lint services-up services-down docs lock model bench
+
+demo: $(READY)  ## Crawl a sample site on loopback, and show what was forwarded
+	@$(BIN)/newsift demo
+
+install: $(READY)  ## Put newsift and its development tools in .venv
+
+test: lint  ## Lint, check types, and run all tests, on real Kafka and Redis
+	$(BIN)/python -m tools.servers install
+	$(BIN)/python -m tools.deployment_tools
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/mypy
+
+services-up: $(READY)  ## Kafka on 127.0.0.1:9092 and Redis on 127.0.0.1:6379
+	$(BIN)/python -m tools.servers up
+
+services-down: $(READY)
+	$(BIN)/python -m tools.servers down
+
+docs: $(READY)  ## Write the generated pages: the settings and the feed's JSON Schema
+	$(BIN)/python -m tools.generated_docs
+
+lock: $(READY)  ## Pin versions anew, after a change to the dependencies
+	$(BIN)/python -m tools.lock
+
+model: $(READY)  ## Rebuild the shipped relevance model from BENCH_DATA
+	$(BIN)/python -m benchmarks.relevance.build
+
+bench: $(READY)  ## Measure speed and memory on BENCH_DATA
+	$(BIN)/python -m benchmarks.speed
+
+$(READY): pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "newsift needs Python 3.11 or later.")'
+	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock uv; }
+	$(BIN)/uv pip install --python $(BIN)/python --constraint requirements.lock --editable '.[dev]' --quiet
+	@touch $@

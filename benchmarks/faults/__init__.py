@@ -1,0 +1,1 @@
+"""The fault run: kill, freeze and restart everything, then count the feed."""

@@ -1,0 +1,96 @@
+"""The four services on real Kafka and Redis: their cost, and their latency at half load."""
+
+import asyncio
+import signal
+import statistics
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.speed.meter import Meter
+from newsift_shared.backend import Backend, open_backend
+from newsift_shared.bus import Record
+from newsift_shared.messages import FeedRecord, Page, Topic, now
+from newsift_shared.runner import first_of
+from newsift_shared.settings import Settings
+from tools import servers
+from tools.cluster import NEWSIFT, Cluster, open_cluster
+
+
+class ServiceFigures(NamedTuple):
+    cpu: dict[str, float]
+    """Seconds for the whole archive, by stage, and for `submit`."""
+    megabytes: dict[str, float]
+    pages_per_second: float
+    latency_95: float
+    feed_ids: set[str]
+
+
+def measure_services(
+    archive: Path, count: int, live_pages: Sequence[Page], models: Path, folder: Path
+) -> ServiceFigures:
+    with ExitStack() as stack:
+        kafka = servers.kafka_server(folder / "kafka", servers.free_port(), servers.free_port())
+        redis = servers.redis_server(folder / "redis", servers.free_port())
+        for server in (kafka, redis):
+            server.start()
+            stack.callback(server.stop, signal.SIGKILL)
+        options = {"models": models, "partitions": 6, "group_timeout": 30}
+        cluster = stack.enter_context(open_cluster(folder, kafka.address, redis.address, **options))
+        meters = {each.stage: Meter(each.process.pid) for each in cluster.start_all()}
+        settings = Settings(
+            kafka=kafka.address, redis=redis.address, prefix=cluster.env["NEWSIFT_PREFIX"]
+        )
+
+        async def both() -> ServiceFigures:
+            async with open_backend(settings) as backend:
+                cpu, seconds = await _backfill(cluster, backend, meters, archive)
+                ids = {each.key async for each in backend.bus.read(Topic.FEED)}
+                latency = await _latency(backend, live_pages, count / seconds / 2)
+            megabytes = {stage: meter.megabytes for stage, meter in meters.items()}
+            return ServiceFigures(cpu, megabytes, count / seconds, latency, ids)
+
+        return asyncio.run(both())
+
+
+async def _backfill(
+    cluster: Cluster, backend: Backend, meters: dict[str, Meter], archive: Path
+) -> tuple[dict[str, float], float]:
+    # Joining the groups is part of starting up.
+    await asyncio.sleep(5)
+    before, started = {stage: meter.sample() for stage, meter in meters.items()}, time.monotonic()
+    submit = subprocess.Popen([*NEWSIFT, "submit", str(archive)], env=cluster.env)
+    submitting = Meter(submit.pid)
+    while submit.poll() is None or await backend.backlog():
+        for meter in [*meters.values(), *([submitting] if submit.returncode is None else [])]:
+            meter.sample()
+        await asyncio.sleep(0.25)
+    cpu = {stage: meter.sample() - before[stage] for stage, meter in meters.items()}
+    return {**cpu, "submit": sum(submitting.seconds.values())}, time.monotonic() - started
+
+
+async def _latency(backend: Backend, pages: Sequence[Page], per_second: float) -> float:
+    """Time pages from their fetch until a reader of committed records has them."""
+    waits, began = [], now()
+
+    async def send() -> None:
+        started = time.monotonic()
+        for number, page in enumerate(pages):
+            await asyncio.sleep(started + number / per_second - time.monotonic())
+            fetched = page.model_copy(update={"fetched_at": now()})
+            await backend.bus.publish([Record(Topic.PAGES, page.id, fetched.encode())])
+        while await backend.backlog():
+            await asyncio.sleep(1)
+        await asyncio.sleep(1)
+
+    async def receive() -> None:
+        async for delivery in backend.bus.read(Topic.FEED, follow=True):
+            fetched_at = FeedRecord.model_validate_json(delivery.value).fetched_at
+            if fetched_at and fetched_at >= began:
+                waits.append((now() - fetched_at).total_seconds())
+
+    await first_of(send(), receive())
+    return statistics.quantiles(waits, n=20)[-1]

@@ -1,0 +1,115 @@
+"""`newsift run` and `newsift submit`."""
+
+import asyncio
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from newsift.cli.app import app
+from newsift.cli.options import MODEL_FLAGS, PLACE_FLAGS, with_settings
+from newsift.cli.progress import describe_run, log_for_people, with_progress
+from newsift.cli.stopping import run_until_stopped
+from newsift.cli.terminal import say
+from newsift.inputs import ColumnOption, check_inputs, parse_overrides
+from newsift_shared.errors import NewsiftError
+from newsift_shared.health import HEALTH
+from newsift_shared.settings import Settings
+from newsift_shared.settings.classifier import ClassifierSettings
+from newsift_shared.settings.crawler import CrawlerSettings
+from newsift_shared.settings.enricher import EnricherSettings
+from newsift_shared.settings.extractor import ExtractorSettings
+from newsift_shared.tally import INPUT_STAGE, Funnel, Result
+
+if TYPE_CHECKING:
+    from newsift.local import Job
+
+STAGE_FLAGS = (
+    *("max_age", "remember", "copy_window", "retention", "max_failure_rate", *MODEL_FLAGS),
+    *(CrawlerSettings, ExtractorSettings, ClassifierSettings, EnricherSettings),
+)
+INPUTS = typer.Argument(
+    metavar="INPUT...",
+    show_default=False,
+    help="A URL (article, feed, sitemap, home page), a file (URL list, OPML, WARC, HTML, "
+    "table of articles), a folder, or - for stdin.",
+)
+
+
+def run_with_progress(job: "Job", settings: Settings) -> Counter[Result]:
+    """Run a job as `newsift run` does, and say how it went."""
+    from newsift.local import run_locally
+
+    log_for_people()
+    counts: Counter[Result] = Counter()
+    try:
+        signal = run_until_stopped(
+            lambda stop: with_progress(
+                run_locally(job, settings, stop, counts), lambda: describe_run(counts)
+            )
+        )
+    finally:
+        if HEALTH.started:
+            say(f"{describe_run(counts)}.")
+    if Funnel.of(counts).dead_letters:
+        say("See what failed with `newsift dead-letters list`.", "yellow")
+    if signal and not settings.follow:
+        say("Stopped early. Run the same command again to go on.", "yellow")
+        raise typer.Exit(128 + signal)
+    return counts
+
+
+@app.command(rich_help_panel="One machine")
+@with_settings("data_dir", *STAGE_FLAGS)
+def run(
+    settings: Settings,
+    inputs: Annotated[list[str] | None, INPUTS] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Append the feed here, not to stdout.")
+    ] = None,
+    rejected: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Append rejected records here.")
+    ] = None,
+    column: ColumnOption = None,
+) -> None:
+    """Run the whole pipeline on this machine. Run again, it resumes and repeats nothing."""
+    from newsift.local import Job
+
+    if not inputs and not settings.follow and not settings.data_dir.exists():
+        raise NewsiftError("Name a URL or a file, as in: newsift run https://example.com/feed.xml")
+    to_file = None if str(out) == "-" else out
+    run_with_progress(Job(inputs or [], to_file, rejected, parse_overrides(column)), settings)
+
+
+@app.command(rich_help_panel="Cluster")
+@with_settings(*PLACE_FLAGS)
+def submit(
+    settings: Settings, inputs: Annotated[list[str], INPUTS], column: ColumnOption = None
+) -> None:
+    """Hand inputs to the cluster, or to the run that uses a data folder."""
+    from newsift.intake import SUBMITTED, submit_inputs
+    from newsift_shared.backend import open_backend
+    from newsift_shared.runner.outbox import Outbox
+
+    columns = parse_overrides(column)
+    check_inputs(inputs, columns)
+    log_for_people()
+    counts: Counter[Result] = Counter()
+
+    def describe() -> str:
+        funnel = Funnel.of(counts)
+        rejected = funnel.rejected.total()
+        return (
+            f"{counts[SUBMITTED]:,} submitted, {rejected:,} rejected, {funnel.seen:,} already seen"
+        )
+
+    async def work() -> None:
+        async with open_backend(settings) as backend:
+            HEALTH.started = True
+            await submit_inputs(inputs, columns, Outbox(INPUT_STAGE, backend, settings, counts))
+
+    asyncio.run(with_progress(work(), describe))
+    say(f"{describe()}.")
+    if settings.kafka is None:
+        say(f"NEWSIFT_KAFKA is not set, so they wait in {settings.data_dir} for `newsift run`.")

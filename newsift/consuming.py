@@ -1,0 +1,37 @@
+"""Reading the feed from Python."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from pathlib import Path
+from typing import Any
+
+from newsift_shared.backend import open_bus
+from newsift_shared.messages import FeedRecord, Topic
+from newsift_shared.settings import load_settings
+
+
+async def feed(
+    kafka: str | None = None,
+    *,
+    data_dir: str | Path | None = None,
+    group: str | None = None,
+    follow: bool = True,
+    **settings: Any,
+) -> AsyncGenerator[FeedRecord, None]:
+    """Give the feed's articles, oldest first, from the cluster or from a data folder.
+
+    With a `group`, reading goes on where that group left off. An article counts as read when the
+    loop asks for the next, so the one in hand at a crash or a `break` comes again. With `follow`
+    it waits for more. What is not given here comes from NEWSIFT_* and newsift.toml.
+    """
+    if data_dir is not None:
+        settings.update(data_dir=data_dir, kafka=None)
+    elif kafka is not None:
+        settings.update(kafka=kafka)
+    async with open_bus(load_settings(**settings), waits=follow) as bus:
+        start = await bus.bookmarks(Topic.FEED, group) if group else None
+        async with aclosing(bus.read(Topic.FEED, start, follow)) as deliveries:
+            async for delivery in deliveries:
+                yield FeedRecord.model_validate_json(delivery.value)
+                if group:
+                    await bus.set_bookmark(Topic.FEED, group, delivery)

@@ -1,0 +1,165 @@
+"""Telling a copy of a text from another report of its event, or from the same template refilled.
+
+A copy shares most word triples with its original, and puts no other names and numbers in the
+same places. Sketches are stored, so hashing must give the same answers for ever.
+"""
+
+import hashlib
+import heapq
+import re
+import struct
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+from zlib import crc32
+
+SKETCH_VERSION = 1
+HEADER = struct.Struct("<BIBBB")
+# Scripts without spaces are compared by character. A number keeps its separators.
+TOKEN = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|\d+(?:[.,]\d+)*|[^\W\d_]+|[.!?\n]")
+SENTENCE_ENDS = frozenset(".!?\n")
+
+BODY_SAMPLES, LEAD_SAMPLES, MAX_SLOTS = 96, 16, 64
+LEAD_WORDS = 50
+# Anchors come from the opening, which survives cutting. A lookup casts a wider net than is stored.
+ANCHOR_LENGTH = 5
+STORED_ANCHORS, STORED_WORDS = 8, 200
+SOUGHT_ANCHORS, SOUGHT_WORDS = 48, 400
+
+NEARLY_ALL, MOST, SOME = 0.85, 0.6, 0.3
+MIN_CONFLICTS, MAX_CONFLICT_SHARE = 2, 0.06
+
+
+class Token(NamedTuple):
+    word: str
+    is_fact: bool
+    """A number, or a capitalised word within a sentence."""
+
+
+class Sketch(NamedTuple):
+    """What is kept of a forwarded text: some 700 bytes."""
+
+    size: int
+    body: Sequence[int]
+    lead: Sequence[int]
+    slots: Sequence[int]
+    """For each fact, 24 bits of the words around it and 8 bits of the fact."""
+
+    def encode(self) -> bytes:
+        numbers = [*self.body, *self.lead, *self.slots]
+        header = HEADER.pack(
+            SKETCH_VERSION, self.size, *map(len, (self.body, self.lead, self.slots))
+        )
+        return header + struct.pack(f"<{len(numbers)}I", *numbers)
+
+    @classmethod
+    def decode(cls, value: bytes) -> "Sketch":
+        _, size, body, lead, slots = HEADER.unpack_from(value)
+        numbers = struct.unpack_from(f"<{body + lead + slots}I", value, HEADER.size)
+        return cls(size, numbers[:body], numbers[body : body + lead], numbers[body + lead :])
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    triples: frozenset[int]
+    slots: frozenset[int]
+    sketch: Sketch
+    stored_anchors: Sequence[str]
+    sought_anchors: Sequence[str]
+
+
+def fingerprint(text: str) -> Fingerprint:
+    tokens = _tokens(text)
+    words = [token.word for token in tokens]
+    triples = [crc32(phrase) for phrase in _phrases(words, 3)]
+    slots = _slots(tokens)
+    sketch = Sketch(
+        len(set(triples)),
+        _sample(triples, BODY_SAMPLES),
+        _sample(triples[:LEAD_WORDS], LEAD_SAMPLES),
+        slots[:MAX_SLOTS],
+    )
+    whole = _name(" ".join(words).encode())
+    stored = [whole, *_anchors(tokens[:STORED_WORDS], STORED_ANCHORS)]
+    sought = [*stored, *_anchors(tokens[:SOUGHT_WORDS], SOUGHT_ANCHORS)]
+    return Fingerprint(
+        frozenset(triples), frozenset(slots), sketch, stored, [*dict.fromkeys(sought)]
+    )
+
+
+def is_copy(new: Fingerprint, old: Sketch, same_canonical: bool = False) -> bool:
+    shared = min(_share(old.body, new.triples) * old.size, new.sketch.size)
+    smaller, larger = sorted((old.size, new.sketch.size))
+    # A round-up that holds a short story also holds other news.
+    if not smaller or shared < SOME * larger or _facts_conflict(new.slots, old.slots):
+        return False
+    if same_canonical or shared >= NEARLY_ALL * larger:
+        return True
+    # Two short stories can share a long footer, but not their opening.
+    same_lead = _share(old.lead, new.triples) >= SOME
+    return shared >= (MOST if same_lead else NEARLY_ALL) * smaller
+
+
+def _facts_conflict(new: frozenset[int], old: Sequence[int]) -> bool:
+    """One changed figure is a correction. Several are another match, company or day."""
+    places = {slot >> 8 for slot in new}
+    comparable = [slot for slot in old if slot >> 8 in places]
+    conflicts = sum(slot not in new for slot in comparable)
+    return conflicts >= MIN_CONFLICTS and conflicts > MAX_CONFLICT_SHARE * len(comparable)
+
+
+def _tokens(text: str) -> list[Token]:
+    tokens, starts_sentence = [], True
+    for word in TOKEN.findall(unicodedata.normalize("NFKC", text).replace("\xad", "")):
+        if word[0].isdigit():
+            tokens.append(Token(re.sub("[.,]", "", word), True))
+        elif word not in SENTENCE_ENDS:
+            tokens.append(Token(word.casefold(), word[0].isupper() and not starts_sentence))
+        starts_sentence = word in SENTENCE_ENDS
+    # A name that opens a sentence is known by its other mentions.
+    names = {token.word for token in tokens if token.is_fact}
+    common = {word for word in TOKEN.findall(text) if word.islower()}
+    return [Token(word, word in names and word not in common) for word, _ in tokens]
+
+
+def _slots(tokens: Sequence[Token]) -> list[int]:
+    """Describe each run of facts by the plain words around it, in the order of the text."""
+    slots: dict[int, None] = {}
+    before, run = ("", ""), []
+    for word, is_fact in [*tokens, Token("", False)]:
+        if is_fact:
+            run.append(word)
+            continue
+        for index, fact in enumerate(run):
+            # Counted from the end, since a copy may drop a first name or a title.
+            place = crc32(f"{before} {len(run) - index} {word}".encode())
+            slots[place & ~0xFF | crc32(fact.encode()) & 0xFF] = None
+        before, run = (before[1], word), []
+    return list(slots)
+
+
+def _phrases(words: Sequence[str], length: int) -> list[bytes]:
+    starts = range(max(min(len(words), 1), len(words) - length + 1))
+    return [" ".join(words[start : start + length]).encode() for start in starts]
+
+
+def _anchors(tokens: Sequence[Token], count: int) -> list[str]:
+    """Prefer phrases with a fact: a template's own phrases only lead to its latest filling."""
+    ranked = {
+        (not any(token.is_fact for token in tokens[start : start + ANCHOR_LENGTH]), _name(phrase))
+        for start, phrase in enumerate(_phrases([token.word for token in tokens], ANCHOR_LENGTH))
+    }
+    return [name for _, name in heapq.nsmallest(count, ranked)]
+
+
+def _name(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=7).hexdigest()
+
+
+def _sample(hashes: Iterable[int], count: int) -> list[int]:
+    return heapq.nsmallest(count, set(hashes))
+
+
+def _share(sample: Sequence[int], among: frozenset[int]) -> float:
+    return sum(each in among for each in sample) / max(1, len(sample))

@@ -1,0 +1,55 @@
+"""The enricher stage: news events in, feed records out, each once."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+
+from newsift_enricher.claim import STAGE, Candidate, Claims, feed_record
+from newsift_enricher.duplicates import fingerprint
+from newsift_enricher.frame import load_enricher
+from newsift_enricher.story import Stories
+from newsift_shared import metrics
+from newsift_shared.cpus import available_cpus
+from newsift_shared.limits import MAX_FEED_BYTES
+from newsift_shared.messages import Article
+from newsift_shared.settings import Settings
+from newsift_shared.stage import Context, Outcome, Stage
+
+# Small batches keep an article from waiting for many others.
+BATCH_SIZE = 8
+
+
+def parse(value: bytes) -> Article:
+    article = Article.model_validate_json(value)
+    if article.relevance is None:
+        raise ValueError("the article has not been judged")
+    return article
+
+
+@asynccontextmanager
+async def open_stage(settings: Settings, context: Context) -> AsyncIterator[Stage[Article]]:
+    enricher = await asyncio.to_thread(load_enricher, settings)
+    for kind, version in enricher.versions.items():
+        metrics.MODEL.labels(kind, version).set(1)
+    claims = Claims(context.state, settings, Stories(context.state, settings))
+    loop = asyncio.get_running_loop()
+
+    with ThreadPoolExecutor(available_cpus(), STAGE) as threads:
+
+        async def prepare(article: Article) -> Outcome:
+            text_print = await loop.run_in_executor(threads, fingerprint, article.text)
+            if copy := await claims.known_copy(article, text_print):
+                return copy
+            enriched = await loop.run_in_executor(threads, enricher.enrich, article)
+            for name in enriched.failed:
+                metrics.ENRICHMENT_FAILURES.labels(name).inc()
+            record = feed_record(article, enriched.enrichment)
+            if (size := len(record.encode())) > MAX_FEED_BYTES:
+                raise ValueError(f"a record of {size:,} bytes is too large for the feed's readers")
+            return Candidate(record, text_print, enriched.story_signature)
+
+        async def process(articles: Sequence[Article]) -> list[Outcome]:
+            return await asyncio.gather(*map(prepare, articles))
+
+        yield Stage(STAGE, parse, process, claims.claim, batch_size=BATCH_SIZE)

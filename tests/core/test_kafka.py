@@ -1,0 +1,103 @@
+"""What only Kafka has: retention that can outrun a stage, and logins."""
+
+import asyncio
+import signal
+
+import pytest
+import trustme
+from confluent_kafka import OFFSET_END, TopicPartition
+from confluent_kafka.admin import AdminClient
+from cryptography.hazmat.primitives import serialization as keys
+
+from newsift_shared.bus import LostMessagesError, Record
+from newsift_shared.bus.kafka import open_kafka
+from newsift_shared.errors import NewsiftError
+from newsift_shared.messages import Topic
+from newsift_shared.settings import Settings
+from tests.support import newsift
+from tools import servers
+
+PASSWORD = "correct-horse"
+
+
+async def first_batch(bus):
+    async with bus.subscribe(Topic.PAGES, "extractor") as subscription, asyncio.timeout(60):
+        while not (batch := await subscription.poll(10, 0.1)):
+            pass
+        assert await subscription.commit(batch, [])
+    return [delivery.value for delivery in batch]
+
+
+async def test_messages_lost_to_retention_are_an_error_until_skipped(cluster_settings):
+    async with open_kafka(cluster_settings) as bus:
+        await bus.publish([Record(Topic.PAGES, "key", b"old")] * 3)
+        admin = AdminClient({"bootstrap.servers": cluster_settings.kafka})
+        everything = TopicPartition(f"{cluster_settings.prefix}.pages", 0, OFFSET_END)
+        for deletion in admin.delete_records([everything]).values():
+            deletion.result()
+        await bus.publish([Record(Topic.PAGES, "key", b"new")])
+        with pytest.raises(LostMessagesError, match=r"3 offsets.*--skip-lost"):
+            await first_batch(bus)
+    async with open_kafka(cluster_settings.model_copy(update={"skip_lost": True})) as bus:
+        assert await first_batch(bus) == [b"new"]
+
+
+@pytest.fixture(scope="module")
+def locked_kafka(kafka_installed, tmp_path_factory):
+    folder, authority = tmp_path_factory.mktemp("locked-kafka"), trustme.CA()
+    authority.cert_pem.write_to_path(folder / "ca.pem")
+    certificate = authority.issue_cert("127.0.0.1")
+    key = certificate.private_key_pem.bytes()
+    (folder / "server.pem").write_bytes(pkcs8(key) + certificate.cert_chain_pems[0].bytes())
+    port, inner, controller = (servers.free_port() for _ in range(3))
+    login = "org.apache.kafka.common.security"
+    properties = {
+        "listeners": f"SASL_SSL://127.0.0.1:{port},PLAINTEXT://127.0.0.1:{inner},"
+        f"CONTROLLER://127.0.0.1:{controller}",
+        "listener.security.protocol.map": "SASL_SSL:SASL_SSL,PLAINTEXT:PLAINTEXT,"
+        "CONTROLLER:PLAINTEXT",
+        "ssl.keystore.type": "PEM",
+        "ssl.keystore.location": "server.pem",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "listener.name.sasl_ssl.plain.sasl.jaas.config": f"{login}.plain.PlainLoginModule "
+        f'required user_newsift="{PASSWORD}";',
+        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": f"{login}.scram.ScramLoginModule "
+        "required;",
+    }
+    scram = ["--add-scram", f"SCRAM-SHA-512=[name=newsift,password={PASSWORD}]"]
+    server = servers.kafka_server(folder, port, controller, properties, scram)
+    server.start()
+    yield {"kafka": server.address, "kafka_ca_file": folder / "ca.pem", "kafka_username": "newsift"}
+    server.stop(signal.SIGKILL)
+
+
+def pkcs8(pem):
+    key = keys.load_pem_private_key(pem, None)
+    return key.private_bytes(keys.Encoding.PEM, keys.PrivateFormat.PKCS8, keys.NoEncryption())
+
+
+@pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-512"])
+async def test_tls_and_sasl(locked_kafka, mechanism, prefix):
+    settings = Settings(
+        **locked_kafka, kafka_sasl=mechanism, kafka_password=PASSWORD, prefix=prefix, partitions=1
+    )
+    async with open_kafka(settings, patience=60) as bus:
+        await bus.publish([Record(Topic.PAGES, "key", b"sealed")])
+        assert await first_batch(bus) == [b"sealed"]
+
+
+@pytest.mark.parametrize("fault", [{"kafka_password": "wrong-horse"}, {"kafka_ca_file": None}])
+async def test_a_wrong_login_or_certificate_is_named_without_the_secret(
+    locked_kafka, fault, caplog
+):
+    given = {**locked_kafka, "kafka_tls": True, "kafka_sasl": "PLAIN", "kafka_password": PASSWORD}
+    with pytest.raises(NewsiftError, match=r"(?i)authentication|certificate") as raised:
+        async with open_kafka(Settings(**{**given, **fault}), patience=1):
+            pass
+    assert "horse" not in str(raised.value) + caplog.text
+
+
+def test_a_service_without_kafka_says_what_to_set():
+    done = newsift("serve", "crawler", check=False)
+    assert done.returncode == 1
+    assert "NEWSIFT_KAFKA" in done.stderr

@@ -1,0 +1,123 @@
+"""The runner's promises, on both backends, with a small stage of the test's own."""
+
+import asyncio
+
+import pytest
+
+from newsift import replay
+from newsift_shared.bus import Record
+from newsift_shared.messages import Article, DeadLetter, Page, Topic, rejection
+from newsift_shared.runner import all_of, run_stage
+from newsift_shared.runner.attempts import MAX_CRASHES, Attempts, Floor
+from newsift_shared.runner.breaker import StageBrokenError
+from newsift_shared.runner.outbox import Outbox
+from newsift_shared.stage import Forward, GiveUp, Reject, Stage
+from newsift_shared.tally import Funnel, read_tally
+
+
+class Death(BaseException):
+    """Ends an attempt with no clean-up, as the end of the process would."""
+
+
+async def process(pages):
+    texts = [page.text for page in pages]
+    if "die" in texts:
+        raise Death
+    if "raise" in texts:
+        raise RuntimeError("a fault of ours")
+    return [
+        Reject(rejection(page, "extractor", "empty"))
+        if page.text == "junk"
+        else Forward(Article(id=page.id, text=page.text))
+        for page in pages
+    ]
+
+
+STAGE = Stage("extractor", Page.model_validate_json, process)
+
+
+async def send(backend, *texts):
+    pages = [Page(id=f"page-{n}", text=text) for n, text in enumerate(texts)]
+    await backend.bus.publish([Record(Topic.PAGES, page.id, page.encode()) for page in pages])
+
+
+async def drain(backend, settings, stage=STAGE):
+    stop = asyncio.Event()
+
+    async def watch():
+        while await backend.bus.lag(Topic.PAGES, "extractor"):
+            await asyncio.sleep(0.05)
+        stop.set()
+
+    await all_of(run_stage(stage, Outbox("extractor", backend, settings), stop), watch())
+
+
+async def keys_on(backend, topic):
+    return [delivery.key async for delivery in backend.bus.read(topic)]
+
+
+async def test_a_bad_message_fails_alone_and_can_be_replayed(backend, backend_settings):
+    await backend.bus.publish([Record(Topic.PAGES, "garbled", b"\xff{")])
+    await send(backend, "fine", "raise", "junk", "fine")
+    await drain(backend, backend_settings)
+    assert await keys_on(backend, Topic.ARTICLES) == ["page-0", "page-3"]
+    assert await keys_on(backend, Topic.REJECTED) == ["page-2"]
+    garbled, raised = [letter async for _, letter in replay.dead_letters(backend)]
+    assert (garbled.payload, garbled.error[:10]) == (b"\xff{", "Unreadable")
+    assert (raised.id, raised.error) == ("page-1", "RuntimeError: a fault of ours")
+    assert Funnel.of(await read_tally(backend.state)).dead_letters == 2
+
+    async def mended(pages):
+        assert all(page.replay for page in pages)
+        return [Forward(Article(id=page.id, text=page.text)) for page in pages]
+
+    assert await replay.replay_dead_letters(backend) == 2
+    assert await replay.replay_dead_letters(backend) == 0
+    await drain(backend, backend_settings, Stage("extractor", STAGE.parse, mended))
+    assert await keys_on(backend, Topic.ARTICLES) == ["page-0", "page-3", "page-1"]
+    assert [letter.id async for _, letter in replay.dead_letters(backend)] == ["garbled"]
+
+
+async def test_only_the_message_that_kills_its_process_is_quarantined(backend):
+    await send(backend, "fine", "die", "fine")
+    batch = [delivery async for delivery in backend.bus.read(Topic.PAGES)]
+    for _ in range(1 + MAX_CRASHES):
+        with pytest.raises(Death):
+            await Attempts(STAGE, backend.state, Floor()).make(batch)
+    made = await Attempts(STAGE, backend.state, Floor()).make(batch)
+    assert [type(attempt.outcome) for attempt in made] == [Forward, GiveUp, Forward]
+    assert "Quarantined" in made[1].outcome.letter.error
+
+
+async def test_a_broken_stage_halts_and_keeps_its_messages(backend, backend_settings):
+    await send(backend, *["raise"] * 100)
+    for _ in range(2):
+        with pytest.raises(StageBrokenError, match="a fault of ours"):
+            await drain(backend, backend_settings)
+    dead = await keys_on(backend, Topic.DEAD_LETTER)
+    assert len(dead) < 10
+    assert await backend.bus.lag(Topic.PAGES, "extractor") == 100 - len(dead)
+
+
+async def test_bad_input_never_halts_a_stage(backend, backend_settings):
+    await backend.bus.publish([Record(Topic.PAGES, "", b"not json")] * 50)
+    await send(backend, *["junk"] * 50, "fine")
+    await drain(backend, backend_settings)
+    assert await keys_on(backend, Topic.ARTICLES) == ["page-50"]
+    letters = [each.value async for each in backend.bus.read(Topic.DEAD_LETTER)]
+    assert len({DeadLetter.model_validate_json(letter).id for letter in letters}) == 50
+
+
+async def test_a_stop_commits_the_batch_in_hand(backend, backend_settings):
+    stop = asyncio.Event()
+
+    async def interrupted(pages):
+        stop.set()
+        await asyncio.sleep(0.1)
+        return await process(pages)
+
+    await send(backend, "one", "two", "three")
+    stage = Stage("extractor", STAGE.parse, interrupted, batch_size=2)
+    await run_stage(stage, Outbox("extractor", backend, backend_settings), stop)
+    assert await keys_on(backend, Topic.ARTICLES) == ["page-0", "page-1"]
+    assert await backend.bus.lag(Topic.PAGES, "extractor") == 1

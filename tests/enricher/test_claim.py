@@ -1,0 +1,97 @@
+"""Each article and each text is claimed once, on both kinds of state."""
+
+import asyncio
+import random
+
+import pytest
+
+from benchmarks import edits
+from newsift_enricher.claim import Candidate, Claims, feed_record
+from newsift_enricher.duplicates import fingerprint
+from newsift_enricher.frame import load_enricher
+from newsift_enricher.story import Stories
+from newsift_shared.enrichment import Enrichment
+from newsift_shared.messages import Article, DeadLetter, Relevance, Topic
+from newsift_shared.settings import Settings
+from newsift_shared.stage import SEEN, Forward, GiveUp, Reject
+from tests.texts import BRIDGE, BRIDGE_BY_ANOTHER, earnings
+
+JUDGED = Relevance(score=0.9, threshold=0.5, kind="news", model="m")
+FAILED = GiveUp(DeadLetter(id="a", stage="enricher", topic=Topic.RELEVANT, error="", payload=b""))
+
+
+def article(name, text=BRIDGE, **more):
+    return Article(id=name, text=text, language="en", relevance=JUDGED, **more)
+
+
+def claims_on(state, **settings):
+    return Claims(state, Settings(**settings), Stories(state, Settings(**settings)))
+
+
+async def offer(claims, subject, position=None, signature=None):
+    record = feed_record(subject, Enrichment())
+    candidate = Candidate(record, fingerprint(subject.text), signature)
+    return await claims.claim(subject, candidate, position or subject.id)
+
+
+async def test_the_same_message_is_answered_alike_and_another_is_seen(state):
+    claims = claims_on(state)
+    first = await offer(claims, article("a"), "here")
+    assert isinstance(first, Forward)
+    assert await claims.known_copy(article("a"), fingerprint(BRIDGE)) is None
+    assert await offer(claims, article("a"), "here") == first
+    assert await offer(claims, article("a"), "there") == SEEN
+
+
+async def test_of_racing_copies_exactly_one_wins(state):
+    texts = [edit(BRIDGE, random.Random(1)) for edit in edits.COPIES.values()]
+    offers = [offer(claims_on(state), article(str(n), text)) for n, text in enumerate(texts)]
+    outcomes = await asyncio.gather(*offers)
+    (winner,) = [each.message.id for each in outcomes if isinstance(each, Forward)]
+    losers = [each.record for each in outcomes if isinstance(each, Reject)]
+    assert [(r.reason, r.duplicate_of) for r in losers] == [("duplicate", winner)] * (
+        len(texts) - 1
+    )
+
+
+async def test_a_failed_copy_hides_no_good_one(state):
+    claims = claims_on(state)
+    assert await claims.claim(article("a"), FAILED, "here") == FAILED
+    assert isinstance(await offer(claims, article("b")), Forward)
+
+
+async def test_a_claimed_record_is_never_dead_lettered(state):
+    claims = claims_on(state)
+    first = await offer(claims, article("a"), "here")
+    assert await claims.claim(article("a"), FAILED, "here") == first
+
+
+async def test_a_copy_is_found_among_many_fillings_of_its_template(state):
+    claims = claims_on(state)
+    reports = [article(str(n), earnings(f"Firm{'abcdefgh'[n % 8]}", n)) for n in range(1, 41)]
+    assert all([isinstance(await offer(claims, each), Forward) for each in reports])
+    copy = article("copy", edits.syndicate(reports[0].text, random.Random(1)))
+    assert (await offer(claims, copy)).record.duplicate_of == reports[0].id
+
+
+async def test_a_shared_canonical_link_alone_makes_no_duplicate(state):
+    claims = claims_on(state)
+    await offer(claims, article("a", canonical_id="page"))
+    other = article("b", earnings("Norvane", 11), canonical_id="page")
+    assert isinstance(await offer(claims, other), Forward)
+
+
+@pytest.mark.parametrize("limit", [None, 1])
+async def test_later_reports_join_the_story_or_pass_its_limit(state, limit):
+    claims, enricher = claims_on(state, max_per_story=limit), load_enricher(Settings())
+    reports = [article("a"), article("b", BRIDGE_BY_ANOTHER)]
+    first, second = [
+        await offer(claims, each, signature=enricher.enrich(each).story_signature)
+        for each in reports
+    ]
+    story = first.message.enrichment.story
+    assert story.first
+    if limit:
+        assert second.record.reason == "same_story"
+    else:
+        assert second.message.enrichment.story == story.model_copy(update={"first": False})

@@ -1,0 +1,132 @@
+"""`newsift run` and the commands around it, as a user types them."""
+
+import json
+import signal
+import subprocess
+
+import pytest
+
+from benchmarks.faults.invented import invented_pages
+from benchmarks.pages import write_warc
+from newsift.demo.site import FEED_PATH, PAGES
+from newsift_shared.messages import FeedRecord, Page
+from tests.support import json_lines, newsift
+from tests.texts import BRIDGE
+from tools.cluster import NEWSIFT, clean_environment, wait_until
+
+LOOPBACK = ("--allow-network", "127.0.0.0/8", "--host-delay", 0)
+FILES = ("--out", "feed.jsonl", "--rejected", "rejected.jsonl")
+
+
+def records(path):
+    return json_lines(path.read_text())
+
+
+def start(folder, *arguments, **options):
+    command = [*NEWSIFT, *map(str, arguments)]
+    return subprocess.Popen(command, cwd=folder, env=clean_environment(), **options)
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory):
+    pages = [
+        Page(id="", url=f"https://sample.example/{number}{page.path}", body=page.html)
+        for number, page in enumerate(invented_pages())
+    ]
+    return write_warc(tmp_path_factory.mktemp("archive") / "pages.warc.gz", pages), len(pages)
+
+
+def test_a_feed_gives_each_news_report_once_and_accounts_for_the_rest(site, tmp_path):
+    first = newsift("run", site + FEED_PATH, *LOOPBACK, "--rejected", "no.jsonl", cwd=tmp_path)
+    feed = [FeedRecord.model_validate(each) for each in json_lines(first.stdout)]
+    kinds = {site + page.path: page.kind for page in PAGES}
+    assert len(feed) == sum(page.kind == "news" for page in PAGES)
+    assert {kinds[record.url] for record in feed} <= {"news", "syndicated copy"}
+    assert all(record.enrichment.summary and record.enrichment.story for record in feed)
+    assert {record.origin.source for record in feed} == {site + FEED_PATH}
+    rejected = records(tmp_path / "no.jsonl")
+    assert sorted([each["url"] for each in rejected] + [each.url for each in feed]) == sorted(kinds)
+    (copy,) = [each for each in rejected if each["reason"] == "duplicate"]
+    assert copy["duplicate_of"] in {record.id for record in feed}
+
+    again = newsift("run", site + FEED_PATH, *LOOPBACK, cwd=tmp_path)
+    assert again.stdout == ""
+    assert f"{len(PAGES)} already seen" in again.stderr
+    assert json.loads(newsift("status", "--json", cwd=tmp_path).stdout)["forwarded"] == len(feed)
+    assert json_lines(newsift("tail", cwd=tmp_path).stdout) == json_lines(first.stdout)
+    listed = newsift("rejected", "list", "--since", "1h", "--reason", "robots", cwd=tmp_path)
+    assert [kinds[each["url"]] for each in json_lines(listed.stdout)] == ["forbidden by robots.txt"]
+
+
+@pytest.fixture(scope="module")
+def calm_ids(archive, tmp_path_factory):
+    done = newsift("run", archive[0], cwd=tmp_path_factory.mktemp("calm"))
+    return sorted(each["id"] for each in json_lines(done.stdout))
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_an_interrupted_run_resumes_to_the_same_end(archive, calm_ids, tmp_path, how):
+    (path, count), out = archive, tmp_path / "feed.jsonl"
+    with start(tmp_path, "run", path, *FILES) as process:
+        wait_until(lambda: out.exists() and out.stat().st_size, "a first article")
+        process.send_signal(how)
+    assert process.returncode == (-how if how == signal.SIGKILL else 130)
+    assert out.read_bytes().count(b"\n") < len(calm_ids)
+    newsift("run", path, *FILES, cwd=tmp_path)
+    assert sorted(each["id"] for each in records(out)) == calm_ids
+    assert len(calm_ids) + len(records(tmp_path / "rejected.jsonl")) == count
+
+
+def test_rejects_are_judged_again_and_reach_the_feed_once(tmp_path):
+    row = {"title": "Council closes Mill Street bridge after cracks are found", "text": BRIDGE}
+    (tmp_path / "rows.jsonl").write_text(json.dumps(row) + "\n{broken\n")
+    strict = newsift("run", "rows.jsonl", "--languages", "de", cwd=tmp_path)
+    assert strict.stdout == ""
+    assert "line 2" in strict.stderr
+    assert len(json_lines(newsift("rejected", "replay", "--dry-run", cwd=tmp_path).stdout)) == 1
+    for _ in range(2):
+        newsift("rejected", "replay", "--since", "1d", cwd=tmp_path)
+    assert [each["text"] for each in json_lines(newsift("run", cwd=tmp_path).stdout)] == [BRIDGE]
+    assert newsift("rejected", "replay", cwd=tmp_path).stderr.startswith("0 articles")
+
+
+def test_a_following_run_takes_submissions_and_keeps_its_folder_to_itself(site, tmp_path):
+    out = tmp_path / "feed.jsonl"
+    with start(tmp_path, "run", "--follow", *LOOPBACK, "--out", out) as process:
+        try:
+            wait_until(out.exists, "the run to start")
+            newsift("submit", site + PAGES[0].path, cwd=tmp_path)
+            wait_until(lambda: out.stat().st_size, "the submitted article")
+            assert "Another run" in newsift("run", cwd=tmp_path, check=False).stderr
+        finally:
+            process.terminate()
+    assert process.returncode == 0
+
+
+def test_a_closed_pipe_ends_the_run_quietly_and_loses_nothing(archive, calm_ids, tmp_path):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with start(tmp_path, "run", archive[0], **pipes) as process:
+        process.stdout.close()
+        assert b"Traceback" not in process.stderr.read()
+    resumed = newsift("run", archive[0], cwd=tmp_path)
+    assert sorted(each["id"] for each in json_lines(resumed.stdout)) == calm_ids
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["run"], "Name a URL or a file"),
+        (["run", "missing.csv"], "missing.csv"),
+        (["run", "urls.txt", "--out", "urls.txt"], "named twice"),
+        (["run", "urls.txt", "--out", "no/feed.jsonl"], "no folder"),
+        (["run", "urls.txt", "--host-delay", "soon"], "host_delay"),
+        (["status"], "Nothing has run"),
+        (["rejected", "list", "--since", "lately"], "12h"),
+    ],
+)
+def test_a_mistake_is_named_and_leaves_nothing_behind(site, tmp_path, arguments, cause):
+    (tmp_path / "urls.txt").write_text(site + FEED_PATH)
+    done = newsift(*arguments, cwd=tmp_path, check=False)
+    assert done.returncode
+    assert cause in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["urls.txt"]
