@@ -1,4 +1,4 @@
-"""One guarded HTTP request, within limits of time and size. Redirects are the caller's to follow."""
+"""One guarded HTTP request, within limits of time and size. The caller follows redirects."""
 
 import asyncio
 import re

@@ -56,5 +56,7 @@ def _seconds(retry_after: str) -> float:
         seconds = float(retry_after)
     except ValueError:
         moment = read_date(retry_after)
-        seconds = (moment - datetime.now(UTC)).total_seconds() if isinstance(moment, datetime) else 0
+        seconds = (
+            (moment - datetime.now(UTC)).total_seconds() if isinstance(moment, datetime) else 0
+        )
     return min(seconds, MAX_RETRY_AFTER_SECONDS) if seconds > 0 else 0

@@ -34,7 +34,7 @@ class Job(Value):
     """Taken for a listing, so no mark bars it and none is left."""
     source: str | None = None
     """The id of the source whose poll this is part of."""
-    trail: list[str] = []
+    trail: tuple[str, ...] = ()
     """The listings that led to this one, from the top."""
     stamp: str | None = None
     """When the index says that this sitemap last changed."""

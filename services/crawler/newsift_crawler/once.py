@@ -79,7 +79,10 @@ class Visitor:
             while True:
                 robots = await self._robots(job.url)
                 robots.check(job.url)
-                async with self._turn(job.url), self.client.get(job.url, None, job.listing) as reply:
+                async with (
+                    self._turn(job.url),
+                    self.client.get(job.url, None, job.listing) as reply,
+                ):
                     if reply.location is None:
                         return await understand(job, reply, robots)
                 check_redirects(job.hops + 1)

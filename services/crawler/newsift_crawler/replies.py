@@ -52,7 +52,7 @@ async def understand(job: Job, reply: Reply, robots: Robots) -> Page | Listing:
 
 def child_job(parent: Job, listing: Listing, link: Link, backfill: bool = False) -> Job | None:
     """Describe the fetch of a listing that another one names, unless that would be a loop."""
-    trail = [*parent.trail, parent.request.url]
+    trail = (*parent.trail, parent.request.url)
     if url_id(link.url) in map(url_id, trail):
         return None
     origin = parent.request.origin
@@ -61,7 +61,12 @@ def child_job(parent: Job, listing: Listing, link: Link, backfill: bool = False)
     origin = origin.model_copy(update={"source": source})
     request = link.request(origin, discovered=False, backfill=backfill or parent.request.backfill)
     return Job(
-        v=1, request=request, listing=True, source=parent.source, trail=trail, stamp=link.modified_at
+        v=1,
+        request=request,
+        listing=True,
+        source=parent.source,
+        trail=trail,
+        stamp=link.modified_at,
     )
 
 
@@ -96,7 +101,9 @@ def _as_listing(job: Job, body: bytes, content_type: str | None, robots: Robots)
 
 
 def _home_page(job: Job, body: bytes, content_type: str | None, robots: Robots) -> Listing | None:
-    home = read_home_page(body, job.url, content_type, robots.sitemaps, is_home_page(job.request.url))
+    home = read_home_page(
+        body, job.url, content_type, robots.sitemaps, is_home_page(job.request.url)
+    )
     if home.children and not job.page_links:
         return Listing("home", children=home.children)
     return Listing("home", links=home.links) if home.links else None

@@ -55,6 +55,8 @@ def checked(given: str | UrlRequest) -> UrlRequest | Rejected:
 
 def is_stale(request: UrlRequest, settings: Settings) -> bool:
     date, limit = request.hints.published_at, settings.max_age_seconds(request.discovered)
+    if request.replay:
+        return False
     return bool(date and limit and latest_instant(date).timestamp() < time.time() - limit)
 
 

@@ -35,13 +35,13 @@ class CrawlerSettings(BaseModel):
         30, gt=0, le=600, description="Seconds for one request, from connecting to the last byte."
     )
     fetch_concurrency: int = Field(
-        64, ge=1, le=1000, description="Hosts that one crawler talks to at once."
+        64, ge=1, le=1000, description="Hosts that one crawler talks to at once, besides slow ones."
     )
     retry_delay: float | None = Field(
         None,
         gt=0,
         description="Seconds before a failed fetch is tried again; later waits are longer. "
-        "Unset, 1 in a run that ends and 30 in one that goes on.",
+        "Unset, 1 in a run that ends and 5 in one that goes on.",
     )
 
     @property

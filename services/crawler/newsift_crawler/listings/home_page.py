@@ -74,7 +74,9 @@ def _rel(tag: Tag) -> list[str]:
 def _is_feed(tag: Tag) -> bool:
     kind, words = str(tag.get("type", "")), f"{tag['href']} {tag.get('title', '')}"
     loose = LOOSE_FEED_TYPE.match(kind) and re.search("(?i)feed|rss|atom", words)
-    declared = "feed" in _rel(tag) or ("alternate" in _rel(tag) and (FEED_TYPE.search(kind) or loose))
+    declared = "feed" in _rel(tag) or (
+        "alternate" in _rel(tag) and (FEED_TYPE.search(kind) or loose)
+    )
     return bool(declared and not COMMENTS.search(words))
 
 

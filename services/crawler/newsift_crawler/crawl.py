@@ -1,0 +1,153 @@
+"""The crawler's background work: starting visits as hosts, slots and the next stages allow."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from math import inf
+
+from newsift_crawler.batching import Batcher, Change, apply_each
+from newsift_crawler.client import Client
+from newsift_crawler.frontier import ALL_JOBS, BACKFILL, LIVE, RETRIES, Frontier, frontier_size
+from newsift_crawler.jobs import STAGE
+from newsift_crawler.polling import start_due_polls
+from newsift_crawler.retries import PATIENCE_SECONDS, Backoff, Troubles, runs_on
+from newsift_crawler.rulebook import Rulebook
+from newsift_crawler.schedule import LOOK_AHEAD_SECONDS, Lease, Schedule
+from newsift_crawler.sources import count_sources
+from newsift_crawler.visit import Tools, Visit
+from newsift_shared import metrics
+from newsift_shared.limits import BACKFILL_BACKLOG
+from newsift_shared.settings import Settings
+from newsift_shared.stage import Context, Outcome
+
+# Fetching stops while this many messages wait for the later stages.
+BACKLOG_LIMITS = {LIVE: 1_000, BACKFILL: BACKFILL_BACKLOG}
+# Backfill leaves some slots to live work.
+SLOT_SHARES = {LIVE: 1, BACKFILL: 0.75}
+# Requests that wait for a slow server give up their slot, up to this many times the slots.
+STALLED_PER_SLOT = 4
+BACKLOG_SECONDS = 0.25
+CHORES_SECONDS = 0.1
+GAUGE_SECONDS = 15
+
+log = logging.getLogger(__name__)
+
+
+class Crawl:
+    def __init__(self, settings: Settings, context: Context, client: Client) -> None:
+        self.settings = settings
+        self.context = context
+        self.state = state = context.state
+        self.client = client
+        self.frontier = Frontier(state, settings)
+        self.schedule = Schedule(state, settings)
+        self.troubles = Troubles(Backoff.of(settings), parks=not runs_on(settings))
+        self.outcomes: Batcher[Sequence[Outcome], None] = Batcher(self._emit_together)
+        self.releases: Batcher[Change, bool] = Batcher(partial(apply_each, state))
+        self.tools = Tools(
+            state, settings, self._emit, client, self.schedule, Rulebook(state), self.troubles
+        )
+        self.wake = asyncio.Event()
+        self.backlog = 0
+        self.backlog_at = -inf
+
+    async def run(self) -> None:
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for work in (self.outcomes.run, self.releases.run, self._chores, self._gauges):
+                    tasks.create_task(work())
+                while True:
+                    self.wake.clear()
+                    await self._pause(await self._start_visits(tasks))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+
+    async def idle(self) -> bool:
+        """Say that nothing is left but what a run that ends should leave to the next."""
+        if self.schedule.held:
+            return False
+        if not await self.state.peek(ALL_JOBS, 1):
+            return True
+        soon = time.time() + PATIENCE_SECONDS + self.settings.host_delay
+        parked = self.troubles.parked
+        for lane in (LIVE, BACKFILL):
+            entries = await self.state.peek(lane, len(parked) + 1, high=soon)
+            if any(entry.member not in parked for entry in entries):
+                return False
+        return not await self.state.peek(RETRIES, 1, high=soon) and not self.schedule.held
+
+    async def _start_visits(self, tasks: asyncio.TaskGroup) -> float:
+        """Start what can be started, live work first, and say when to look again."""
+        slots, now = self.settings.fetch_concurrency, time.time()
+        again = now + LOOK_AHEAD_SECONDS
+        stalled = min(self.client.stalled(), STALLED_PER_SLOT * slots)
+        for lane, backlog_limit in BACKLOG_LIMITS.items():
+            free = max(1, round(slots * SLOT_SHARES[lane])) + stalled - len(self.schedule.held)
+            if free > 0 and (room := backlog_limit - await self._backlog(lane)) > 0:
+                parked = self.troubles.parked
+                leases, due = await self.schedule.take(lane, min(free, room), now, parked)
+                self.backlog += len(leases)
+                again = min(again, due)
+                for lease in leases:
+                    tasks.create_task(self._visit(lease))
+        return again
+
+    async def _backlog(self, lane: str) -> int:
+        """Between readings, each visit that was started counts as one more waiting page.
+
+        Reading it costs several calls to the bus, which a lane without work is spared.
+        """
+        if time.monotonic() - self.backlog_at > BACKLOG_SECONDS:
+            if not await self.state.peek(lane, 1, high=time.time() + LOOK_AHEAD_SECONDS):
+                return BACKLOG_LIMITS[lane]
+            self.backlog = await self.context.backlog()
+            self.backlog_at = time.monotonic()
+        return self.backlog
+
+    async def _pause(self, until: float) -> None:
+        await asyncio.sleep(0)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(until - time.time()):
+                await self.wake.wait()
+
+    async def _visit(self, lease: Lease) -> None:
+        visit = Visit(self.tools, lease)
+        writes = await visit.make()
+        await self.releases.submit(self.schedule.release(lease, visit.host, writes))
+        self.schedule.held.discard(lease.name)
+        self.wake.set()
+
+    async def _emit(self, outcomes: Sequence[Outcome]) -> None:
+        if outcomes:
+            await self.outcomes.submit(outcomes)
+            self.wake.set()
+
+    async def _emit_together(self, batches: Sequence[Sequence[Outcome]]) -> list[None]:
+        await self.context.emit([outcome for batch in batches for outcome in batch])
+        return [None] * len(batches)
+
+    async def _chores(self) -> None:
+        outage = False
+        while True:
+            if self.schedule.held:
+                await self.schedule.beat()
+            if await self.frontier.requeue_retries():
+                self.wake.set()
+            if runs_on(self.settings) and await start_due_polls(self.state, self.settings):
+                self.wake.set()
+            self.troubles.forget_old()
+            if self.troubles.outage() and not outage:
+                log.warning("Nearly all hosts fail. Is the network down? Their URLs stay queued.")
+            outage = self.troubles.outage()
+            await self.client.close_idle()
+            await asyncio.sleep(CHORES_SECONDS)
+
+    async def _gauges(self) -> None:
+        while runs_on(self.settings):
+            metrics.FRONTIER_URLS.labels(STAGE).set(await frontier_size(self.state))
+            for health, count in (await count_sources(self.state)).items():
+                metrics.SOURCES.labels(health).set(count)
+            await asyncio.sleep(GAUGE_SECONDS)

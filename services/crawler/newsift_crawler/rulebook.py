@@ -1,0 +1,48 @@
+"""The robots rules of each site: shared through State, with the recent ones kept parsed."""
+
+import json
+import time
+import zlib
+from dataclasses import dataclass, field
+
+from newsift_crawler.robots import ROBOTS_LIFETIME, Robots
+from newsift_shared.state import Put, State
+
+VERSION = 1
+# Parsed rules take about twenty times their text.
+MAX_KEPT_CHARACTERS = 4_000_000
+OVERHEAD_CHARACTERS = 200
+
+
+@dataclass
+class Rulebook:
+    state: State
+    kept: dict[str, tuple[Robots, float]] = field(default_factory=dict)
+    characters: int = 0
+
+    async def find(self, origin: str) -> Robots | None:
+        robots, read_at = self.kept.get(origin, (None, 0))
+        if robots is None or read_at < time.time() - ROBOTS_LIFETIME:
+            (value,) = await self.state.get([f"robots:{origin}"])
+            if value is None:
+                return None
+            _, read_at, rules = json.loads(zlib.decompress(value))
+            robots = Robots(rules)
+        self._keep(origin, robots, read_at)
+        return robots
+
+    def store(self, origin: str, robots: Robots) -> Put:
+        self._keep(origin, robots, time.time())
+        value = zlib.compress(json.dumps([VERSION, time.time(), robots.rules]).encode())
+        return Put(f"robots:{origin}", value, ROBOTS_LIFETIME)
+
+    def _keep(self, origin: str, robots: Robots, read_at: float) -> None:
+        if origin in self.kept:
+            self._drop(origin)
+        self.kept[origin] = robots, read_at
+        self.characters += len(robots.rules) + OVERHEAD_CHARACTERS
+        while self.characters > MAX_KEPT_CHARACTERS:
+            self._drop(next(iter(self.kept)))
+
+    def _drop(self, origin: str) -> None:
+        self.characters -= len(self.kept.pop(origin)[0].rules) + OVERHEAD_CHARACTERS

@@ -1,0 +1,52 @@
+"""The crawler stage. Its batches only fill the frontier, so no host can hold up the topic."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import aclosing, asynccontextmanager, suppress
+
+from newsift_crawler.client import Client
+from newsift_crawler.crawl import Crawl
+from newsift_crawler.jobs import STAGE, Job
+from newsift_crawler.requests import is_stale, parse_request
+from newsift_shared.messages import Rejected, UrlRequest
+from newsift_shared.settings import Settings
+from newsift_shared.stage import Context, Outcome, Reject, Stage
+
+BATCH_SIZE = 500
+RESIGN_SECONDS = 2
+
+
+@asynccontextmanager
+async def open_stage(
+    settings: Settings, context: Context
+) -> AsyncIterator[Stage[UrlRequest | Rejected]]:
+    async with aclosing(Client(settings)) as client:
+        crawl = Crawl(settings, context, client)
+
+        async def process(messages: Sequence[UrlRequest | Rejected]) -> list[Outcome]:
+            requests = {i: each for i, each in enumerate(messages) if isinstance(each, UrlRequest)}
+            stale = {i: each for i, each in requests.items() if is_stale(each, settings)}
+            jobs = {i: Job.of(each) for i, each in requests.items() if i not in stale}
+            refused = await crawl.frontier.refuse_stale([*stale.values()])
+            admitted = await crawl.frontier.admit([*jobs.values()])
+            crawl.wake.set()
+            outcomes = dict(zip([*stale, *jobs], refused + admitted, strict=True))
+            return [
+                Reject(each) if isinstance(each, Rejected) else outcomes[i]
+                for i, each in enumerate(messages)
+            ]
+
+        try:
+            yield Stage(
+                STAGE,
+                parse_request,
+                process,
+                background=crawl.run,
+                idle=crawl.idle,
+                batch_size=BATCH_SIZE,
+            )
+        finally:
+            # Without this, the leases run out with the heartbeat a few seconds later.
+            with suppress(TimeoutError):
+                async with asyncio.timeout(RESIGN_SECONDS):
+                    await crawl.schedule.resign()

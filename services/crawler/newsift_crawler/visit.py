@@ -1,0 +1,173 @@
+"""One turn at one host: at most one request, and all that follows from its answer."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, nullcontext
+from dataclasses import dataclass, field
+
+from newsift_crawler.batching import CHUNK
+from newsift_crawler.bodies import size_of
+from newsift_crawler.client import NOT_MODIFIED, Client, Reply, check_redirects, host_of, origin_of
+from newsift_crawler.expansion import Expansion
+from newsift_crawler.failures import FetchError, Kind
+from newsift_crawler.frontier import Frontier, job_key, placement, postponement, queue_of, removal
+from newsift_crawler.jobs import Job
+from newsift_crawler.listings import Listing
+from newsift_crawler.polling import note_failure
+from newsift_crawler.readings import Reading, conditions_from
+from newsift_crawler.replies import fallback_job, understand
+from newsift_crawler.retries import Troubles
+from newsift_crawler.robots import Robots, fetch_robots
+from newsift_crawler.rulebook import Rulebook
+from newsift_crawler.schedule import Lease, Schedule
+from newsift_shared.limits import MEGABYTE
+from newsift_shared.marks import mark_key
+from newsift_shared.settings import Settings
+from newsift_shared.stage import SEEN, Forward, Outcome
+from newsift_shared.state import Delete, Dequeue, State, Write
+
+LARGE_BYTES = 2 * MEGABYTE
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Tools:
+    """What the visits of one replica share."""
+
+    state: State
+    settings: Settings
+    emit: Callable[[Sequence[Outcome]], Awaitable[None]]
+    client: Client
+    schedule: Schedule
+    rulebook: Rulebook
+    troubles: Troubles
+    large: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Large bodies wait on disk, to come into memory one at a time."""
+
+
+class Visit:
+    def __init__(self, tools: Tools, lease: Lease) -> None:
+        self.tools = tools
+        self.lease = lease
+        self.job = lease.job
+        self.host = lease.host
+        self.expansion = Expansion(tools.state, tools.settings, tools.emit)
+
+    async def make(self) -> list[Write]:
+        """Send the outcome, and only then give the writes that take the job away."""
+        try:
+            return await self._attempt()
+        except FetchError as error:
+            return await self._failed(error)
+        except Exception as error:
+            log.exception("The crawler failed", extra={"id": self.job.id})
+            return await self._end(
+                [self.job], FetchError(type(error).__name__, str(error), Kind.PASSING)
+            )
+
+    async def _attempt(self) -> list[Write]:
+        tools, job, mark = self.tools, self.job, self.lease.mark
+        if not job.listing and mark and mark.status not in ("queued", "again"):
+            # It was sent just before a crash, or a file has brought the same page.
+            await tools.emit([SEEN])
+            return removal(job)
+        if (last := await self.expansion.last_reading(job)) is None:
+            return removal(job)
+        if (robots := await tools.rulebook.find(origin_of(job.url))) is None:
+            robots = await fetch_robots(tools.client, job.url, self._turn)
+            self.host = tools.troubles.success(self.lease.name, self.host)
+            self.host = tools.schedule.rested(self.host.but(crawl_delay=robots.delay))
+            return [tools.rulebook.store(origin_of(job.url), robots)]
+        self.host = self.host.but(crawl_delay=robots.delay)
+        robots.check(job.url)
+        try:
+            async with tools.client.get(
+                job.url, last.headers(tools.settings), job.listing
+            ) as reply:
+                self.host = tools.schedule.rested(self.host)
+                self.host = tools.troubles.success(self.lease.name, self.host)
+                async with tools.large if size_of(reply.body) > LARGE_BYTES else nullcontext():
+                    return await self._use(reply, robots, last)
+        except FetchError as error:
+            self.host = tools.schedule.rested(self.host)
+            if error.kind is Kind.LASTING:
+                self.host = tools.troubles.success(self.lease.name, self.host)
+            raise
+
+    async def _use(self, reply: Reply, robots: Robots, last: Reading) -> list[Write]:
+        job = self.job
+        if reply.location:
+            # The next hop waits for its own host's turn and rules.
+            check_redirects(job.hops + 1)
+            moved = job.but(target=reply.location, hops=job.hops + 1)
+            leave = Dequeue(queue_of(self.lease.name), job.id)
+            return [leave, *await placement(self.tools.state, [moved])]
+        if reply.status == NOT_MODIFIED:
+            return await self.expansion.unchanged(job, last) + removal(job)
+        found = await understand(job, reply, robots)
+        if isinstance(found, Listing):
+            conditions = conditions_from(reply.headers)
+            return await self.expansion.expand(job, found, conditions, last) + removal(job)
+        await self.tools.emit([Forward(found)])
+        return removal(job)
+
+    @asynccontextmanager
+    async def _turn(self, url: str) -> AsyncIterator[None]:
+        if host_of(url) != self.lease.name:
+            async with self.tools.schedule.borrow(host_of(url)):
+                yield
+            return
+        await asyncio.sleep(self.host.ready_at - time.time())
+        try:
+            yield
+        finally:
+            self.host = self.tools.schedule.rested(self.host)
+
+    async def _failed(self, error: FetchError) -> list[Write]:
+        job, troubles = self.job, self.tools.troubles
+        if error.final:
+            return await self._end([job], error)
+        self.host, charged, hopeless = troubles.failure(self.lease.name, self.host, error)
+        job = job.but(attempts=job.attempts + charged)
+        if hopeless:
+            await self._give_up_waiting_jobs(error)
+        # A source's next poll is its retry.
+        if hopeless or job.source or job.attempts >= troubles.backoff.attempts:
+            return await self._end([job], error)
+        return postponement(job, time.time() + troubles.backoff.wait(job.attempts))
+
+    async def _give_up_waiting_jobs(self, error: FetchError) -> None:
+        """Spare each of a dead host's URLs a round of attempts of its own."""
+        state, origin = self.tools.state, origin_of(self.job.url)
+        while True:
+            entries = await state.peek(queue_of(self.lease.name), CHUNK)
+            values = await state.get([job_key(entry.member) for entry in entries])
+            jobs = [Job.model_validate_json(value) for value in values if value]
+            jobs = [job for job in jobs if job.id != self.job.id and origin_of(job.url) == origin]
+            if not jobs:
+                return
+            await state.apply(await self._end(jobs, error))
+            await asyncio.sleep(0)
+
+    async def _end(self, jobs: Sequence[Job], error: FetchError) -> list[Write]:
+        state, settings = self.tools.state, self.tools.settings
+        given = [job for job in jobs if job.source is None]
+        await self.tools.emit(
+            [j.refusal(error) if error.final else j.dead_letter(error) for j in given]
+        )
+        for job in jobs:
+            if error.final and (fallback := fallback_job(job)):
+                outcomes = await Frontier(state, settings).admit([fallback])
+                await self.tools.emit([] if job.source else outcomes)
+            if settings.follow and job.listing and not (job.source or job.trail or job.page_links):
+                job = await self.expansion.follow(job)
+            if job.source:
+                await note_failure(state, job.source, job.request.url, error)
+        writes = [write for job in jobs for write in removal(job)]
+        if error.reason == "private_address":
+            # Our own setting refused it, so giving it again must cost none of its tries.
+            writes += [Delete(mark_key(job.id)) for job in given if not job.request.discovered]
+        return writes
