@@ -1,0 +1,28 @@
+# One image for the four services, the review page and every other command.
+FROM python:3.11-slim AS build
+ENV PATH=/opt/newsift/bin:$PATH PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/src/requirements.lock
+WORKDIR /src
+COPY requirements.lock ./
+# The default build of torch would bring gigabytes of CUDA libraries.
+RUN python -m venv /opt/newsift \
+    && pip install --no-deps --index-url https://download.pytorch.org/whl/cpu torch
+COPY . ./
+RUN pip install .
+
+FROM python:3.11-slim
+RUN useradd --uid 10001 --no-create-home --home-dir /tmp newsift \
+    && install -d -o newsift -g newsift /data /var/cache/newsift
+COPY --from=build /opt/newsift /opt/newsift
+ENV PATH=/opt/newsift/bin:$PATH \
+    PYTHONUNBUFFERED=1 \
+    NEWSIFT_DATA_DIR=/data \
+    NEWSIFT_CACHE_DIR=/var/cache/newsift \
+    NEWSIFT_METRICS_HOST=0.0.0.0 \
+    HF_HOME=/var/cache/newsift/huggingface
+USER 10001:10001
+WORKDIR /data
+# The demo fills the model cache, so containers start without a download, and it tries every stage.
+RUN HF_HOME=/tmp/downloads newsift demo && rm -rf /tmp/downloads
+EXPOSE 8000 8080
+ENTRYPOINT ["newsift"]
+CMD ["--help"]

@@ -1,0 +1,26 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: classifier
+spec:
+  selector:
+    matchLabels: {app.kubernetes.io/component: classifier}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/component: classifier}
+    spec:
+      containers:
+        - name: newsift
+          args: [serve, classifier, --port, "8000"]
+          resources:
+            requests: {cpu: 500m, memory: 512Mi}
+            limits: {memory: 2Gi}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: classifier
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {app.kubernetes.io/component: classifier}

@@ -1,0 +1,26 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: crawler
+spec:
+  selector:
+    matchLabels: {app.kubernetes.io/component: crawler}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/component: crawler}
+    spec:
+      containers:
+        - name: newsift
+          args: [serve, crawler, --port, "8000"]
+          resources:
+            requests: {cpu: 500m, memory: 512Mi}
+            limits: {memory: 2Gi}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: crawler
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {app.kubernetes.io/component: crawler}

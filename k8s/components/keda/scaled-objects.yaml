@@ -1,0 +1,64 @@
+# A stage can use one replica for each partition, of which there are 6 by default.
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata: {name: crawler, namespace: newsift}
+spec:
+  scaleTargetRef: {name: crawler}
+  minReplicaCount: 1
+  maxReplicaCount: 6
+  triggers:
+    - type: kafka
+      metadata:
+        bootstrapServersFromEnv: NEWSIFT_KAFKA
+        consumerGroup: newsift.crawler
+        topic: newsift.urls
+        lagThreshold: "1000"
+        offsetResetPolicy: earliest
+---
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata: {name: extractor, namespace: newsift}
+spec:
+  scaleTargetRef: {name: extractor}
+  minReplicaCount: 1
+  maxReplicaCount: 6
+  triggers:
+    - type: kafka
+      metadata:
+        bootstrapServersFromEnv: NEWSIFT_KAFKA
+        consumerGroup: newsift.extractor
+        topic: newsift.pages
+        lagThreshold: "50"
+        offsetResetPolicy: earliest
+---
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata: {name: classifier, namespace: newsift}
+spec:
+  scaleTargetRef: {name: classifier}
+  minReplicaCount: 1
+  maxReplicaCount: 6
+  triggers:
+    - type: kafka
+      metadata:
+        bootstrapServersFromEnv: NEWSIFT_KAFKA
+        consumerGroup: newsift.classifier
+        topic: newsift.articles
+        lagThreshold: "50"
+        offsetResetPolicy: earliest
+---
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata: {name: enricher, namespace: newsift}
+spec:
+  scaleTargetRef: {name: enricher}
+  minReplicaCount: 1
+  maxReplicaCount: 6
+  triggers:
+    - type: kafka
+      metadata:
+        bootstrapServersFromEnv: NEWSIFT_KAFKA
+        consumerGroup: newsift.enricher
+        topic: newsift.relevant
+        lagThreshold: "50"
+        offsetResetPolicy: earliest
