@@ -18,6 +18,8 @@ def read_listing(file: OpenFile) -> Iterator[Item]:
     except Damage as damage:
         # Caches append comments to packed sitemaps. The parser tells whether the rest is whole.
         log.warning("%s %s after %d bytes.", file.name, damage, len(body))
+    if not body.strip():
+        return
     try:
         listing = parse_listing(bytes(body))
     except ListingError as error:

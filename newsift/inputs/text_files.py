@@ -6,7 +6,8 @@ from itertools import chain
 from newsift.inputs.items import Item, bad_row
 from newsift.inputs.row_dates import DATE_ORDER, RowDates
 from newsift.inputs.rows import article_columns, item_from_row
-from newsift.inputs.url_lists import has_url, read_url_list
+from newsift.inputs.url_lists import BARE_ADDRESS, has_url, read_url_list
+from newsift_shared.errors import NewsiftError
 from newsift_shared.tables import BadRow, Columns, read_rows, read_table
 from newsift_shared.tables.delimited import MAX_LINES_ABOVE_HEADER, Header, find_header
 from newsift_shared.tables.files import HEAD_BYTES, OpenFile
@@ -42,6 +43,8 @@ def read_text(file: OpenFile, overrides: Mapping[str, str]) -> Iterator[Item]:
         is_list = any(map(has_url, start)) and not (header and named and _is_table(start, header))
     if is_list:
         yield from read_url_list(file, start, lines)
+    elif header and not header.fits and BARE_ADDRESS.fullmatch(start[header.index].strip()):
+        raise NewsiftError(f"{file.name} lists bare addresses, but a URL starts with https://.")
     else:
         yield from read_articles(file, overrides, chain(start, lines))
 

@@ -17,6 +17,7 @@ LIVE_URLS = 1_000
 LIVE_URLS_PER_SECOND = 200
 # A URL, perhaps as an item of a list or in quotes.
 LISTED_URL = re.compile(r"""(?:[-*•]\s+|\d+[.)]\s+)?["'<]?(https?://[^\s"<>]+)""", re.IGNORECASE)
+BARE_ADDRESS = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}(?:/\S*)?")
 
 
 def has_url(line: str) -> bool:

@@ -74,6 +74,11 @@ def test_a_line_that_is_no_web_url_is_rejected_and_never_opened(read, tmp_path):
     ]
 
 
+def test_a_list_of_addresses_without_a_scheme_says_what_is_missing(read):
+    with pytest.raises(NewsiftError, match="a URL starts with https://"):
+        read("sites.txt", "news.example\nwww.other.example/world\n")
+
+
 @pytest.mark.parametrize(("count", "backfill"), [(LIVE_URLS, False), (LIVE_URLS + 1, True)])
 def test_a_long_list_is_backfill(read, count, backfill):
     requests = read("a.txt", "".join(f"{A}{number}\n" for number in range(count)))

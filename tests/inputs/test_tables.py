@@ -249,10 +249,12 @@ def test_an_ambiguous_date_is_left_out_with_one_warning(read, caplog):
     assert "--column date_order=dmy" in warning
 
 
-@pytest.mark.parametrize("content", ["", "title,text\n", "[]"])
-def test_a_file_with_nothing_in_it_is_pointed_out(read, caplog, content):
-    assert read("export", content) == []
-    assert caplog.messages == ["export holds no URL, page or row."]
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.txt", ""), ("a.csv", "title,text\n"), ("a.json", "[]"), ("a.xml", "")]
+)
+def test_a_file_with_nothing_in_it_is_pointed_out(read, caplog, name, content):
+    assert read(name, content) == []
+    assert caplog.messages == [f"{name} holds no URL, page or row."]
 
 
 @pytest.mark.parametrize("save", [as_csv, json.dumps, as_json_lines])

@@ -1,0 +1,60 @@
+"""What the demo prints."""
+
+from collections.abc import Mapping, Sequence
+from urllib.parse import urlsplit
+
+from rich.console import Group
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from newsift.demo.site import PAGES
+from newsift_shared.messages import FeedRecord, Rejected
+
+PATHS = [page.path for page in PAGES]
+
+
+def report(records: Sequence[FeedRecord], rejects: Sequence[Rejected]) -> Group:
+    titles = {record.id: record.title for record in records}
+    first_of_story: dict[str, str | None] = {}
+    forwarded = Table.grid(padding=(0, 2))
+    for record in sorted(records, key=_place_on_site):
+        entry = Text(record.title or "", "bold")
+        entry.append(f"\n{_labels(record)}", "not bold cyan")
+        if story := record.enrichment.story:
+            first = first_of_story.setdefault(story.id, record.title)
+            if first != record.title:
+                entry.append(f"\nSame story as “{first}”", "not bold cyan")
+        if record.enrichment.summary:
+            entry.append(f"\n{record.enrichment.summary}", "not bold")
+        forwarded.add_row(Text(f"{record.relevance.score:.2f}", "green"), entry)
+    turned_away = Table.grid(padding=(0, 2))
+    for reject in sorted(rejects, key=_place_on_site):
+        entry = Text(reject.title or reject.url or "", "bold")
+        entry.append(f"\n{_why(reject, titles)}", "not bold")
+        turned_away.add_row(Text(reject.reason, "yellow"), entry)
+    return Group(
+        Text(f"\nForwarded: {len(records)}", "bold green"),
+        Padding(forwarded, (0, 0, 0, 2), expand=False),
+        Text(f"\nNot forwarded: {len(rejects)}", "bold yellow"),
+        Padding(turned_away, (0, 0, 1, 2), expand=False),
+    )
+
+
+def _place_on_site(record: FeedRecord | Rejected) -> int:
+    path = urlsplit(record.url or "").path
+    return PATHS.index(path) if path in PATHS else -1
+
+
+def _labels(record: FeedRecord) -> str:
+    category = record.enrichment.category
+    return ", ".join(filter(None, [category and category.label, f"{record.word_count} words"]))
+
+
+def _why(reject: Rejected, titles: Mapping[str, str | None]) -> str:
+    if reject.duplicate_of in titles:
+        return f"A copy of “{titles[reject.duplicate_of]}”."
+    if reject.reason == "not_news" and reject.article and (verdict := reject.article.relevance):
+        kind = "" if verdict.kind == "news" else f" Reads as: {verdict.kind}."
+        return f"Scores {verdict.score:.2f}, where news needs {verdict.threshold:.2f}.{kind}"
+    return reject.detail or f"Turned away by the {reject.stage}."
