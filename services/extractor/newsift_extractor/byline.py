@@ -1,14 +1,17 @@
-"""The story's own authors."""
+"""Where the story is signed, and its own authors."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from lxml.html import HtmlElement
 
+from newsift_extractor.column import Column, holds_prose
 from newsift_extractor.declared import Declared, Item, listed, strings
+from newsift_extractor.headline import names_site
 from newsift_extractor.markup import spaced_text_of, tidy
 from newsift_extractor.regions import Regions, Role
 from newsift_extractor.text import MAX_AUTHOR_CHARACTERS, MAX_AUTHORS
+from newsift_shared.dates import MONTHS
 
 META_NAMES = [
     "author",
@@ -26,11 +29,11 @@ BY = re.compile(
     r"(?:by|von|par|por|door|av|autor(?:in)?:|author:|text:):? ",
     re.IGNORECASE,
 )
-BETWEEN_NAMES = re.compile(r"[,;&]| (?:and|und|et|y|och|with) |^and ")
+SIGNED = re.compile(rf"{BY.pattern}|(?:first )?(?:published|posted|veröffentlicht|stand)\b", re.I)
+BETWEEN_NAMES = re.compile(r"[,;&]| (?:and|und|et|y|och|og|with) |^and ")
 AFTER_NAMES = re.compile(
     r"[|•·(@\d]| [-–—/] | (?:on|am|in|for|für|at|updated|published|posted|last|stand)\b"
-    r"| (?:jan(?:uary?)?|feb(?:ruary?)?|march|april|may|june|july|aug(?:ust)?|sept?(?:ember)?"
-    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|mar|apr|jun|jul)\.? \d",
+    rf"|\b(?:{'|'.join(MONTHS)})\.? \d|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day,",
     re.IGNORECASE,
 )
 NOT_A_NAME = re.compile(
@@ -42,14 +45,53 @@ NOT_A_NAME = re.compile(
 )
 
 
-def find_authors(declared: Declared, near: Sequence[HtmlElement], regions: Regions) -> list[str]:
-    """Believe the first source that names anyone."""
+def near_headline(
+    column: Column, headline: HtmlElement | None, regions: Regions
+) -> list[HtmlElement]:
+    """List the short elements where a byline may stand: after the headline first, then before."""
+    start = regions.order[column.story if headline is None else headline]
+    elements = list(column.main.iter())
+    after = [each for each in elements if regions.order[each] > start][:150]
+    before = [each for each in elements if regions.order[each] < start][-25:]
+    openings = (each for each in column.core.iterchildren("p") if holds_prose(each))
+    opening = next(map(regions.order.get, openings), None) or len(regions.order)
+    near = []
+    for element in after + before:
+        if len(element) > 12 or regions.inside(element, Role.TEASERS, Role.GALLERY, Role.CAPTION):
+            continue
+        text = spaced_text_of(element)
+        if regions.roles.get(element) in (Role.BYLINE, Role.DATE):
+            fits = len(text) <= 150
+        else:
+            # Once the story has begun, a short line with a date is most often about its subject.
+            begun = regions.order[element] > opening and element.getparent() is column.core
+            fits = (
+                len(text) <= 70
+                and not text.endswith(".")
+                and not (begun and not SIGNED.match(text))
+            )
+        if fits:
+            near.append(element)
+    return near
+
+
+def find_authors(
+    declared: Declared,
+    near: Callable[[], Sequence[HtmlElement]],
+    regions: Regions,
+    site: str | None,
+) -> list[str]:
+    """Believe the first source that names anyone but the outlet itself."""
     sources = [
         *(_from_item(item, declared) for item in declared.own_items),
         *(declared.all_meta(name) for name in META_NAMES),
-        *(_from_byline(element, regions) for element in near),
     ]
-    return next(filter(None, map(_names, sources)), [])
+    stated = list(filter(None, map(_names, sources)))
+    for names in stated:
+        if not all(names_site(name, declared, site) for name in names):
+            return names
+    bylines = (_names(_from_byline(element, regions)) for element in near())
+    return next(filter(None, bylines), stated[0] if stated else [])
 
 
 def _from_item(item: Item, declared: Declared) -> Iterator[str]:

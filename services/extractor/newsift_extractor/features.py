@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from lxml.etree import XPath
 from lxml.html import HtmlElement
 
 from newsift_extractor.declared import Declared, listed, strings, types_of
@@ -11,7 +12,21 @@ from newsift_extractor.regions import Regions, Role
 from newsift_extractor.text import MAX_LABEL_CHARACTERS
 
 PLAYER_SOURCE = re.compile(r"youtu|vimeo|player|video|dailymotion|spotify|soundcloud|podcast")
+OFFERS = XPath(
+    ".//div/@class[contains(., 'paywall') or contains(., 'regwall')]/parent::*[.//button or .//a]"
+)
 HEADINGS = ("h1", "h2", "h3", "h4")
+
+
+def from_declared(declared: Declared, regions: Regions, title: str | None) -> dict[str, Any]:
+    free = (str(item.get("isAccessibleForFree")).lower() for item in declared.own_items)
+    return {
+        "og_type": (declared.meta("og:type") or "").lower()[:MAX_LABEL_CHARACTERS] or None,
+        "og_video": any(name.startswith(("og:video", "twitter:player")) for name in declared.metas),
+        "schema_types": declared.schema_types,
+        "section": _section(declared, regions, title),
+        "paywalled": "false" in free or declared.meta("article:content_tier") == "locked",
+    }
 
 
 def count_in_page(body: HtmlElement, regions: Regions) -> dict[str, Any]:
@@ -45,7 +60,7 @@ def visible_length(element: HtmlElement) -> int:
     return len(" ".join(element.text_content().split()))
 
 
-def find_section(declared: Declared, regions: Regions, title: str | None) -> str | None:
+def _section(declared: Declared, regions: Regions, title: str | None) -> str | None:
     names = [
         *declared.all_meta("article:section", "parsely-section", "section"),
         *declared.own("articleSection"),
@@ -62,9 +77,14 @@ def find_section(declared: Declared, regions: Regions, title: str | None) -> str
     return " > ".join(short.values())[:MAX_LABEL_CHARACTERS] or None
 
 
-def is_paywalled(declared: Declared) -> bool:
-    free = (str(item.get("isAccessibleForFree")).lower() for item in declared.own_items)
-    return "false" in free or declared.meta("article:content_tier") == "locked"
+def stated_words(declared: Declared) -> int:
+    counts = (str(item.get("wordCount")) for item in declared.own_items)
+    return next((int(count) for count in counts if count.isdecimal() and len(count) < 7), 0)
+
+
+def has_offer(body: HtmlElement) -> bool:
+    """A short box of this name sells the story. A long one holds it."""
+    return any(0 < visible_length(box) < 400 for box in OFFERS(body))
 
 
 def _count(element: HtmlElement, tag: str) -> int:

@@ -38,23 +38,25 @@ def find_headline(body: HtmlElement, declared: Declared) -> HtmlElement | None:
     second = max(islice(body.iter("h2", "h3"), MAX_HEADINGS), key=likeness, default=None)
     if second is not None and likeness(second) >= 0.7:
         return second
-    return max(firsts, key=lambda h1: min(len(text_of(h1).split()), 5), default=None)
+    # Unlike any title and linked, an h1 is a logo or a teaser.
+    unlinked = (h1 for h1 in firsts if not (titles and h1.xpath(".//a|ancestor::a")))
+    return max(unlinked, key=lambda h1: min(len(text_of(h1).split()), 5), default=None)
 
 
 def choose_title(declared: Declared, heading: str | None, site: str | None) -> str | None:
-    names = [*declared.all_meta("og:site_name", "application-name"), site or ""]
     for title in declared_titles(declared):
         parts = SEPARATOR.split(title)
         if heading and len(parts) > 1 and heading in title and 2 * len(heading) > len(title):
             return heading
-        if _names_site(title, names) and (heading or len(parts) > 1):
+        if names_site(title, declared, site) and (heading or len(parts) > 1):
             continue
-        while len(parts) > 1 and _names_site(parts[-1], names):
+        while len(parts) > 1 and names_site(parts[-1], declared, site):
             title = title[: title.rindex(parts.pop())].rstrip().rpartition(" ")[0]
         return heading if heading in parts and len(str(heading).split()) > 2 else title
     return heading or declared.title
 
 
-def _names_site(text: str, names: list[str]) -> bool:
+def names_site(text: str, declared: Declared, site: str | None) -> bool:
+    names = [*declared.all_meta("og:site_name", "application-name"), site or ""]
     letters = re.sub(r"\W|^the ", "", text.lower())
     return bool(letters) and any(letters in re.sub(r"\W", "", name.lower()) for name in names)

@@ -3,7 +3,7 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from lxml.html import HtmlElement
 from trafilatura import load_html
@@ -21,6 +21,10 @@ FEED_TAG = re.compile(r"<(?:rss|feed|rdf:rdf|urlset|sitemapindex|opml|svg)[\s>]"
 TAG = re.compile(r"</?[a-zA-Z][^<>]{0,2000}>")
 # Control codes, halves of surrogate pairs, soft hyphens and spaces of no width.
 INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u2060\ufeff\ud800-\udfff]")
+INLINE = frozenset(
+    {"a", "b", "strong", "i", "em", "u", "span", "font", "br", "sup", "sub", "small", "mark"}
+    | {"abbr", "cite", "q", "time", "code"}
+)
 
 
 def parse(body: bytes, content_type: str | None) -> HtmlElement:
@@ -61,6 +65,24 @@ def text_of(element: HtmlElement) -> str:
 def spaced_text_of(element: HtmlElement) -> str:
     """Give the text with its pieces apart, as a style sheet may show them."""
     return tidy(" ".join(element.itertext()))
+
+
+def is_phrase(element: HtmlElement) -> bool:
+    """Tell whether this runs within a line. Some sites wrap whole pages in a span."""
+    return element.tag in INLINE and (
+        not len(element) or all(each.tag in INLINE for each in element.iterdescendants())
+    )
+
+
+def lines_of(element: HtmlElement) -> Iterator[str]:
+    """Give each block's own text, with its links and emphasis."""
+    for block in element.iter():
+        if not is_phrase(block):
+            pieces = [block.text or ""]
+            for child in block:
+                pieces += [child.text_content() if is_phrase(child) else " ", child.tail or ""]
+            if line := " ".join("".join(pieces).split()):
+                yield line
 
 
 def words_of(text: str) -> set[str]:

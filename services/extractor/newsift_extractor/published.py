@@ -1,7 +1,7 @@
 """When the story was published, from what the page states about this story and nothing else."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
@@ -47,6 +47,8 @@ META_NAMES = [
     "date",
 ]
 URL_DATE = re.compile(r"/(?:((?:19|20)\d\d)([/-])(\d\d?|[a-z]{3})\2(\d\d?)[/-]|(20\d{6})/)")
+SLASHED = re.compile(r"(?<![\d/])(\d\d?)/(\d\d?)/(?=\d{4})")
+DAY_FIRST = re.compile(r"(?i)(?:de|fr|es|it|pt|nl|da|n[ob]|pl|el|tr|en[-_](?:gb|ie|au|nz|in))\b")
 UPDATED = re.compile(r"updat|modifi|aktualis|geändert|mis à jour|actualiz", re.IGNORECASE)
 # Some clocks are wrong by a zone, and a day begins in the east before it does in UTC.
 GRACE = timedelta(days=1)
@@ -77,17 +79,19 @@ def stated_in_input(page: Page) -> Iterator[tuple[str, str]]:
 
 
 def stated_in_page(
-    page: Page, declared: Declared, near: Sequence[HtmlElement]
+    page: Page, declared: Declared, near: Callable[[], Sequence[HtmlElement]]
 ) -> Iterator[tuple[str, str]]:
-    """Go from the most to the least reliable. `near` is the short elements around the headline."""
+    """Go from the most to the least reliable. `near` gives the short elements around the headline."""
     stated = [("json-ld", text) for text in declared.own("datePublished")]
     stated += [("meta", text) for text in declared.all_meta(*META_NAMES)]
     yield from _exact_first(stated[:20])
     yield from (("json-ld", text) for text in declared.own("dateCreated", "uploadDate"))
-    for element in near:
+    for element in near():
         if "datepublished" in element.get("itemprop", "").lower():
             yield "microdata", _machine_value(element) or spaced_text_of(element)
-    yield from (("byline", text) for text in _visible(near))
+    day_first = DAY_FIRST.match(declared.language or "")
+    for text in _visible(near()):
+        yield "byline", SLASHED.sub(r"\1.\2.", text) if day_first else text
     yield from stated_in_input(page)
     if found := URL_DATE.search(page.url or ""):
         yield "url", found[5] or f"{found[1]}-{found[3]}-{found[4]}"
@@ -114,7 +118,8 @@ def _visible(near: Sequence[HtmlElement]) -> Iterator[str]:
             continue
         text = spaced_text_of(element)
         names = f"{element.get('class', '')} {element.get('itemprop', '')}"
-        if UPDATED.search(names) and "publish" not in names.lower():
+        # Blog themes mark their only date as both `date` and `updated`.
+        if UPDATED.search(names) and not re.search(r"(?i)publish|(?:^| |entry-)date ", names):
             updates.update(element.iter())
             continue
         published, *later = UPDATED.split(text, maxsplit=1)

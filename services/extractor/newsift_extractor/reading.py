@@ -1,36 +1,46 @@
 """From a page to an article, all but the language. This is what a worker process runs."""
 
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import cache, partial
 from typing import Any
 
 from lxml import etree
-from lxml.html import HtmlElement
 
 from newsift_extractor import features
-from newsift_extractor.byline import find_authors
+from newsift_extractor.asides import is_aside
+from newsift_extractor.byline import find_authors, near_headline
+from newsift_extractor.column import find_column, holds_prose
 from newsift_extractor.declared import read_declared
 from newsift_extractor.headline import choose_title, find_headline
-from newsift_extractor.markup import INVISIBLE, drop, parse, plain, spaced_text_of, text_of, tidy
+from newsift_extractor.markup import (
+    INVISIBLE,
+    drop,
+    parse,
+    plain,
+    text_of,
+    tidy,
+)
 from newsift_extractor.published import Published, first_believable, stated_in_input, stated_in_page
 from newsift_extractor.refusal import Refusal
-from newsift_extractor.regions import Regions, Role, hiding_selectors, survey
-from newsift_extractor.story import Column, clear_foreign, find_column, read_story
+from newsift_extractor.regions import FOREIGN, Role, hiding_selectors, survey
+from newsift_extractor.story import read_story
 from newsift_extractor.text import (
     MAX_AUTHOR_CHARACTERS,
     MAX_AUTHORS,
-    MAX_LABEL_CHARACTERS,
     count_words,
     cut,
     refuse_endless,
 )
-from newsift_extractor.walls import refuse_walls
+from newsift_extractor.walls import Surroundings, refuse_walls
 from newsift_shared.limits import MAX_DESCRIPTION_CHARACTERS, MAX_TITLE_CHARACTERS
 from newsift_shared.messages import Article, Page, Rejected, rejection
 from newsift_shared.page_features import PageFeatures
 from newsift_shared.urls import believed_canonical, site_of, url_id
 
-NEVER_SHOWN = ("script", "style", "svg", "template", "noscript", "select", "textarea", "button")
+# With either of these, a page without a story is no shell that a later fetch might fill.
+FILLED_HEADINGS = 6
+FILLED_CHARACTERS = 3_000
+NEVER_SHOWN = ("script", "style", "svg", "template", "noscript", "select", "textarea")
 
 
 @dataclass
@@ -63,7 +73,7 @@ def _read_row(page: Page, draft: Draft) -> None:
     text = INVISIBLE.sub("", page.text or "").strip()
     refuse_endless(text)
     lines = text.splitlines()
-    draft.text = "\n".join(refuse_walls([page.hints.title or ""], lines, "", False)).strip()
+    draft.text = "\n".join(refuse_walls(lines, Surroundings([page.hints.title or ""]))).strip()
     draft.published = first_believable(page, stated_in_input(page))
 
 
@@ -81,54 +91,45 @@ def _read_html(page: Page, source: bytes, draft: Draft) -> None:
     draft.canonical = believed_canonical(page.url, declared.canonical)
 
     regions = survey(body, headline, hiding)
-    counts = features.count_in_page(body, regions)
-    section = features.find_section(declared, regions, draft.title)
-    clear_foreign(regions)
+    found = features.from_declared(declared, regions, draft.title)
+    found |= features.count_in_page(body, regions)
+    drop(regions.of(*FOREIGN))
+    has_offer, buttons = features.has_offer(body), list(body.iter("button"))
+    drop(buttons)
     visible = features.visible_length(body)
-    drop(regions.of(Role.MENU))
+    drop(menu for menu in regions.of(Role.MENU) if not holds_prose(menu))
     column = find_column(body, headline, regions)
-    counts |= features.count_in_column(column.main, regions)
-    near = _near_headline(column, headline, regions)
-    draft.authors = find_authors(declared, near, regions)
+    found |= features.count_in_column(column.main, regions)
+    near = cache(partial(near_headline, column, headline, regions))
+    draft.authors = find_authors(declared, near, regions, site_of(page.url))
     draft.published = first_believable(page, stated_in_page(page, declared, near))
 
-    paywalled = features.is_paywalled(declared)
-    around = "\n".join(column.main.itertext())
-    refuse_endless("\n".join(block.text_content() for block in column.story))
-    paragraphs = read_story(column, headline, regions)
-    paragraphs = refuse_walls([declared.title or "", heading or ""], paragraphs, around, paywalled)
+    refuse_endless("\n".join(column.story.itertext()))
+    # Reading takes the story out of the page, and its clutter out of the story.
+    clutter = set(column.story.iter()).intersection(regions.of(Role.CLUTTER))
+    around = Surroundings(
+        titles=[declared.title or "", heading or ""],
+        parts=[body, *buttons, *clutter],
+        paywalled=found["paywalled"],
+        has_offer=has_offer,
+        stated_words=features.stated_words(declared),
+        asks_consent=bool(regions.of(Role.CONSENT)) and visible < FILLED_CHARACTERS,
+        is_filled=found["linked_headings"] >= FILLED_HEADINGS
+        or features.visible_length(column.main) > FILLED_CHARACTERS,
+    )
+    lines = refuse_walls(read_story(column, headline, regions), around)
+    paragraphs = [line for line in lines if not is_aside(line)]
+    # What is left once the asides are gone may be too little.
+    if len(paragraphs) < len(lines):
+        refuse_walls(paragraphs, around)
     draft.text = "\n\n".join(paragraphs)
-    draft.features = counts | {
+    draft.features = found | {
         "meta_title": _clip(declared.title),
         "h1": _clip(heading),
-        "og_type": _clip((declared.meta("og:type") or "").lower(), MAX_LABEL_CHARACTERS),
-        "og_video": any(name.startswith(("og:video", "twitter:player")) for name in declared.metas),
-        "schema_types": declared.schema_types,
-        "section": section,
-        "paywalled": paywalled,
         "paragraphs": len(paragraphs),
         "text_html_ratio": round(min(len(draft.text) / len(source), 1), 4),
         "text_share": round(min(len(draft.text) / (visible or 1), 1), 3),
     }
-
-
-def _near_headline(
-    column: Column, headline: HtmlElement | None, regions: Regions
-) -> list[HtmlElement]:
-    """List the short elements where a byline may stand: after the headline first, then before."""
-    start = regions.order[column.story if headline is None else headline]
-    elements = list(column.main.iter())
-    after = (each for each in elements if regions.order[each] > start)
-    before = [each for each in elements if regions.order[each] < start][-25:]
-    near = []
-    for element in [*islice(after, 150), *before]:
-        marked = regions.roles.get(element) in (Role.BYLINE, Role.DATE)
-        if len(element) > 12 or regions.inside(element, Role.TEASERS, Role.GALLERY, Role.CLUTTER):
-            continue
-        text = spaced_text_of(element)
-        if len(text) <= (150 if marked else 70) and (marked or not text.endswith(".")):
-            near.append(element)
-    return near
 
 
 def _article(page: Page, draft: Draft) -> Article:

@@ -2,19 +2,25 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
+from itertools import takewhile
 
 from lxml.html import HtmlElement
 
 
-class Role(Enum):
+class Role(IntEnum):
+    """Of several that fit an element, the first counts."""
+
     HIDDEN = auto()
+    STORY = auto()
     CONSENT = auto()
     COMMENTS = auto()
     MENU = auto()
     TEASERS = auto()
+    CAPTION = auto()
     CLUTTER = auto()
     SECTION = auto()
     BYLINE = auto()
@@ -39,30 +45,20 @@ _WORDS = {
     Role.DATE: "date datum timestamp published pubdate publishdate postdate time posted meta",
     Role.PLAYER: "player videoplayer jwplayer brightcove video audio podcast",
     Role.GALLERY: "gallery slideshow carousel galerie bildergalerie fotostrecke lightbox",
+    Role.CAPTION: "caption figcaption credit credits bildunterschrift",
     Role.CLUTTER: "newsletter signup subscribe promo advert advertisement ad ads sponsored share "
-    "sharing social caption credit credits copyright tags bio disclaimer disclosure affiliate "
+    "sharing social copyright tags bio disclaimer disclosure affiliate "
     "modal popup tooltip donate donation cta toolbar werbung anzeige",
 }
 WORD_ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 # `tag-cookies` and `has-sidebar` say something about a block, not what it is.
 QUALIFIERS = frozenset(["tag", "category", "has", "with", "no", "without", "is", "format", "topic"])
-HIDING_CLASSES = frozenset(
-    [
-        "hidden",
-        "hide",
-        "is-hidden",
-        "d-none",
-        "invisible",
-        "sr-only",
-        "visually-hidden",
-        "visuallyhidden",
-        "offscreen",
-        "screen-reader-text",
-        "screen-reader-only",
-        "element-invisible",
-        "u-hidden",
-        "show-for-sr",
-    ]
+HIDING_CLASS = re.compile(
+    r"(?:^|\s)(?:(?:is-|u-|visually-?)?hidden|hide|d-none|modal|(?:element-)?invisible|sr-only|offscreen"
+    r"|screen-reader-(?:text|only)|show-for-sr)(?:$|\s)"
+)
+STORY_NAME = re.compile(
+    r"(?:^|\s)(?:\w-)?(?:article|story|entry|post)[-_]{0,2}(?:body|content|text)(?:$|\s)", re.I
 )
 SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl|print)[:-](?:block|flex|inline|grid)")
 HIDING_STYLE = re.compile(
@@ -76,7 +72,7 @@ TAG_ROLES = {
     "footer": Role.MENU,
     "aside": Role.TEASERS,
     "dialog": Role.CLUTTER,
-    "figcaption": Role.CLUTTER,
+    "figcaption": Role.CAPTION,
     "time": Role.DATE,
     "video": Role.PLAYER,
     "audio": Role.PLAYER,
@@ -88,7 +84,13 @@ ARIA_ROLES = {
     "dialog": Role.CLUTTER,
     "alertdialog": Role.CLUTTER,
 }
-PROPERTY_ROLES = {"author": Role.BYLINE, "datepublished": Role.DATE, "comment": Role.COMMENTS}
+PROPERTY_ROLES = {
+    "articlebody": Role.STORY,
+    "author": Role.BYLINE,
+    "datepublished": Role.DATE,
+    "comment": Role.COMMENTS,
+}
+MAX_TEASER_WORDS = 80
 NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # React sends streamed parts of a page hidden, and a script moves them into place.
 STREAMED_ID = re.compile(r"S:\w+")
@@ -98,26 +100,55 @@ STREAMED_ID = re.compile(r"S:\w+")
 class Regions:
     by_role: dict[Role, list[HtmlElement]]
     roles: dict[HtmlElement, Role]
+    bodies: set[HtmlElement]
+    """Those that are named as a story's body. They have no role."""
     order: dict[HtmlElement, int]
     """Where each element comes in the page."""
 
     def of(self, *roles: Role) -> list[HtmlElement]:
         return [element for role in roles for element in self.by_role.get(role, [])]
 
-    def inside(self, element: HtmlElement, *roles: Role) -> bool:
-        return any(self.roles.get(each) in roles for each in (element, *element.iterancestors()))
+    def inside(self, element: HtmlElement, *roles: Role, until: Container[object] = ()) -> bool:
+        chain = takewhile(lambda each: each not in until, (element, *element.iterancestors()))
+        return any(self.roles.get(each) in roles for each in chain)
+
+    def assign(self, element: HtmlElement, role: Role) -> None:
+        if role is Role.STORY:
+            self.bodies.add(element)
+        else:
+            self.by_role[role].append(element)
+            self.roles[element] = role
 
 
 def survey(body: HtmlElement, headline: HtmlElement | None, hiding: set[str]) -> Regions:
     """Give roles to the parts of a page. What holds the headline is the story's, and has none."""
     spared = {body} if headline is None else {body, headline, *headline.iterancestors()}
-    regions = Regions(defaultdict(list), {}, {})
+    regions = Regions(defaultdict(list), {}, set(), {})
     for position, element in enumerate(body.iter()):
         regions.order[element] = position
         if (role := _role(element, hiding)) and element not in spared:
-            regions.by_role[role].append(element)
-            regions.roles[element] = role
+            regions.assign(element, role)
+    for heading in body.iter("h2", "h3", "h4", "h5"):
+        if heading not in spared and (card := _card(heading, spared)) is not None:
+            regions.assign(card, min(regions.roles.get(card, Role.TEASERS), Role.TEASERS))
     return regions
+
+
+def _card(heading: HtmlElement, spared: set[HtmlElement]) -> HtmlElement | None:
+    """Find the teaser that a linked heading tops: the heading and the few lines that go with it."""
+    link = next(heading.iter("a"), None)
+    if link is None or "#" in link.get("href", "#")[:1]:
+        return None
+    if len(link.text_content().strip()) < max(0.8 * len(heading.text_content().strip()), 15):
+        return None
+    card = heading
+    for parent in heading.iterancestors():
+        if parent in spared or len(parent) > 6 or len(parent.findall("p")) > 2:
+            break
+        if len(parent.text_content().split()) > MAX_TEASER_WORDS:
+            break
+        card = parent
+    return card
 
 
 def _role(element: HtmlElement, hiding: set[str]) -> Role | None:
@@ -140,26 +171,27 @@ def _role(element: HtmlElement, hiding: set[str]) -> Role | None:
             found = ARIA_ROLES.get(value)
         elif name in ("itemprop", "rel"):
             found = PROPERTY_ROLES.get(value.lower().partition(" ")[0])
-        if found and (role is None or found.value < role.value):
+        if found and (role is None or found < role):
             role = found
     if role is Role.MENU and "readcrumb" in f"{element.get('class')}{element.get('aria-label')}":
         return Role.SECTION
     return role
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16_384)
 def _named_role(value: str) -> Role | None:
-    names = value.split()
-    if not HIDING_CLASSES.isdisjoint(names) and not SHOWN_WHEN_WIDE.search(value):
+    if HIDING_CLASS.search(value) and not SHOWN_WHEN_WIDE.search(value):
         return Role.HIDDEN
+    if STORY_NAME.search(value):
+        return Role.STORY
     roles = []
-    for name in names:
+    for name in value.split():
         for word in map(str.lower, NAME_WORD.findall(name)):
             if word in QUALIFIERS:
                 break
             if word in WORD_ROLES:
                 roles.append(WORD_ROLES[word])
-    return min(roles, key=lambda role: role.value, default=None)
+    return min(roles, default=None)
 
 
 def hiding_selectors(tree: HtmlElement) -> set[str]:

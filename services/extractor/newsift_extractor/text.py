@@ -12,11 +12,13 @@ MAX_LABEL_CHARACTERS = 200
 ENDLESS_CHARACTERS = 5 * MAX_TEXT_CHARACTERS
 
 # Chinese, Japanese and Thai put no spaces between words; about two characters make one.
-WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{1,2}|\S+")
+_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\s\u3000-\u303f{_UNSPACED}]+")
+UNSPACED = re.compile(f"[{_UNSPACED}]")
 
 
 def count_words(text: str) -> int:
-    return len(text.split() if text.isascii() else WORD.findall(text))
+    return len(WORD.findall(text) if UNSPACED.search(text) else text.split())
 
 
 def cut(text: str) -> tuple[str, bool]:

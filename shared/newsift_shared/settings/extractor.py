@@ -8,7 +8,7 @@ class ExtractorSettings(BaseModel):
         None,
         ge=1,
         le=256,
-        description="Processes that extract pages. Unset, one per core, up to 8.",
+        description="Extraction processes. Unset, one per core, up to 8.",
     )
     extract_timeout: float = Field(
         10, gt=0, le=3_600, description="Seconds of processor time that one page may take."
