@@ -1,0 +1,85 @@
+"""Words, word pairs and markup labels of an article, as hashes. No model file holds page text."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from urllib.parse import unquote, urlsplit
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from newsift_classifier.opening import body, headline
+from newsift_shared.messages import Article
+
+Hashes = NDArray[np.uint32]
+
+FIELDS = ("text", "lead", "title", "address", "markup")
+READ_CHARACTERS = 8_000
+LEAD_TOKENS = 60
+
+# Scripts written without spaces are read a character at a time. Punctuation is kept: it tells genre.
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+TOKEN = re.compile(rf"[^\W_{UNSPACED}]+|\n|\S")
+SAME_MARKS = str.maketrans("“”„«»‘’‚–—123456789", '"""""\'\'\'--000000000')
+
+
+@dataclass(frozen=True)
+class Words:
+    text: list[str]
+    title: list[str]
+    address: list[str]
+    markup: list[str]
+
+    def fields(self) -> dict[str, list[str]]:
+        return {
+            "text": self.text,
+            "lead": self.text[:LEAD_TOKENS],
+            "title": ["^", *self.title, "$"] if self.title else [],
+            "address": self.address,
+            "markup": self.markup,
+        }
+
+
+def tokens(text: str) -> list[str]:
+    lines = "\n".join(filter(None, map(str.strip, text.splitlines())))
+    return TOKEN.findall(lines.lower().translate(SAME_MARKS))
+
+
+def path_of(article: Article) -> str:
+    try:
+        return unquote(urlsplit(article.url or "").path)
+    except ValueError:
+        return ""
+
+
+def read_words(article: Article) -> Words:
+    page = article.page
+    labels = [f"schema.org {name.lower()}" for name in page.schema_types or []]
+    if page.og_type:
+        labels.append(f"og:type {page.og_type.lower()}")
+    return Words(
+        text=tokens(body(article)[:READ_CHARACTERS]),
+        title=tokens(headline(article)),
+        address=[word for word in tokens(path_of(article)) if word.isalnum()],
+        markup=sorted(set(labels)),
+    )
+
+
+def _has_pairs(field: str) -> bool:
+    return field not in ("address", "markup")
+
+
+def hash_terms(field: str, words: list[str]) -> Hashes:
+    """Hash each word and then each pair of neighbours, in the order of `name_terms`."""
+    salt = crc32(field.encode())
+    single = np.array([crc32(word.encode(errors="replace"), salt) for word in words], np.uint32)
+    if not _has_pairs(field):
+        return single
+    return np.concatenate([single, single[:-1] * np.uint32(0x9E3779B1) + single[1:]])
+
+
+def name_terms(field: str, words: list[str]) -> Iterable[str]:
+    yield from words
+    if _has_pairs(field):
+        yield from map(" ".join, zip(words, words[1:], strict=False))
