@@ -29,6 +29,7 @@ onnxruntime.disable_telemetry_events()
 @dataclass(frozen=True)
 class Encoder:
     spec: EncoderSpec
+    folder: Path
     tokenizer: Tokenizer
     session: onnxruntime.InferenceSession
 
@@ -70,4 +71,4 @@ def _open(spec: EncoderSpec, folder: Path) -> Encoder:
     tokenizer.no_truncation()
     # Crawled text that spells a special token stays text.
     tokenizer.encode_special_tokens = True
-    return Encoder(spec, tokenizer, session)
+    return Encoder(spec, folder, tokenizer, session)

@@ -15,21 +15,39 @@ import transformers
 from onnxruntime.quantization import quantize_dynamic
 from sentence_transformers import SentenceTransformer
 
+from newsift_shared.model_files import save_model
+
 
 class ChosenLayers(torch.nn.Module):
     """One unpadded text needs no attention mask, which keeps the graph small."""
 
     def __init__(self, model: Any, layers: list[int]) -> None:
         super().__init__()
+        self.family = model.config.model_type
         self.embeddings = model.embeddings
-        self.blocks = model.encoder.layer[: max(layers)]
+        self.stack = model.transformer if self.family == "distilbert" else model.encoder
         self.layers = layers
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
-        states = [self.embeddings(input_ids=ids, token_type_ids=torch.zeros_like(ids))]
-        for block in self.blocks:
-            states.append(block(states[-1]))
+        segments = {} if self.family == "distilbert" else {"token_type_ids": torch.zeros_like(ids)}
+        states = [self.embeddings(input_ids=ids, **segments)]
+        more = {}
+        if self.family == "mpnet":
+            more["position_bias"] = self.stack.compute_position_bias(states[0])
+        for block in self.stack.layer[: max(self.layers)]:
+            output = block(states[-1], **more)
+            states.append(output[0] if isinstance(output, tuple) else output)
         return torch.cat([states[layer] for layer in self.layers])
+
+
+def save_tag_head(source: str, folder: Path) -> None:
+    """Keep the last, linear layer of a model that tags tokens."""
+    model = transformers.AutoModelForTokenClassification.from_pretrained(
+        source, use_safetensors=True
+    )
+    tags = [tag for _, tag in sorted(model.config.id2label.items())]
+    arrays = {name: value.numpy() for name, value in model.classifier.state_dict().items()}
+    save_model(folder, "tags", {"tags": tags}, arrays)
 
 
 def convert(model: SentenceTransformer, folder: Path, layers: list[int]) -> None:
@@ -74,6 +92,9 @@ def main(source: str, folder: str, *layers: str) -> None:
     except Exception as error:
         sys.exit(f"{type(error).__name__}: {error}")
     convert(model, Path(folder), [int(layer) for layer in layers])
+    architectures = model[0].auto_model.config.architectures or []
+    if any(name.endswith("ForTokenClassification") for name in architectures):
+        save_tag_head(source, Path(folder))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""Build the shipped enrichment models, and measure every enrichment."""

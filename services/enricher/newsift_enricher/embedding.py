@@ -1,0 +1,49 @@
+"""The encoders that the enrichments use, and how much of a text each reads."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from newsift_shared.encoders import Encoder, EncoderSpec, Vectors, load_encoder
+from newsift_shared.settings import Settings
+
+
+@dataclass(frozen=True)
+class View:
+    """A way to turn a text into a vector. A model file names the one it was trained with."""
+
+    encoder: str
+    layers: tuple[int, ...]
+    tokens: int
+    prefix: str = ""
+
+    @classmethod
+    def from_header(cls, header: dict[str, Any]) -> "View":
+        return cls(**{**header, "layers": tuple(header["layers"])})
+
+
+# The headline and the summary are read once this way, for category, tone and story alike.
+CLOSE = View("intfloat/e5-base-v2", (10, 12), 64, prefix="query: ")
+# An eighth of the cost a token, for the large tables that users train on.
+QUICK = View("sentence-transformers/all-MiniLM-L6-v2", (6,), 128)
+
+
+@dataclass(frozen=True)
+class Embedder:
+    view: View
+    encoder: Encoder
+
+    def __call__(self, text: str) -> Vectors:
+        return self.encoder.embed(self.view.prefix + text, self.view.tokens).ravel()
+
+
+def load_embedder(view: View, settings: Settings) -> Embedder:
+    return Embedder(view, load_encoder(EncoderSpec(view.encoder, view.layers), settings))
+
+
+def unit(vectors: NDArray[Any]) -> Vectors:
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    scaled: Vectors = (vectors / np.maximum(lengths, 1e-9)).astype(np.float32)
+    return scaled

@@ -1,0 +1,90 @@
+"""Sentences with their places in the text, and which of them are the article's own prose."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sentencex import segment
+
+# A longer run without a full stop is a list or a table. Splitting it also bounds every pattern.
+MAX_SENTENCE_CHARACTERS = 1_000
+MAX_PARAGRAPH_CHARACTERS = 20_000
+MIN_PROSE_CHARACTERS = 25
+
+# A line that goes on in lower case was only wrapped.
+PARAGRAPH = re.compile(r"\S[^\r\n]*(?:(?<![.!?:\"”])\r?\n(?=[a-z])[^\r\n]+)*")
+ENDS_SENTENCE = re.compile(r"[.!?。！？।؟][\s\"'”’“»«)\]」]{0,4}$")
+
+_NAME = r"[A-ZÀ-Ý][\w.'’]*"
+_PLACE = rf"{_NAME}(?:(?:, ?|[ /-])(?:{_NAME}|\d{{1,4}}|de|del|am|and|of)){{0,6}}"
+_CAPITALS = rf"[A-ZÀ-Ý][A-ZÀ-Ý.'’]{{2,}}(?:[ /-][A-ZÀ-Ý.'’]+){{0,3}}(?:, ?{_PLACE})?"
+_AGENCY = r"\([\w .&/'’-]{2,30}\)"
+DATELINE = re.compile(
+    rf"(?:{_PLACE},? ?)?{_AGENCY}\s*(?:[-–—―]+|:)\s*"
+    rf"|{_CAPITALS}\s*(?:[–—―]+|--|-\s|:\s)\s*(?=[\"“‘']?[A-Z\d])"
+    rf"|{_PLACE}\s*(?:[–—―]|--|\s-\s)\s*(?=(?:The|An?|Der|Die|Das)\s)"
+    r"|\((?:CNN|AP|AFP|Reuters|Bloomberg|dpa)\)\s*"
+)
+FURNITURE = re.compile(
+    r"^\W{0,3}(?:file(?: photo)?\s*[-–—:]|(?:photos?|image|foto|bild|video|watch|read(?: more)?"
+    r"|related|also read|see also|source|credit|caption|updated?|published|editor['’]s note"
+    r"|correction|disclosure)\s*[:|]|(?:last )?(?:updated|published|posted) (?:on|at|\d)"
+    r"|(?:click|tap) here|sign up|subscribe|follow (?:us|him|her)|share this|listen to this"
+    r"|this (?:article|story|content|video|post|site|website) (?:is|was|has|contains|may|uses)"
+    r"|you(?:r browser| are reading| can now listen)|advertisement|support (?:us|our)|we use)"
+    r"|getty images|\bap photo|\bphoto(?:graph)?(?: by |:| credit| courtesy)|\bfile photo"
+    r"|reuters/|/(?:reuters|afp|ap|epa)\b|©|all rights reserved|\bour (?:\w+ )?newsletters?\b"
+    r"|\((?:left|right|centre|center|pictured|[lrc])\)|, (?:left|right|center|centre|pictured),"
+    r"|\bis (?:seen|pictured|shown) (?:here|in|at|on|during)|contributed to this"
+    r"|https?://|pic\.twitter| \| |»$|\bjavascript\b.{0,40}\b(?:enable|browser)",
+    re.IGNORECASE,
+)
+BYLINE = re.compile(
+    rf"^\W{{0,2}}(?:(?:By|BY|Von|Par) {_NAME} {_NAME}(?:\s*$|\s*[,|.]| and | {_NAME})"
+    r"|(?i:(?:additional )?(?:reporting|writing|editing|written|edited) by ))"
+)
+
+
+class Sentence(NamedTuple):
+    start: int
+    end: int
+    text: str
+    """With single spaces for its white space."""
+
+
+def split_sentences(text: str, language: str) -> list[Sentence]:
+    """Split a text, leaving out the dateline that may open a sentence."""
+    return [
+        Sentence(start, end, " ".join(text[start:end].split()))
+        for paragraph in PARAGRAPH.finditer(text)
+        for block in range(paragraph.start(), paragraph.end(), MAX_PARAGRAPH_CHARACTERS)
+        for start, end in _spans(
+            text, block, min(block + MAX_PARAGRAPH_CHARACTERS, paragraph.end()), language
+        )
+    ]
+
+
+def _spans(text: str, start: int, end: int, language: str) -> Iterator[tuple[int, int]]:
+    if dateline := DATELINE.match(text, start, min(end, start + 120)):
+        start = dateline.end()
+    for piece in segment(language, text[start:end]):
+        words = piece.strip()
+        found = text.find(words, start, end)
+        if not words or found < 0:
+            continue
+        start = found + len(words)
+        for part in range(found, start, MAX_SENTENCE_CHARACTERS):
+            stop = min(part + MAX_SENTENCE_CHARACTERS, start)
+            if not text[part:stop].isspace():
+                yield part, stop
+
+
+def is_prose(sentence: str) -> bool:
+    """Whether it is a whole sentence, and no heading, caption, byline or plea to subscribe."""
+    return (
+        len(sentence) >= (MIN_PROSE_CHARACTERS if sentence.isascii() else MIN_PROSE_CHARACTERS // 2)
+        and ENDS_SENTENCE.search(sentence[-6:]) is not None
+        and not sentence.isupper()
+        and not FURNITURE.search(sentence)
+        and not BYLINE.match(sentence)
+    )

@@ -1,0 +1,103 @@
+"""What identifies the event that an article reports: its telling words, its meaning, its time."""
+
+import struct
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from math import hypot, log
+
+import numpy as np
+
+from newsift_enricher.embedding import CLOSE, Embedder, load_embedder, unit
+from newsift_enricher.reading import Reading
+from newsift_enricher.shipped import shipped_model
+from newsift_enricher.step import Step
+from newsift_enricher.words import code_of, has_words, rarity, stems_of
+from newsift_shared.encoders import Vectors
+from newsift_shared.messages import Content, now
+from newsift_shared.settings import Settings
+
+MAX_WORDS = 96
+SENTENCES_READ = 20
+MEANING_SHARE = 0.55
+HEAD = struct.Struct("<dIH")
+WORD = np.dtype([("code", "<u4"), ("weight", "<f2")])
+
+
+@dataclass(frozen=True, eq=False)
+class Signature:
+    """Of one report, or the mean of a story's reports."""
+
+    time: float
+    """Of the first report, in seconds since 1970."""
+    words: dict[int, float]
+    """The heaviest first."""
+    meaning: Vectors
+    reports: int = 1
+
+    def top(self, count: int) -> list[tuple[int, float]]:
+        return list(self.words.items())[:count]
+
+    def similarity(self, story: "Signature") -> float:
+        """The mean similarity to the story's reports, so that a large story attracts no more."""
+        shared = sum(weight * story.words.get(code, 0) for code, weight in self.words.items())
+        return (1 - MEANING_SHARE) * shared + MEANING_SHARE * float(self.meaning @ story.meaning)
+
+    def joined_by(self, report: "Signature") -> "Signature":
+        share = 1 / (self.reports + 1)
+        words = {code: weight * (1 - share) for code, weight in self.words.items()}
+        for code, weight in report.words.items():
+            words[code] = words.get(code, 0) + weight * share
+        meaning = self.meaning * (1 - share) + report.meaning * share
+        return Signature(self.time, _heaviest(words), meaning, self.reports + 1)
+
+    def encode(self) -> bytes:
+        head = HEAD.pack(self.time, self.reports, len(self.words))
+        words = np.array(list(self.words.items()), WORD)
+        return head + words.tobytes() + self.meaning.astype("<f2").tobytes()
+
+    @classmethod
+    def decode(cls, value: bytes) -> "Signature":
+        time, reports, count = HEAD.unpack_from(value)
+        words = np.frombuffer(value, WORD, count, HEAD.size)
+        meaning = np.frombuffer(value, "<f2", offset=HEAD.size + words.nbytes)
+        return cls(time, dict(words.tolist()), meaning.astype(np.float32), reports)
+
+
+def load(settings: Settings) -> Step:
+    embedder, file = load_embedder(CLOSE, settings), shipped_model("story")
+    centre, axes = file.arrays["centre"], file.arrays["axes"].astype(np.float32)
+
+    def signature_of(reading: Reading) -> Signature | None:
+        if not (words := telling_words(reading)):
+            return None
+        meaning = unit((mean_vector(reading, embedder) - centre) @ axes)
+        return Signature(_time_of(reading.content), words, meaning)
+
+    return Step(signature_of, version=file.version)
+
+
+def mean_vector(reading: Reading, embedder: Embedder) -> Vectors:
+    parts = [part for part in (reading.title, reading.summary) if has_words(part)]
+    mean: Vectors = np.mean([reading.vector(embedder, part) for part in parts or [""]], axis=0)
+    return mean
+
+
+def telling_words(reading: Reading) -> dict[int, float]:
+    counts = Counter(stems_of(reading.title) * 2)
+    for sentence in reading.prose[:SENTENCES_READ]:
+        counts.update(stems_of(sentence.text))
+    words = _heaviest({code_of(stem): (1 + log(n)) * rarity(stem) for stem, n in counts.items()})
+    length = hypot(*words.values()) or 1
+    return {code: weight / length for code, weight in words.items()}
+
+
+def _heaviest(words: dict[int, float]) -> dict[int, float]:
+    return dict(sorted(words.items(), key=lambda item: -item[1])[:MAX_WORDS])
+
+
+def _time_of(content: Content) -> float:
+    if not content.published_at:
+        return (content.fetched_at or now()).timestamp()
+    published = datetime.fromisoformat(content.published_at)
+    return (published if published.tzinfo else published.replace(hour=12, tzinfo=UTC)).timestamp()

@@ -1,0 +1,87 @@
+"""Groups reports of one event as they arrive, through state that all replicas share.
+
+A report is compared with a fixed number of stories, however many are open: those most recently
+filed under its most telling words. Every key expires with the window.
+"""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from newsift_enricher.signature import Signature
+from newsift_shared.enrichment import Story
+from newsift_shared.settings import Settings
+from newsift_shared.settings.general import DAY
+from newsift_shared.state import Put, State, Write
+
+# Raise this when signatures change, so that old stories are left to expire.
+KEY_PREFIX = "story1"
+ID_BYTES = 8
+INDEX_WORDS = 12
+STORIES_PER_WORD = 32
+STORIES_COMPARED = 12
+MIN_SIMILARITY = 0.39
+
+
+class Placement(NamedTuple):
+    story: Story
+    size: int
+    """The story's reports so far, this one included."""
+    expect: dict[str, bytes | None]
+    """What was read. If another replica has changed any of it, place the report again."""
+    writes: list[Write]
+
+
+@dataclass(frozen=True)
+class Stories:
+    state: State
+    settings: Settings
+
+    async def place(self, article_id: str, signature: Signature) -> Placement:
+        """Find the report's story, or found one. The caller makes the writes."""
+        own = hashlib.blake2b(article_id.encode(), digest_size=ID_BYTES).hexdigest()
+        words = {f"{KEY_PREFIX}:w:{code:x}": weight for code, weight in signature.top(INDEX_WORDS)}
+        index = dict(zip(words, await self.state.get(list(words)), strict=True))
+        ids = list(dict.fromkeys([own, *_likeliest(index, words)]))
+        stored = dict(zip(ids, await self.state.get([_key(each) for each in ids]), strict=True))
+        known = {each: Signature.decode(value) for each, value in stored.items() if value}
+        if own in known:
+            return Placement(Story(id=own, first=True), 1, {}, [])
+
+        window = self.settings.story_window * DAY
+        similarities = {
+            each: signature.similarity(story)
+            for each, story in known.items()
+            if abs(signature.time - story.time) <= window
+        }
+        chosen = max(similarities, key=similarities.__getitem__, default=own)
+        if similarities.get(chosen, 0) < MIN_SIMILARITY:
+            chosen = own
+        story = signature if chosen == own else known[chosen].joined_by(signature)
+
+        # A report from the window's end can reach us late, so the keys outlive it by a day.
+        ttl = window + DAY
+        writes: list[Write] = [Put(_key(chosen), story.encode(), ttl)]
+        for key, value in index.items():
+            latest = list(dict.fromkeys([chosen, *_ids(value)]))[:STORIES_PER_WORD]
+            writes.append(Put(key, bytes.fromhex("".join(latest)), ttl))
+        # Two reports of one new event share a word, so only one of them can found the story.
+        expect = {**index, _key(chosen): stored[chosen]}
+        return Placement(Story(id=chosen, first=chosen == own), story.reports, expect, writes)
+
+
+def _key(story_id: str) -> str:
+    return f"{KEY_PREFIX}:s:{story_id}"
+
+
+def _ids(value: bytes | None) -> list[str]:
+    return value.hex(" ", ID_BYTES).split() if value else []
+
+
+def _likeliest(index: dict[str, bytes | None], weights: dict[str, float]) -> list[str]:
+    votes: dict[str, float] = defaultdict(float)
+    for key, value in index.items():
+        for story_id in _ids(value):
+            votes[story_id] += weights[key]
+    return sorted(votes, key=votes.__getitem__, reverse=True)[:STORIES_COMPARED]

@@ -1,0 +1,1 @@
+"""Training and measuring the enrichments. The running pipeline imports none of this."""

@@ -1,0 +1,79 @@
+"""What training and measuring take: articles with labels, and a way to work through them."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from newsift_enricher.embedding import View, load_embedder
+from newsift_shared.cpus import available_cpus
+from newsift_shared.encoders import Vectors
+from newsift_shared.errors import NewsiftError
+from newsift_shared.messages import Content
+from newsift_shared.settings import Settings
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+MAX_LABELS = 1_000
+MIN_EXAMPLES_PER_LABEL = 2
+MIN_LANGUAGE_SHARE = 0.05
+ITEMS_IN_HAND = 64
+
+
+class Example(NamedTuple):
+    content: Content
+    labels: tuple[str, ...]
+    """One label; for bias, the types that apply, which may be none."""
+
+
+def side_by_side(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
+    """Map over all cores, in order, with few items in memory. Encoders release Python's lock."""
+    rest = iter(items)
+    with ThreadPoolExecutor(available_cpus()) as pool:
+        while batch := list(islice(rest, ITEMS_IN_HAND)):
+            yield from pool.map(work, batch)
+
+
+def embed_all(view: View, texts: Iterable[str], settings: Settings) -> Vectors:
+    return np.stack(list(side_by_side(load_embedder(view, settings), texts)))
+
+
+def languages_of(counts: Counter[str | None]) -> list[str]:
+    """Name the languages that a model saw enough of to be said to know them."""
+    known = {language: n for language, n in counts.items() if language}
+    least = MIN_LANGUAGE_SHARE * sum(known.values())
+    return sorted(language for language, n in known.items() if n >= least) or ["en"]
+
+
+def one_hot(labels: Sequence[str], noun: str = "label") -> tuple[list[str], Vectors]:
+    """Give the labels' names and a column for each, or say why they cannot be learned."""
+    counts = Counter(labels)
+    if len(counts) > MAX_LABELS:
+        raise NewsiftError(
+            f"There are {len(counts):,} different {noun}s, and the limit is {MAX_LABELS:,}. "
+            "If the wrong column was read, name the right one with --column."
+        )
+    if sum(n >= MIN_EXAMPLES_PER_LABEL for n in counts.values()) < 2:
+        raise NewsiftError(
+            f"Training needs two {noun}s or more with {MIN_EXAMPLES_PER_LABEL} different texts "
+            f"each. Found: {', '.join(f'{name} ({n})' for name, n in counts.most_common(5))}."
+        )
+    names = sorted(counts)
+    places = {name: place for place, name in enumerate(names)}
+    return names, np.eye(len(names), dtype=np.float32)[[places[label] for label in labels]]
+
+
+def fair_sample(labels: Sequence[str], most: int) -> list[int]:
+    """Choose at most so many rows, taking the cuts from the commonest labels."""
+    order = random.Random(0).sample(range(len(labels)), len(labels))
+    seen: Counter[str] = Counter()
+    turns = {}
+    for row in order:
+        turns[row] = seen[labels[row]]
+        seen[labels[row]] += 1
+    return sorted(sorted(order, key=turns.__getitem__)[:most])

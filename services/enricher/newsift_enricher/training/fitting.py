@@ -1,0 +1,121 @@
+"""Fit the two parts of a classifier. Each also scores its examples as if it had not seen them."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+from sklearn.model_selection import KFold
+from sklearn.svm import LinearSVC
+
+from newsift_enricher.classifier import closeness
+from newsift_enricher.embedding import unit
+from newsift_enricher.wording import Vocabulary, count_terms
+from newsift_shared.encoders import Vectors
+
+FOLDS = 4
+MAX_WEIGHTS = 20_000_000
+MAX_TERMS = 150_000
+
+
+class Part(NamedTuple):
+    arrays: dict[str, NDArray[Any]]
+    offsets: Vectors
+    held_out: Vectors
+    """Each example's scores, from a model fitted without it."""
+
+    def scaled(self, factor: float) -> "Part":
+        arrays = {
+            name: (array * factor).astype(array.dtype) if name.endswith("weights") else array
+            for name, array in self.arrays.items()
+        }
+        return Part(arrays, self.offsets * factor, self.held_out * factor)
+
+
+def principal_axes(centred: Vectors, most: int) -> Vectors:
+    _, axes = np.linalg.eigh(centred.T @ centred)
+    largest: Vectors = axes[:, ::-1][:, : min(most, len(centred))]
+    return largest
+
+
+def fit_meaning(
+    vectors: Vectors,
+    targets: Vectors,
+    dimensions: int = 384,
+    sharpness: float = 2.0,
+    penalty: float = 0.3,
+) -> Part:
+    """Kernel ridge regression, on the rounded numbers that the model file will hold."""
+    centre = vectors.mean(axis=0)
+    axes = principal_axes(vectors - centre, dimensions).astype(np.float16)
+    points = (vectors - centre) @ axes.astype(np.float32)
+    largest = np.maximum(np.abs(points).max(axis=1, keepdims=True), 1e-9)
+    examples = np.round(points / largest * 127).astype(np.int8)
+    points = unit(examples.astype(np.float32))
+
+    kernel = closeness(points, points, sharpness)
+    kernel[np.diag_indices_from(kernel)] += penalty
+    # With K = LL', the inverse of L gives both the weights and every leave-one-out score.
+    factor = linalg.cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
+    inverse, _ = linalg.lapack.strtri(factor, lower=True, overwrite_c=True)
+    offsets = targets.mean(axis=0)
+    weights = inverse.T @ (inverse @ (targets - offsets))
+    held_out = targets - weights / np.einsum("ij,ij->j", inverse, inverse)[:, None]
+    arrays = {"centre": centre, "axes": axes, "examples": examples, "weights": weights}
+    return Part({**arrays, "sharpness": np.array([sharpness], np.float32)}, offsets, held_out)
+
+
+def term_matrix(texts: Sequence[str], kind: str, most: int) -> tuple[Vocabulary, Any]:
+    counts = [count_terms(kind, text) for text in texts]
+    vocabulary = Vocabulary.learn(counts, most)
+    columns, values = zip(*map(vocabulary.weigh, counts), strict=True)
+    starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
+    parts = np.concatenate(values), np.concatenate(columns), starts
+    return vocabulary, sparse.csr_matrix(parts, (len(texts), len(vocabulary.codes)))
+
+
+def fit_wording(
+    texts: Sequence[str], targets: Vectors, kinds: Sequence[str], cost: float = 0.5
+) -> Part:
+    """One linear SVM a label, its margins moved to the targets' scale of 0 to 1."""
+    most = min(MAX_TERMS, MAX_WEIGHTS // targets.shape[1] // len(kinds))
+    blocks = {kind: term_matrix(texts, kind, most) for kind in kinds}
+    matrix = sparse.hstack([block for _, block in blocks.values()], format="csr", dtype=np.float64)
+
+    held_out = np.zeros_like(targets)
+    for seen, unseen in KFold(FOLDS, shuffle=True, random_state=0).split(targets):
+        weights, offsets = _one_against_rest(matrix[seen], targets[seen], cost)
+        held_out[unseen] = matrix[unseen] @ weights + offsets
+    weights, offsets = _one_against_rest(matrix, targets, cost)
+
+    arrays: dict[str, NDArray[Any]] = {}
+    for kind, (vocabulary, _) in blocks.items():
+        own, weights = np.split(weights, [len(vocabulary.codes)])
+        arrays[f"{kind}.codes"], arrays[f"{kind}.rarities"] = vocabulary.codes, vocabulary.rarities
+        arrays[f"{kind}.weights"] = own.astype(np.float16)
+    return Part(arrays, offsets, held_out)
+
+
+def _one_against_rest(matrix: Any, targets: Vectors, cost: float) -> tuple[Vectors, Vectors]:
+    weights = np.zeros((matrix.shape[1], targets.shape[1]), np.float32)
+    offsets: Vectors = targets.mean(axis=0)
+    for label, wanted in enumerate(targets.T):
+        if wanted.min() < wanted.max():
+            svm = LinearSVC(C=cost, dual=True, tol=0.05, random_state=0).fit(matrix, wanted)
+            weights[:, label], offsets[label] = svm.coef_[0] / 2, (svm.intercept_[0] + 1) / 2
+    return weights, offsets
+
+
+def fit_confidence(scores: Vectors, targets: Vectors) -> tuple[float, float]:
+    """Give the factor that best turns held-out scores into probabilities, and its log loss."""
+    # A few examples that are all classed rightly should not teach certainty.
+    softened = (targets * len(targets) + 1) / (len(targets) + targets.shape[1])
+
+    def loss(factor: float) -> float:
+        return float(-(log_softmax(scores * factor, axis=1) * softened).sum(axis=1).mean())
+
+    best = minimize_scalar(loss, bounds=(0.1, 50))
+    return float(best.x), float(best.fun)
