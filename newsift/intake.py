@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 async def submit_inputs(names: Sequence[str], columns: Mapping[str, str], outbox: Outbox) -> None:
     items = (item for name in names for item in read_input(name, outbox.settings, columns))
     pace = Pace(outbox.backend)
-    async for batch in _batches(items):
+    async for batch in batches(items):
         records: list[Record] = []
         others: list[Outcome] = []
         for item, seen in zip(batch, await _already_seen(batch, outbox), strict=True):
@@ -103,7 +103,7 @@ class Pace:
         return backlog < STALLED_BACKLOG
 
 
-async def _batches(items: Iterator[Item]) -> AsyncIterator[list[Item]]:
+async def batches(items: Iterator[Item]) -> AsyncIterator[list[Item]]:
     """Read on a thread that cannot hold up an exit, as a silent pipe would."""
     loop, arrived = asyncio.get_running_loop(), asyncio.Event()
     waiting: queue.Queue[Item | Exception | None] = queue.Queue(BATCH_ITEMS)

@@ -17,7 +17,8 @@ SETTINGS_INTRODUCTION = f"""# Settings
 
 A flag (`--host-delay 2`) wins over the environment (`NEWSIFT_HOST_DELAY=2`), which wins over
 `newsift.toml` in the working folder (`host_delay = 2`). A list takes commas, or the flag repeated.
-Secrets have no flag, since flags show in the process list: {", ".join(f"`{s}`" for s in sorted(SECRETS))}.
+Secrets have no flag, since flags show in the process list:
+{", ".join(f"`{s}`" for s in sorted(SECRETS))}.
 """
 
 

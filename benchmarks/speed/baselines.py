@@ -36,7 +36,7 @@ def _timed(work: Callable[[Page], object], pages: Sequence[Page]) -> list[float]
 
 
 def _trafilatura(page: Page) -> list[str]:
-    found = trafilatura.bare_extraction(page.body, url=page.url, with_metadata=True)
+    found = trafilatura.bare_extraction(page.body or b"", url=page.url, with_metadata=True)
     return [getattr(found, name, None) or "" for name in ("title", "description", "text")]
 
 

@@ -5,19 +5,25 @@ import pkgutil
 import sys
 from importlib import import_module
 
+from typer import Typer
+
 from newsift.cli.app import app
 from newsift.cli.terminal import say
 from newsift_shared.errors import NewsiftError
+
+
+def load_commands() -> Typer:
+    for module in pkgutil.iter_modules(__path__):
+        import_module(f"{__name__}.{module.name}")
+    return app
 
 
 def main() -> None:
     # Work is spread over cores by page; library thread pools on top would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
-    for module in pkgutil.iter_modules(__path__):
-        import_module(f"{__name__}.{module.name}")
     try:
-        app(prog_name="newsift")
+        load_commands()(prog_name="newsift")
     except (NewsiftError, OSError) as error:
         say(f"Error: {error}", "red")
         sys.exit(1)

@@ -44,7 +44,7 @@ def serve(
 
     if settings.kafka is None:
         raise NewsiftError(
-            "A service needs Kafka: set NEWSIFT_KAFKA=host:9092. Without servers, use `newsift run`."
+            "A service needs Kafka: set NEWSIFT_KAFKA=host:port. `newsift run` needs no servers."
         )
     chosen = FIRST_PORT + list(StageName).index(stage) if port is None else port
     log_as_json(settings)

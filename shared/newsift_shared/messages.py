@@ -1,4 +1,4 @@
-"""What travels on each topic. Fields may be added with a default; anything else is a new version."""
+"""What travels on each topic. A field may be added with a default; all else is a new version."""
 
 import json
 from datetime import UTC, datetime

@@ -26,7 +26,7 @@ async def outlast(
     started, pause = clock(), 0.2
     while True:
         try:
-            result = await call()
+            result = await _cancellable(call)
         except passing as error:
             cause = f"{type(error).__name__}: {error}".removesuffix(": ")
             if patience is not None and clock() - started > patience:
@@ -38,3 +38,15 @@ async def outlast(
         else:
             HEALTH.reached(server)
             return result
+
+
+async def _cancellable(call: Callable[[], Awaitable[T]]) -> T:
+    """Python 3.11's wait_for, which the clients use, can swallow a cancellation."""
+    task = asyncio.current_task()
+    assert task is not None
+    requests = task.cancelling()
+    try:
+        return await call()
+    finally:
+        if task.cancelling() > requests:
+            raise asyncio.CancelledError

@@ -1,8 +1,8 @@
 """What a stage is, and what it may answer for each message."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from newsift_shared.messages import Article, DeadLetter, FeedRecord, Page, Rejected, Topic
 from newsift_shared.state import State
@@ -66,7 +66,7 @@ class Stage(Generic[M]):
     It must answer the same when repeated for a position. It also sees `GiveUp`, so that what it
     has claimed need never be dead-lettered.
     """
-    background: Callable[[], Awaitable[None]] | None = None
+    background: Callable[[], Coroutine[Any, Any, None]] | None = None
     """Runs beside the batches until it is cancelled."""
     idle: Callable[[], Awaitable[bool]] | None = None
     """Whether the background work has run out."""

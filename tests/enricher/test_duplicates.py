@@ -38,7 +38,7 @@ def test_short_stories_under_one_long_footer_are_not():
 
 
 def test_text_without_spaces_is_compared_too():
-    text = "市议会周二投票决定关闭老桥进行维修，工程师在桥墩上发现了裂缝，车辆将改道行驶，预计工期为半年。"
+    text = "市议会周二投票决定关闭老桥进行维修，工程师在桥墩上发现了裂缝，车辆将改道行驶。"
     assert copies(text, f"{text}转载请注明出处。")
 
 

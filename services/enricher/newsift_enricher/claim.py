@@ -87,10 +87,10 @@ class Claims:
         holders = [each.decode() for each in dict.fromkeys(anchors.values()) if each]
         sketches = await self.state.get([f"sketch:{holder}" for holder in holders])
         for holder, sketch in zip(holders, sketches, strict=True):
-            same_canonical = anchors[canonical] == holder.encode()
-            if sketch and holder != article.id:
-                if is_copy(fingerprint, Sketch.decode(sketch), same_canonical):
-                    return _reject(article, "duplicate", duplicate_of=holder), anchors
+            if sketch is None or holder == article.id:
+                continue
+            if is_copy(fingerprint, Sketch.decode(sketch), anchors[canonical] == holder.encode()):
+                return _reject(article, "duplicate", duplicate_of=holder), anchors
         return None, anchors
 
     def _index(self, article: Article, fingerprint: Fingerprint) -> list[Write]:

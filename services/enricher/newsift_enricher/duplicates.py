@@ -20,15 +20,16 @@ HEADER = struct.Struct("<BIBBB")
 TOKEN = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|\d+(?:[.,]\d+)*|[^\W\d_]+|[.!?\n]")
 SENTENCE_ENDS = frozenset(".!?\n")
 
-BODY_SAMPLES, LEAD_SAMPLES, MAX_SLOTS = 96, 16, 64
-LEAD_WORDS = 50
+BODY_SAMPLES, LEAD_SAMPLES, MAX_SLOTS = 80, 24, 64
+MIN_LEAD_WORDS, MAX_LEAD_WORDS = 40, 150
 # Anchors come from the opening, which survives cutting. A lookup casts a wider net than is stored.
 ANCHOR_LENGTH = 5
 STORED_ANCHORS, STORED_WORDS = 8, 200
 SOUGHT_ANCHORS, SOUGHT_WORDS = 48, 400
 
 NEARLY_ALL, MOST, SOME = 0.85, 0.6, 0.3
-MIN_CONFLICTS, MAX_CONFLICT_SHARE = 2, 0.06
+MIN_CONFLICTS, MAX_OTHER_NUMBERS, MAX_OTHER_FACTS = 2, 0.3, 0.06
+FACT, NUMBER = 0x1FFF, 0x1000
 
 
 class Token(NamedTuple):
@@ -44,7 +45,7 @@ class Sketch(NamedTuple):
     body: Sequence[int]
     lead: Sequence[int]
     slots: Sequence[int]
-    """For each fact, 24 bits of the words around it and 8 bits of the fact."""
+    """For each fact, a hash of the words around it; in the FACT bits, a hash of the fact."""
 
     def encode(self) -> bytes:
         numbers = [*self.body, *self.lead, *self.slots]
@@ -74,10 +75,11 @@ def fingerprint(text: str) -> Fingerprint:
     words = [token.word for token in tokens]
     triples = [crc32(phrase) for phrase in _phrases(words, 3)]
     slots = _slots(tokens)
+    lead_words = min(max(MIN_LEAD_WORDS, len(words) // 4), MAX_LEAD_WORDS)
     sketch = Sketch(
         len(set(triples)),
         _sample(triples, BODY_SAMPLES),
-        _sample(triples[:LEAD_WORDS], LEAD_SAMPLES),
+        _sample(triples[:lead_words], LEAD_SAMPLES),
         slots[:MAX_SLOTS],
     )
     whole = _name(" ".join(words).encode())
@@ -103,10 +105,15 @@ def is_copy(new: Fingerprint, old: Sketch, same_canonical: bool = False) -> bool
 
 def _facts_conflict(new: frozenset[int], old: Sequence[int]) -> bool:
     """One changed figure is a correction. Several are another match, company or day."""
-    places = {slot >> 8 for slot in new}
-    comparable = [slot for slot in old if slot >> 8 in places]
-    conflicts = sum(slot not in new for slot in comparable)
-    return conflicts >= MIN_CONFLICTS and conflicts > MAX_CONFLICT_SHARE * len(comparable)
+    places, facts = {slot & ~FACT for slot in new}, {slot & FACT for slot in new}
+    comparable = [slot for slot in old if slot & ~FACT in places]
+    numbers = [slot not in new for slot in comparable if slot & NUMBER]
+    # A name that still appears has only moved. Small numbers appear anywhere by chance.
+    names = [slot & FACT not in facts for slot in comparable if not slot & NUMBER]
+    return any(
+        sum(changed) >= MIN_CONFLICTS and sum(changed) > share * len(changed)
+        for changed, share in ((numbers, MAX_OTHER_NUMBERS), (numbers + names, MAX_OTHER_FACTS))
+    )
 
 
 def _tokens(text: str) -> list[Token]:
@@ -134,7 +141,8 @@ def _slots(tokens: Sequence[Token]) -> list[int]:
         for index, fact in enumerate(run):
             # Counted from the end, since a copy may drop a first name or a title.
             place = crc32(f"{before} {len(run) - index} {word}".encode())
-            slots[place & ~0xFF | crc32(fact.encode()) & 0xFF] = None
+            kind = NUMBER if fact[0].isdigit() else 0
+            slots[place & ~FACT | kind | crc32(fact.encode()) % NUMBER] = None
         before, run = (before[1], word), []
     return list(slots)
 
