@@ -1,0 +1,20 @@
+from newsift.demo.site import PAGES
+from tests.support import newsift
+
+
+def test_the_demo_forwards_the_news_once_and_explains_the_rest(tmp_path):
+    # Settings meant for a real run must not keep the demo running or fill the data folder.
+    env = {"COLUMNS": "400", "NEWSIFT_FOLLOW": "true", "NEWSIFT_DATA_DIR": str(tmp_path / "data")}
+    done = newsift("demo", cwd=tmp_path, env=env)
+    forwarded, rest = done.stdout.split("Not forwarded: 6")
+    assert "Forwarded: 5" in forwarded
+    assert "5 forwarded, 6 rejected" in done.stderr
+
+    reasons = {line.split()[0] for line in rest.splitlines() if line[2:3].isalpha()}
+    assert {"not_news", "duplicate", "robots"} <= reasons
+    assert "A copy of" in rest
+    for page in PAGES:
+        # Either of the two tram reports may arrive first.
+        if not page.template.startswith("tram"):
+            assert (page.title in forwarded) == (page.kind == "news"), page.title
+    assert list(tmp_path.iterdir()) == []
