@@ -47,12 +47,12 @@ def _place_on_site(record: FeedRecord | Rejected) -> int:
 
 
 def _labels(record: FeedRecord) -> str:
-    category = record.enrichment.category
-    return ", ".join(filter(None, [category and category.label, f"{record.word_count} words"]))
+    length, category = f"{record.word_count} words", record.enrichment.category
+    return f"{category.label}, {length}" if category else length
 
 
 def _why(reject: Rejected, titles: Mapping[str, str | None]) -> str:
-    if reject.duplicate_of in titles:
+    if reject.duplicate_of and reject.duplicate_of in titles:
         return f"A copy of “{titles[reject.duplicate_of]}”."
     if reject.reason == "not_news" and reject.article and (verdict := reject.article.relevance):
         kind = "" if verdict.kind == "news" else f" Reads as: {verdict.kind}."

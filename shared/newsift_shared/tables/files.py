@@ -60,7 +60,7 @@ class OpenFile:
         """Read as UTF-8. Other bytes match UNDECODED, so that they spoil only their own row."""
         if b"\0" in self.head[:16]:
             raise NewsiftError(f"{self.name} {NOT_UTF8}.")
-        return io.TextIOWrapper(self.stream, "utf-8-sig", "surrogateescape", newline="")  # type: ignore[type-var]
+        return io.TextIOWrapper(self.stream, "utf-8-sig", "surrogateescape", newline="")  # type: ignore[arg-type]
 
     def lines(self) -> Iterator[str]:
         """Give each line as it arrives. One past MAX_ROW_CHARACTERS is cut just past it."""
