@@ -48,7 +48,7 @@ def parse_listing(
     # Only a sitemap is this large, and the protocol has it in UTF-8 already.
     document = body if len(body) > MAX_PAGE_BYTES else _decoded(body, content_type).encode()
     start = _root(document[: 4 * HEAD_BYTES])
-    listing = READERS[name](document[start.start() if start else 0 :], url)
+    listing = READERS[name](document, start.start() if start else 0, url)
     if not re.search(rb"(?i)</(?:\w+:)?%b\s*>|<%b[^<>]*/>" % (name, name), document[-HEAD_BYTES:]):
         if not listing.links and not listing.children:
             raise ListingError("unreadable", "It is cut off before its first whole entry.")

@@ -1,96 +1,111 @@
-"""XML as feeds really write it, read a piece at a time. No entity is ever expanded."""
+"""XML as feeds really write it, read an entry at a time. No entity is ever expanded.
 
+libxml2 will not do: after one flaw it drops every later `&amp;`, which silently changes links.
+"""
+
+import html
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from html.entities import html5
-
-from lxml import etree
 
 from newsift_crawler.listings.links import ListingError
 
-Element = etree._Element
-
-BLOCK_BYTES = 65_536
 # Bounds the tree of one entry, and of whatever stands between two.
-MAX_ENTRY_ELEMENTS = 50_000
-CONTROL_CODES = bytes(code for code in range(32) if code not in b"\t\n\r")
-FLAWS = re.compile(
-    rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)"
-    rb"|&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});)(?:(?P<entity>\w{1,32};))?"
-    # HTML that was not escaped need not be balanced either.
-    rb"|(?P<html></?(?i:a|b|br|center|div|em|font|h[1-6r]|i|iframe|img|input|li|meta|ol|p|span"
-    rb"|strong|table|t[dhr]|u|ul|wbr)(?:\s[^<>]*)?/?>)"
-    rb"|<(?![a-zA-Z_/?])",
+MAX_ENTRY_TAGS = 100_000
+MAX_NESTING = 100
+# Nothing that is kept is longer: the rest of an article's whole text is not even decoded.
+MAX_TEXT_BYTES = 32_768
+# Unescaped HTML, in which these are often left open.
+HTML = frozenset(("br", "hr", "img", "input", "li", "meta", "p", "td", "tr", "wbr"))
+MARKUP = re.compile(
+    rb"<!\[CDATA\[(?P<data>.*?)(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<[!?][^<>]*+>"
+    rb"|<(?P<closing>/)?(?P<name>[a-zA-Z_][\w.:-]*+)"
+    rb"""(?P<rest>(?:=\s*+"[^"]{0,9999}+"|=\s*+'[^']{0,9999}+'|[^<>])*+)>?""",
     re.DOTALL,
 )
+ATTRIBUTE = re.compile(r"""\s([\w.:-]++)\s*+=\s*+(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
+REFERENCE = re.compile(r"&#?\w{1,32};")
+CONTROL_CODES = bytes(code for code in range(32) if code not in b"\t\n\r")
 
 
-def local_name(element: Element) -> str:
-    return str(element.tag).rpartition("}")[2].rpartition(":")[2].lower()
+@dataclass(slots=True)
+class Element:
+    """Names are in lower case and without their prefix, since feeds are careless with both."""
+
+    name: str
+    prefix: str = ""
+    attributes: dict[str, str] = field(default_factory=dict)
+    parent: "Element | None" = None
+    content: "list[Element | str]" = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        parts = (each if isinstance(each, str) else f" {each.text} " for each in self.content)
+        return "".join(parts).strip()
+
+    @property
+    def children(self) -> list["Element"]:
+        return [each for each in self.content if isinstance(each, Element)]
+
+    def lineage(self) -> list["Element"]:
+        """Give the elements from the root down to this one."""
+        return [*(self.parent.lineage() if self.parent else ()), self]
 
 
-def text_of(element: Element) -> str:
-    return ("".join(element.itertext()) if len(element) else element.text or "").strip()
-
-
-def entries(document: bytes, names: Collection[str]) -> Iterator[Element]:
-    """Give each whole element with one of these names, and then forget it.
-
-    The document is UTF-8 and starts at its root, so it has no DTD.
-    """
-    parser = etree.XMLPullParser(
-        ("end",),
-        encoding="utf-8",
-        recover=True,
-        resolve_entities=False,
-        remove_comments=True,
-        remove_pis=True,
-    )
-    held = 0
-    for block in _mended(document):
-        try:
-            parser.feed(block)
-        except etree.XMLSyntaxError as error:
-            raise ListingError("unreadable", f"Its XML is broken: {error}") from None
-        for _, element in parser.read_events():
-            assert isinstance(element, Element)
-            held += 1
-            if held > MAX_ENTRY_ELEMENTS:
-                raise ListingError("too_large", f"An entry has over {held - 1:,} elements.")
-            if local_name(element) in names:
+def entries(document: bytes, start: int, names: Collection[str]) -> Iterator[Element]:
+    """Give each whole element of a UTF-8 document that has one of these names, and forget it."""
+    opened: list[Element] = []
+    tags = 0
+    root = MARKUP.match(document, start)
+    vocabulary = ((root and root["name"]) or b"").decode().lower().rpartition(":")[0]
+    for found in MARKUP.finditer(document, start):
+        if (tags := tags + 1) > MAX_ENTRY_TAGS:
+            raise ListingError("too_large", f"An entry has more than {MAX_ENTRY_TAGS:,} tags.")
+        if opened and found.start() > start:
+            opened[-1].content.append(_unescaped(_text(document, start, found.start())))
+        start = found.end()
+        if opened and found.start("data") >= 0:
+            opened[-1].content.append(_text(document, *found.span("data")))
+        for element in _closed_by(found, opened) if found["name"] else ():
+            # An extension may use an entry's name for something inside one, as in video:url.
+            if element.name in names and element.prefix in ("", "rss", vocabulary):
                 yield element
-                if (parent := element.getparent()) is not None:
-                    element.clear()
-                    del parent[: parent.index(element)]
-                held = 0
+                tags = 0
+                for each in opened:
+                    each.content.clear()
+            elif element.parent:
+                element.parent.content.append(element)
 
 
-def _mended(document: bytes) -> Iterator[bytes]:
-    pending = bytearray()
-    for piece in _pieces(document):
-        for start in range(0, len(piece), BLOCK_BYTES):
-            pending += piece[start : start + BLOCK_BYTES]
-            if len(pending) >= BLOCK_BYTES:
-                yield bytes(pending).translate(None, CONTROL_CODES)
-                pending.clear()
-    yield bytes(pending).translate(None, CONTROL_CODES)
+def _closed_by(tag: re.Match[bytes], opened: list[Element]) -> list[Element]:
+    """Open or close an element. A closing tag also closes whatever was left open inside it."""
+    prefix, _, name = tag["name"].decode().lower().rpartition(":")
+    if tag["closing"]:
+        for depth in reversed(range(len(opened))):
+            if opened[depth].name == name:
+                return [opened.pop() for _ in range(len(opened) - depth)]
+        return []
+    element = Element(name, prefix, parent=opened[-1] if opened else None)
+    if rest := tag["rest"]:
+        for key, *values in ATTRIBUTE.findall(_text(rest.removesuffix(b"/"), 0, len(rest))):
+            element.attributes[key.lower().rpartition(":")[2]] = _unescaped("".join(values))
+    if rest.endswith(b"/") or name in HTML or len(opened) == MAX_NESTING:
+        return [element]
+    opened.append(element)
+    return []
 
 
-def _pieces(document: bytes) -> Iterator[bytes | memoryview]:
-    view, done = memoryview(document), 0
-    for flaw in FLAWS.finditer(document):
-        if not document.startswith(b"<![CDATA[", flaw.start()):
-            yield view[done : flaw.start()]
-            yield _mend(flaw)
-            done = flaw.end()
-    yield view[done:]
+def _text(document: bytes, start: int, end: int) -> str:
+    part = document[start : min(end, start + MAX_TEXT_BYTES)]
+    return part.translate(None, CONTROL_CODES).decode(errors="replace")
 
 
-def _mend(flaw: re.Match[bytes]) -> bytes:
-    if flaw["entity"] and (characters := html5.get(flaw["entity"].decode())):
-        return b"".join(b"&#%d;" % ord(character) for character in characters)
-    if flaw[0].startswith(b"&"):
-        return b"&amp;" + flaw[0][1:]
-    if flaw["html"]:
-        return b" "
-    return b"&lt;" if flaw[0] == b"<" else b""
+def _unescaped(text: str) -> str:
+    """Unlike in HTML, the semicolon is needed: `&copy=1` in a link is a parameter."""
+    return REFERENCE.sub(_character, text) if "&" in text else text
+
+
+def _character(reference: re.Match[str]) -> str:
+    text = reference[0]
+    return html.unescape(text) if text.startswith("&#") else html5.get(text[1:], text)

@@ -1,0 +1,1 @@
+"""Benchmarks of the crawler, against sites on loopback."""
