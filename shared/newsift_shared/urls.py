@@ -3,6 +3,7 @@
 import hashlib
 import re
 import string
+from functools import lru_cache
 from urllib.parse import SplitResult, quote, urljoin, urlsplit
 
 from newsift_shared.limits import MAX_URL_CHARACTERS
@@ -58,6 +59,11 @@ def is_home_page(url: str) -> bool:
     return bool(parts and top and not _parameters(parts))
 
 
+def without_login(url: str) -> str:
+    """Drop `user:password@`. It is never sent, and records must not pass it on."""
+    return re.sub(r"^([^/?#]*//)[^/?#]*@", r"\1", url) if "@" in url else url
+
+
 def as_requested(url: str) -> str:
     """Give the path and query that a server acts on, with dot segments resolved."""
     parts = urlsplit(url)
@@ -99,8 +105,11 @@ def normal_form(url: str) -> str:
 
 
 def _split(url: str) -> SplitResult | None:
-    if len(url) > MAX_URL_CHARACTERS:
-        return None
+    return None if len(url) > MAX_URL_CHARACTERS else _parts(url)
+
+
+@lru_cache(maxsize=1024)
+def _parts(url: str) -> SplitResult | None:
     try:
         parts = urlsplit(url.strip())
         usable = parts.scheme in DEFAULT_PORTS and parts.port != 0

@@ -251,6 +251,12 @@ async def test_robots_answers(serve, robots, expected):
     assert ("/a" in site.paths) == (expected is None)
 
 
+async def test_a_url_may_hold_any_letter_and_its_joiners(serve):
+    site = await serve()
+    assert await reason(f"{site.url}/می\u200cشود a") is None
+    assert site.paths[-1].endswith("%E2%80%8C%D8%B4%D9%88%D8%AF%20a")
+
+
 async def test_a_visitor_paces_concurrent_calls_and_reads_the_rules_once(serve):
     site = await serve({"/robots.txt": Answer("User-agent: *\nCrawl-delay: 0.05")})
     async with open_visitor(quick()) as visitor:

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from newsift_crawler.listings import MAX_SITEMAP_BYTES, Link, Listing, ListingError, parse_listing
-from newsift_crawler.listings.choosing import MAX_UNDATED_SITEMAPS, choose
+from newsift_crawler.listings.choosing import MAX_UNDATED, choose
 from newsift_crawler.listings.home_page import read_home_page
 from newsift_crawler.listings.links import MAX_LINKS
 from newsift_shared.limits import MEGABYTE
@@ -279,5 +279,5 @@ def test_an_archive_index_is_read_at_its_ends_only():
     pages = [Link(f"{SITE}/sitemap{n}.xml") for n in range(1_000)]
     listing = Listing("sitemap", children=[Link(f"{SITE}/sitemap-2019-03.xml"), *pages])
     children = choose(listing, 7 * DAY).children
-    assert (children[:2], len(children)) == ([pages[0], pages[-1]], MAX_UNDATED_SITEMAPS)
+    assert (children[:2], len(children)) == ([pages[0], pages[-1]], MAX_UNDATED)
     assert sorted(choose(listing, None).children) == sorted(listing.children)

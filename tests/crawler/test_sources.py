@@ -10,6 +10,7 @@ import pytest
 
 from benchmarks.crawl.sites import Answer
 from newsift_crawler import expansion
+from newsift_crawler.listings import choosing
 from newsift_crawler.polling import note_links, start_due_polls
 from newsift_crawler.readings import conditions_from
 from newsift_crawler.replies import MAX_DEPTH
@@ -109,6 +110,33 @@ async def test_a_first_look_at_an_archive_fetches_only_what_is_new(crawl, serve,
         assert (len(await crawler.rejected()), crawler.counted("stale")) == (10, 500)
         assert (await crawler.pages())[0].origin.source == f"{site.url}/index"
     assert site.paths == ["/robots.txt", "/index", "/recent.gz", "/new"]
+
+
+async def test_a_home_pages_undated_archive_is_sampled_and_then_watched(crawl, serve, monkeypatch):
+    monkeypatch.setattr(choosing, "MAX_UNDATED", 2)
+    site = await serve(
+        {
+            "/robots.txt": Answer("Sitemap: /index"),
+            "/index": sitemap("/post_tag-sitemap.xml", "/posts", index=True),
+            "/posts": sitemap(*(f"/{n}" for n in range(9))),
+        }
+    )
+    async with crawl(**FOLLOW) as crawler:
+        await crawler.submit(site.url)
+        await until(crawler.pages)
+        site.routes["/posts"] = sitemap(*(f"/{n}" for n in (0, 1, 2, 3, "new", 4, 5, 6, 7, 8)))
+        await until(lambda: crawler.counted("forwarded") >= 3)
+        assert sorted(await crawler.fetched()) == ["0", "8", "new"]
+        assert crawler.counted("undated") == 7
+    assert "/post_tag-sitemap.xml" not in site.paths
+
+
+async def test_a_login_in_a_url_reaches_no_record(crawl, serve):
+    site = await serve({"/feed": rss("/a")})
+    async with crawl(**FOLLOW) as crawler:
+        await crawler.submit(site.url.replace("//", "//ann:p@ss-word@") + "/feed")
+        await until(crawler.pages)
+        assert b"ss-word" not in (await crawler.pages())[0].encode()
 
 
 async def test_endless_nesting_stops(crawl, serve):

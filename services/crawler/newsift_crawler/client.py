@@ -21,7 +21,7 @@ from newsift_crawler.failures import FetchError, Kind, status_error
 from newsift_shared import metrics
 from newsift_shared.limits import MAX_PAGE_BYTES
 from newsift_shared.settings import Settings
-from newsift_shared.urls import DEFAULT_PORTS, is_web_url
+from newsift_shared.urls import DEFAULT_PORTS, is_web_url, without_login
 
 BOT_NAME = "newsift"
 MAX_REDIRECTS = 10
@@ -197,7 +197,7 @@ def _check_status(url: str, response: httpx2.Response, conditional: bool) -> str
         target = ""
     if not is_web_url(target):
         raise FetchError("bad_redirect", f"It redirects to {location}, no http or https URL.")
-    return target
+    return without_login(target)
 
 
 def _size_limit(response: httpx2.Response, listing: bool) -> int:

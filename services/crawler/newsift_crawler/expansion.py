@@ -31,6 +31,8 @@ MAX_STALE_RECORDS = 1_000
 # Renewing at every poll would rewrite each mark hundreds of times a day.
 RENEWALS_PER_LIFETIME = 100
 
+ById = dict[str, Link]
+
 log = logging.getLogger(__name__)
 
 
@@ -101,8 +103,10 @@ class Expansion:
         return [await self._record(job, last)]
 
     async def _queue(self, job: Job, listing: Listing, last: Reading, count_seen: bool) -> Reading:
-        fresh, stale, children = await asyncio.to_thread(self._choose, listing)
-        known = {*unpack_ids(last.fresh)}
+        fresh, stale, archive, children = await asyncio.to_thread(self._choose, job, listing)
+        # What turns up in an archive after the first look is new.
+        known = {*(unpack_ids(last.fresh) if last.read_at else archive.keys() - fresh.keys())}
+        fresh |= archive
         retried = await self._open_among([each for each in fresh if each in known])
         wanted = [link for each, link in fresh.items() if each not in known or each in retried]
         now = time.time()
@@ -115,6 +119,8 @@ class Expansion:
         await self._count(await self.frontier.refuse_stale(old), count_seen)
         if len(stale) == MAX_STALE_RECORDS and not last.read_at:
             await self.emit([Absorb("stale")] * (len(listing.links) - len(fresh) - len(stale)))
+        if not last.read_at:
+            await self.emit([Absorb("undated")] * len(archive))
         await self._queue_children(job, Listing(listing.kind, children=children))
         new = len(fresh.keys() - known)
         if job.source and (fresh or not children):
@@ -130,9 +136,10 @@ class Expansion:
             }
         )
 
-    def _choose(self, listing: Listing) -> tuple[dict[str, Link], dict[str, Link], list[Link]]:
-        fresh, stale, children = choose(listing, self.settings.max_age_seconds(discovered=True))
-        return _by_id(fresh), _by_id(stale[:MAX_STALE_RECORDS]), children
+    def _choose(self, job: Job, listing: Listing) -> tuple[ById, ById, ById, list[Link]]:
+        max_age = self.settings.max_age_seconds(discovered=True)
+        fresh, stale, children, archive = choose(listing, max_age, job.from_home)
+        return _by_id(fresh), _by_id(stale[:MAX_STALE_RECORDS]), _by_id(archive), children
 
     async def _queue_children(self, job: Job, listing: Listing) -> None:
         live = LIVE_SITEMAPS if listing.kind == "sitemap" else len(listing.children)
@@ -180,8 +187,8 @@ class Expansion:
         await self.emit(outcomes if count_seen else news)
 
 
-def _by_id(links: Sequence[Link]) -> dict[str, Link]:
-    found: dict[str, Link] = {}
+def _by_id(links: Sequence[Link]) -> ById:
+    found: ById = {}
     for link in links:
         found.setdefault(url_id(link.url), link)
     return found

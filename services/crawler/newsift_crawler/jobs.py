@@ -43,8 +43,9 @@ class Job(Value):
 
     @classmethod
     def of(cls, request: UrlRequest) -> "Job":
-        listing = is_home_page(request.url) or is_feed_like(request.url)
-        return cls(v=1, request=request, listing=listing and not request.discovered)
+        url = request.url
+        listing = not request.discovered and (is_feed_like(url) or is_home_page(url))
+        return cls(v=1, request=request, listing=listing)
 
     @cached_property
     def id(self) -> str:
@@ -56,9 +57,16 @@ class Job(Value):
     def url(self) -> str:
         return self.target or self.request.url
 
+    @property
+    def from_home(self) -> bool:
+        return any(map(is_home_page, self.trail))
+
     def but(self, **changes: object) -> "Job":
-        fields = {name: getattr(self, name) for name in self.model_fields_set}
-        return Job(**{**fields, **changes})
+        job = self.model_copy(update=changes)
+        if job.listing:
+            # Its id is cached, and depends on what kind of listing job it is.
+            vars(job).pop("id", None)
+        return job
 
     def encode(self) -> bytes:
         return self.model_dump_json(exclude_defaults=True).encode()

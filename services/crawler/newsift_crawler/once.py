@@ -67,7 +67,8 @@ class Visitor:
                 jobs.extend(filter(None, [fallback_job(job)]))
                 yield found
                 continue
-            fresh, stale, children = choose(found, self.settings.max_age_seconds(discovered=True))
+            max_age = self.settings.max_age_seconds(discovered=True)
+            fresh, stale, children, _ = choose(found, max_age, job.from_home)
             origin = job.request.origin.model_copy(update={"source": source_of(job)})
             for link in stale:
                 yield Job.of(link.request(origin, discovered=True)).refusal(STALE).record

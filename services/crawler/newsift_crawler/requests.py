@@ -1,6 +1,7 @@
 """Reading the `urls` topic, to which any program may write."""
 
 import json
+import re
 import time
 from typing import Any
 
@@ -10,13 +11,14 @@ from newsift_crawler.failures import FetchError, Kind
 from newsift_crawler.jobs import STAGE
 from newsift_shared.dates import latest_instant, parse_date
 from newsift_shared.limits import MAX_URL_CHARACTERS
-from newsift_shared.messages import Origin, Rejected, UrlRequest
+from newsift_shared.messages import Hints, Origin, Rejected, UrlRequest
 from newsift_shared.settings import Settings
-from newsift_shared.urls import is_web_url, text_id
+from newsift_shared.urls import is_web_url, text_id, without_login
 
 # With the largest page, a request's origin and hints still fit in one message.
 MAX_REQUEST_BYTES = 256 * 1024
 SHOWN_CHARACTERS = 500
+UNSENDABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 STALE = FetchError("stale", "Its listing dates it before --max-age.", Kind.FOR_NOW)
 
 
@@ -40,14 +42,15 @@ def parse_request(value: bytes) -> UrlRequest | Rejected:
 
 
 def checked(given: str | UrlRequest) -> UrlRequest | Rejected:
-    url = (given if isinstance(given, str) else given.url).strip()
+    url = without_login((given if isinstance(given, str) else given.url).strip())
     origin = Origin() if isinstance(given, str) else given.origin
-    if not is_web_url(url) or not url.isprintable():
+    if not is_web_url(url) or UNSENDABLE.search(url):
         detail = f"It is no http or https URL of at most {MAX_URL_CHARACTERS:,} characters."
         return _refusal(url, "bad_url", detail, origin)
-    origin = origin.model_copy(update={"submitted_url": origin.submitted_url or url})
+    submitted_url = without_login(origin.submitted_url or url)
+    origin = origin.model_copy(update={"submitted_url": submitted_url})
     if isinstance(given, str):
-        return UrlRequest(url=url, origin=origin)
+        return UrlRequest(url=url, origin=origin, hints=Hints())
     date = given.hints.published_at and parse_date(given.hints.published_at)
     hints = given.hints.model_copy(update={"published_at": date or None})
     return given.model_copy(update={"url": url, "origin": origin, "hints": hints})
@@ -63,7 +66,8 @@ def is_stale(request: UrlRequest, settings: Settings) -> bool:
 def _with_origin(given: dict[str, Any]) -> dict[str, Any]:
     beside = {name: given[name] for name in ("source", "tags", "metadata") if given.get(name)}
     origin = given.get("origin") or {}
-    return {**given, "origin": {**beside, **origin} if isinstance(origin, dict) else origin}
+    origin = {**beside, **origin} if isinstance(origin, dict) else origin
+    return {**given, "origin": origin, "hints": given.get("hints") or {}}
 
 
 def _refusal(text: str, reason: str, detail: str, origin: Origin | None = None) -> Rejected:

@@ -10,7 +10,7 @@ from newsift_shared.limits import MAX_TAGS
 from newsift_shared.messages import Origin, Value
 from newsift_shared.settings.general import DAY
 from newsift_shared.state import Delete, Dequeue, Enqueue, Put, State, Write
-from newsift_shared.urls import url_id
+from newsift_shared.urls import url_id, without_login
 from newsift_shared.yields import Yield, yield_key
 
 POLLS = "sources"
@@ -93,7 +93,7 @@ async def add_sources(
 ) -> int:
     """Add URLs, and count the new ones. One that is there gains the tags and keeps its history."""
     added = 0
-    for chunk in chunks(given):
+    for chunk in chunks([(without_login(url), origin) for url, origin in given]):
         keys = [source_key(url_id(url)) for url, _ in chunk]
         while True:
             before = dict(zip(keys, await state.get(keys), strict=True))

@@ -12,8 +12,11 @@ from newsift_shared.dates import latest_instant
 from newsift_shared.settings.general import DAY
 from newsift_shared.urls import is_home_page
 
-# Under an age limit. An index keeps its newest sitemaps at one end or the other.
-MAX_UNDATED_SITEMAPS = 50
+MAX_UNDATED = 50
+NO_ARTICLES = re.compile(
+    r"[/_-](?:tags?|topics?|category|categories|taxonomies|authors?|users|products?|attachment)"
+    r"(?![a-z])[^/]*$"
+)
 MONTH = r"((?:19|20)\d\d){}(0[1-9]|1[0-2])"
 ARTICLE_MONTH = re.compile(f"/{MONTH.format('/')}/")
 SITEMAP_MONTH = re.compile(rf"(?<!\d){MONTH.format('(?:[-/_.]|&m[a-z]*=)')}(?!\d)")
@@ -24,18 +27,29 @@ class Choice(NamedTuple):
     """Newest first."""
     stale: list[Link]
     children: list[Link]
+    archive: list[Link]
+    """Undated links that a first look passes over."""
 
 
-def choose(listing: Listing, max_age: float | None) -> Choice:
+def choose(listing: Listing, max_age: float | None, from_home: bool = False) -> Choice:
+    """Whoever gives a home page wants the site's news, and not all that its sitemaps know."""
     oldest = time.time() - max_age if max_age else -inf
     links = [link for link in listing.links if not is_home_page(link.url)]
     fresh, stale, undated = _by_age(links, ARTICLE_MONTH, oldest)
-    children = listing.children
-    if listing.kind == "sitemap":
-        recent, _, unknown = _by_age(children, SITEMAP_MONTH, oldest)
-        ends = [link for pair in zip(unknown, unknown[::-1], strict=True) for link in pair]
-        children = recent + ends[: min(len(unknown), MAX_UNDATED_SITEMAPS if max_age else 10**9)]
-    return Choice(fresh + undated, stale, children)
+    if listing.kind != "sitemap":
+        return Choice(fresh + undated, stale, listing.children, [])
+    children = [c for c in listing.children if not (from_home and NO_ARTICLES.search(c.url))]
+    recent, _, unknown = _by_age(children, SITEMAP_MONTH, oldest)
+    children = recent + _ends_first(unknown)[: MAX_UNDATED if max_age else None]
+    if from_home and max_age and len(undated) > MAX_UNDATED:
+        undated = _ends_first(undated)
+        return Choice(fresh + undated[:MAX_UNDATED], stale, children, undated[MAX_UNDATED:])
+    return Choice(fresh + undated, stale, children, [])
+
+
+def _ends_first(links: Sequence[Link]) -> list[Link]:
+    """Sitemaps keep their newest entries at one end or the other."""
+    return [link for pair in zip(links, links[::-1], strict=True) for link in pair][: len(links)]
 
 
 def _by_age(

@@ -5,7 +5,8 @@ import warnings
 from collections.abc import Iterable, Sequence
 from urllib.parse import urldefrag, urlsplit
 
-from bs4 import BeautifulSoup, SoupStrainer, Tag, UnusualUsageWarning
+from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
+from bs4.filter import SoupStrainer
 from w3lib.encoding import html_to_unicode
 
 from newsift_crawler.listings.links import Link, Listing, web_url

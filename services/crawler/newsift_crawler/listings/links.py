@@ -11,7 +11,7 @@ from newsift_shared import limits
 from newsift_shared.dates import parse_date
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Hints, Origin, UrlRequest
-from newsift_shared.urls import is_web_url
+from newsift_shared.urls import is_web_url, without_login
 
 # Twice what the sitemap protocol allows.
 MAX_LINKS = 100_000
@@ -86,7 +86,7 @@ def web_url(base: str | None, *choices: object) -> str | None:
             except ValueError:
                 continue
             if is_web_url(url):
-                return url
+                return without_login(url)
     return None
 
 
