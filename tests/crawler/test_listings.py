@@ -211,7 +211,7 @@ def test_limits_refuse_quickly():
     with pytest.raises(ListingError, match="tags"):
         links(f"<urlset>{'<x/>' * 1_000_000}</urlset>")
     with pytest.raises(ListingError, match="links"):
-        Listing("feed", [Link(A)] * MAX_LINKS).add(Link(B))
+        links(f"{A}\n" + "no link\n" * MAX_LINKS)
 
 
 def test_opml_gives_its_feeds_with_their_folders_as_tags():

@@ -83,7 +83,7 @@ class Expansion:
             reading = await self._queue(job, listing, last, count_seen=given)
             if job.source:
                 # A listing that was cut off must be read again, whatever its server says.
-                whole = {} if listing.problem and "cut off" in listing.problem else conditions
+                whole = {} if listing.cut_off else conditions
                 reading = reading.model_copy(update={"conditions": whole, "read_at": time.time()})
                 writes.append(await self._record(job, reading))
         if given:

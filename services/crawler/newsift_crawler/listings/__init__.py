@@ -52,6 +52,7 @@ def parse_listing(
     if not re.search(rb"(?i)</(?:\w+:)?%b\s*>|<%b[^<>]*/>" % (name, name), document[-HEAD_BYTES:]):
         if not listing.links and not listing.children:
             raise ListingError("unreadable", "It is cut off before its first whole entry.")
+        listing.cut_off = True
         listing.problem = "It is cut off, so only its first entries were read."
     return listing
 

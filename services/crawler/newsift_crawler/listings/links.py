@@ -66,12 +66,15 @@ class Listing:
     """Further feeds and sitemaps."""
     problem: str | None = None
     """What was wrong with a listing that could still be used."""
+    unusable: int = 0
+    cut_off: bool = False
 
     def add(self, link: Link | None, child: bool = False) -> None:
-        if link is None:
-            self.problem = "Some of its entries have no http or https link."
-        elif len(self.links) + len(self.children) == MAX_LINKS:
+        if len(self.links) + len(self.children) + self.unusable == MAX_LINKS:
             raise ListingError("too_large", f"It has more than {MAX_LINKS:,} links.")
+        if link is None:
+            self.unusable += 1
+            self.problem = f"Entries with no http or https link: {self.unusable:,}."
         else:
             (self.children if child else self.links).append(link)
 
