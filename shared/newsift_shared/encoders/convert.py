@@ -1,6 +1,6 @@
 """Turn a BERT-like model into an int8 ONNX graph that ends at the last layer in use.
 
-Run as a program: convert SOURCE FOLDER LAYER...
+Run as a program: convert SOURCE FOLDER [tamed] LAYER...
 """
 
 import logging
@@ -15,6 +15,7 @@ import transformers
 from onnxruntime.quantization import quantize_dynamic
 from sentence_transformers import SentenceTransformer
 
+from newsift_shared.encoders.outliers import tame_outliers
 from newsift_shared.model_files import save_model
 
 
@@ -91,6 +92,9 @@ def main(source: str, folder: str, *layers: str) -> None:
         )
     except Exception as error:
         sys.exit(f"{type(error).__name__}: {error}")
+    if layers[0] == "tamed":
+        layers = layers[1:]
+        tame_outliers(model[0].auto_model, model.tokenizer.encode)
     convert(model, Path(folder), [int(layer) for layer in layers])
     architectures = model[0].auto_model.config.architectures or []
     if any(name.endswith("ForTokenClassification") for name in architectures):
