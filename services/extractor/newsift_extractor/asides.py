@@ -13,7 +13,8 @@ ASIDE = re.compile(
     r"[\w ]{0,25}\W*$"
     r"|(?:follow|like|find) (?:us|me|him|her|[^.]{1,40}) on (?:twitter|x\b|facebook|instagram|soc)"
     r"|.{0,80}\bsubscribe to [^.]*newsletter"
-    r"|(?:sign up|subscribe|click here|tap here) (?:for|to|here|now)\b|download (?:our|the) \w* ?app"
+    r"|(?:sign up|subscribe|click here|tap here) (?:for|to|here|now)\b"
+    r"|download (?:our|the) \w* ?app"
     r"|(?:©|copyright ©?) ?\d{4}|if you (?:purchase|buy) [^.]*\blinks?\b"
     r"|(?:have|got) a (?:news |story )?tip|(?:write to|contact|email|reach) [^@]{1,80}@"
     r"|.{1,60} (?:can|may) be reached at)|.{0,150}all rights reserved",

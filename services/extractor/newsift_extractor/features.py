@@ -82,9 +82,9 @@ def stated_words(declared: Declared) -> int:
     return next((int(count) for count in counts if count.isdecimal() and len(count) < 7), 0)
 
 
-def has_offer(body: HtmlElement) -> bool:
+def find_offers(body: HtmlElement) -> list[HtmlElement]:
     """A short box of this name sells the story. A long one holds it."""
-    return any(0 < visible_length(box) < 400 for box in OFFERS(body))
+    return [box for box in OFFERS(body) if 0 < visible_length(box) < 400]
 
 
 def _count(element: HtmlElement, tag: str) -> int:

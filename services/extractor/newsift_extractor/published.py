@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime, timedelta
+from itertools import takewhile
 from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
 from newsift_extractor.declared import Declared
 from newsift_extractor.markup import spaced_text_of
+from newsift_extractor.regions import Regions, Role
 from newsift_shared.dates import format_date, read_date
 from newsift_shared.messages import Page, now
 
@@ -46,6 +48,10 @@ META_NAMES = [
     "article_date_original",
     "date",
 ]
+OTHER_META_NAME = re.compile(
+    r"pub(?:lish(?:ed)?|lication)?[-_.:]?(?:time|date|on|at)$|date.?published$"
+)
+MAX_DATES = 50
 URL_DATE = re.compile(r"/(?:((?:19|20)\d\d)([/-])(\d\d?|[a-z]{3})\2(\d\d?)[/-]|(20\d{6})/)")
 SLASHED = re.compile(r"(?<![\d/])(\d\d?)/(\d\d?)/(?=\d{4})")
 DAY_FIRST = re.compile(r"(?i)(?:de|fr|es|it|pt|nl|da|n[ob]|pl|el|tr|en[-_](?:gb|ie|au|nz|in))\b")
@@ -73,6 +79,21 @@ def first_believable(page: Page, stated: Iterator[tuple[str, str]]) -> Published
     return None
 
 
+def own_dates(headline: HtmlElement | None, regions: Regions) -> list[HtmlElement]:
+    """Find dates in the margin or the footer of the headline's `article`, but for a teaser's."""
+    article = None if headline is None else next(headline.iterancestors("article"), None)
+    dates = []
+    for element in regions.of(Role.DATE)[:MAX_DATES] if article is not None else []:
+        chain = list(takewhile(lambda each: each.tag != "article", element.iterancestors()))
+        if (chain[-1] if chain else element).getparent() is not article:
+            continue
+        margins = [each for each in chain if each.tag in ("aside", "footer")]
+        links = (link for margin in margins for link in margin.iter("a"))
+        if margins and not any(len(link.text_content().split()) > 4 for link in links):
+            dates.append(element)
+    return [element for element in dates if len(spaced_text_of(element)) <= 150]
+
+
 def stated_in_input(page: Page) -> Iterator[tuple[str, str]]:
     if page.hints.published_at:
         yield "input", page.hints.published_at
@@ -81,20 +102,34 @@ def stated_in_input(page: Page) -> Iterator[tuple[str, str]]:
 def stated_in_page(
     page: Page, declared: Declared, near: Callable[[], Sequence[HtmlElement]]
 ) -> Iterator[tuple[str, str]]:
-    """Go from the most to the least reliable. `near` gives the short elements around the headline."""
+    """Go from the most to the least reliable. `near` gives what may be a byline."""
     stated = [("json-ld", text) for text in declared.own("datePublished")]
     stated += [("meta", text) for text in declared.all_meta(*META_NAMES)]
-    yield from _exact_first(stated[:20])
+    others = filter(OTHER_META_NAME.search, declared.metas)
+    stated += [("meta", text) for text in declared.all_meta(*others)]
+    yield from _exact_first(stated[:MAX_DATES])
     yield from (("json-ld", text) for text in declared.own("dateCreated", "uploadDate"))
     for element in near():
         if "datepublished" in element.get("itemprop", "").lower():
             yield "microdata", _machine_value(element) or spaced_text_of(element)
     day_first = DAY_FIRST.match(declared.language or "")
-    for text in _visible(near()):
-        yield "byline", SLASHED.sub(r"\1.\2.", text) if day_first else text
+    found = URL_DATE.search(page.url or "")
+    in_path = (found[5] or f"{found[1]}-{found[3]}-{found[4]}") if found else ""
+    for visible in _visible(near()):
+        text = SLASHED.sub(r"\1.\2.", visible) if day_first else visible
+        if not _contradicts(text, in_path):
+            yield "byline", text
     yield from stated_in_input(page)
-    if found := URL_DATE.search(page.url or ""):
-        yield "url", found[5] or f"{found[1]}-{found[3]}-{found[4]}"
+    yield "url", in_path
+
+
+def _contradicts(visible: str, in_path: str) -> bool:
+    """A visible date in another month than the path's is most likely a teaser's."""
+    filed = read_date(in_path)
+    shown = filed and read_date(visible)
+    if not filed or not shown or (filed.year, filed.month) == (shown.year, shown.month):
+        return False
+    return abs(filed.toordinal() - shown.toordinal()) > 2
 
 
 def _exact_first(stated: list[tuple[str, str]]) -> list[tuple[str, str]]:

@@ -20,7 +20,13 @@ from newsift_extractor.markup import (
     text_of,
     tidy,
 )
-from newsift_extractor.published import Published, first_believable, stated_in_input, stated_in_page
+from newsift_extractor.published import (
+    Published,
+    first_believable,
+    own_dates,
+    stated_in_input,
+    stated_in_page,
+)
 from newsift_extractor.refusal import Refusal
 from newsift_extractor.regions import FOREIGN, Role, hiding_selectors, survey
 from newsift_extractor.story import read_story
@@ -94,7 +100,10 @@ def _read_html(page: Page, source: bytes, draft: Draft) -> None:
     found = features.from_declared(declared, regions, draft.title)
     found |= features.count_in_page(body, regions)
     drop(regions.of(*FOREIGN))
-    has_offer, buttons = features.has_offer(body), list(body.iter("button"))
+    offers = features.find_offers(body)
+    # A button that was never closed holds the rest of the page.
+    buttons = [button for button in body.iter("button") if not holds_prose(button)]
+    dates = own_dates(headline, regions)
     drop(buttons)
     visible = features.visible_length(body)
     drop(menu for menu in regions.of(Role.MENU) if not holds_prose(menu))
@@ -102,7 +111,7 @@ def _read_html(page: Page, source: bytes, draft: Draft) -> None:
     found |= features.count_in_column(column.main, regions)
     near = cache(partial(near_headline, column, headline, regions))
     draft.authors = find_authors(declared, near, regions, site_of(page.url))
-    draft.published = first_believable(page, stated_in_page(page, declared, near))
+    draft.published = first_believable(page, stated_in_page(page, declared, lambda: near() + dates))
 
     refuse_endless("\n".join(column.story.itertext()))
     # Reading takes the story out of the page, and its clutter out of the story.
@@ -111,7 +120,7 @@ def _read_html(page: Page, source: bytes, draft: Draft) -> None:
         titles=[declared.title or "", heading or ""],
         parts=[body, *buttons, *clutter],
         paywalled=found["paywalled"],
-        has_offer=has_offer,
+        has_offer=any(column.main in offer.iterancestors() for offer in offers),
         stated_words=features.stated_words(declared),
         asks_consent=bool(regions.of(Role.CONSENT)) and visible < FILLED_CHARACTERS,
         is_filled=found["linked_headings"] >= FILLED_HEADINGS

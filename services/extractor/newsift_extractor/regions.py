@@ -33,7 +33,7 @@ class Role(IntEnum):
 FOREIGN = frozenset({Role.HIDDEN, Role.CONSENT, Role.COMMENTS})
 
 _WORDS = {
-    Role.CONSENT: "cookie cookies consent gdpr cmp onetrust didomi usercentrics cookiebot "
+    Role.CONSENT: "cookie cookies consent gdpr cmpbox onetrust didomi usercentrics cookiebot "
     "cookiebanner cookieconsent cookienotice cookiebar borlabs cmplz",
     Role.COMMENTS: "comments comment commentlist disqus kommentare kommentarbereich respond "
     "comentarios commentaires replies",
@@ -57,6 +57,8 @@ HIDING_CLASS = re.compile(
     r"(?:^|\s)(?:(?:is-|u-|visually-?)?hidden|hide|d-none|modal|(?:element-)?invisible|sr-only|offscreen"
     r"|screen-reader-(?:text|only)|show-for-sr)(?:$|\s)"
 )
+# On its own, or before these words. Some publishing systems start every name with `cmp-`.
+CONSENT_NAME = re.compile(r"(?:^|[\s-])cmp2?(?:$|\s|[-_](?:banner|dialog|modal|overlay|layer|ui))")
 STORY_NAME = re.compile(
     r"(?:^|\s)(?:\w-)?(?:article|story|entry|post)[-_]{0,2}(?:body|content|text)(?:$|\s)", re.I
 )
@@ -162,7 +164,8 @@ def _role(element: HtmlElement, hiding: set[str]) -> Role | None:
                 if any(mark + each in hiding for each in value.split()):
                     return Role.HIDDEN
         elif name == "style":
-            found = Role.HIDDEN if HIDING_STYLE.search(value[:1000]) else None
+            hiding_rule = HIDING_STYLE.search(value[:1000])
+            found = Role.HIDDEN if hiding_rule and not _fades_in(element, hiding_rule[0]) else None
         elif name == "hidden":
             found = None if STREAMED_ID.fullmatch(element.get("id", "")) else Role.HIDDEN
         elif name == "aria-hidden":
@@ -178,10 +181,18 @@ def _role(element: HtmlElement, hiding: set[str]) -> Role | None:
     return role
 
 
+def _fades_in(element: HtmlElement, rule: str) -> bool:
+    """Site builders send a block transparent, and show it when it scrolls into view."""
+    animated = "transform" in element.get("style", "") or element.get("data-w-id") is not None
+    return animated and rule.startswith("opacity")
+
+
 @lru_cache(maxsize=16_384)
 def _named_role(value: str) -> Role | None:
     if HIDING_CLASS.search(value) and not SHOWN_WHEN_WIDE.search(value):
         return Role.HIDDEN
+    if CONSENT_NAME.search(value):
+        return Role.CONSENT
     if STORY_NAME.search(value):
         return Role.STORY
     roles = []

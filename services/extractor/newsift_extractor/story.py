@@ -8,6 +8,7 @@ from trafilatura.settings import Extractor
 from newsift_extractor.column import MIN_PROSE, Column
 from newsift_extractor.markup import INLINE, drop, is_phrase, tidy
 from newsift_extractor.regions import Regions, Role
+from newsift_extractor.walls import BRIEF_WORDS
 
 OPTIONS = Extractor(output_format="python", fast=True, comments=False, precision=True)
 # A part with a suspect name that holds more of the text than this is the story after all.
@@ -17,12 +18,21 @@ MAX_CLUTTER_SHARE = 0.4
 def read_story(column: Column, headline: HtmlElement | None, regions: Regions) -> list[str]:
     """Give the paragraphs. This takes the story out of the page."""
     story = column.story
+    # With nothing better on the page, a teaser or a box would be taken for the headline's story.
+    in_margin = regions.inside(column.core, Role.TEASERS, Role.CLUTTER, Role.CAPTION)
+    in_margin |= bool(column.core.xpath("ancestor-or-self::footer"))
+    if in_margin and len(column.core.text_content().split()) < BRIEF_WORDS:
+        return []
     spared = {column.core, *column.core.iterancestors()}
     inner = set(story.iter())
     drop(_clutter(story, inner - spared, regions))
     if headline is not None and headline not in spared:
         drop([headline])
     etree.strip_tags(story, "time")
+    for span in story.iter("span"):
+        # Some sites let a style sheet make the line break.
+        if not span.text and not len(span) and "br" in span.get("class", "").split():
+            span.tag = "br"
     for holder in list(story.iter("div", "section", "article", "span", "font", "body")):
         if holder is column.core or holder.tag not in INLINE:
             _wrap_loose_text(holder)

@@ -35,7 +35,7 @@ class Surroundings:
     """The page's other visible parts, which are read only when the story is short."""
     paywalled: bool = False
     has_offer: bool = False
-    """The page has a box that is named as a paywall's and holds a link or a button."""
+    """The column has a box that is named as a paywall's and holds a link or a button."""
     stated_words: int = 0
     asks_consent: bool = False
     is_filled: bool = False

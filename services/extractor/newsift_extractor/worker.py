@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+from importlib import import_module
 from multiprocessing.context import SpawnContext, SpawnProcess
 from types import ModuleType
 
@@ -36,6 +37,9 @@ def prepare() -> None:
     threading.Thread(target=_die_with_parent, daemon=True).start()
     # trafilatura warns of every page that it finds empty; the rejection says so already.
     logging.disable()
+    # trafilatura would import this, and NumPy with it, though only the parent detects languages.
+    sys.modules["py3langid"] = None  # type: ignore[assignment]
+    import_module("newsift_extractor.reading")
 
 
 def _die_with_parent() -> None:

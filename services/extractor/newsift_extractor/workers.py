@@ -15,6 +15,7 @@ from newsift_shared.messages import Article, Page, Rejected, rejection
 from newsift_shared.settings import Settings
 
 MAX_CRASHES = 3
+MAX_STARTS = 10
 # One parent keeps about this many busy.
 MAX_DEFAULT_WORKERS = 8
 # A new process gives back the memory that a huge page left behind.
@@ -23,7 +24,7 @@ PAGES_PER_PROCESS = 5_000
 
 
 class WorkerCrash(Exception):
-    """One page ended several workers in a row."""
+    """Worker after worker died, and the page is still unread."""
 
 
 class _Slot:
@@ -37,7 +38,8 @@ class _Slot:
         self._pool: ProcessPool | None = None
 
     async def read(self, page: Page) -> Article | Rejected:
-        for _ in range(MAX_CRASHES):
+        crashes = 0
+        for _ in range(MAX_STARTS):
             try:
                 return await self._read_once(page)
             except (ProcessExpired, BrokenExecutor, TimeoutError) as error:
@@ -45,8 +47,11 @@ class _Slot:
                 if getattr(error, "exitcode", None) == -signal.SIGPROF:
                     detail = f"Extraction took more than {self._seconds:g} seconds."
                     return rejection(page, "extractor", "extract_timeout", detail=detail)
-                cause = error
-        raise WorkerCrash(f"{MAX_CRASHES} workers in a row died on this page: {cause}")
+                # A pool breaks when its worker dies before taking the page, which is not to blame.
+                crashes += not isinstance(error, BrokenExecutor)
+                if crashes == MAX_CRASHES:
+                    raise WorkerCrash(f"{crashes} workers died on this page: {error!r}") from None
+        raise WorkerCrash(f"No extraction worker has started in {MAX_STARTS} tries.")
 
     async def _read_once(self, page: Page) -> Article | Rejected:
         if self._pool is None or not self._pool.active:
@@ -63,7 +68,7 @@ class _Slot:
     async def stop(self) -> None:
         pool, self._pool = self._pool, None
         if pool is not None:
-            pool.stop()
+            pool.stop()  # type: ignore[no-untyped-call]
             await asyncio.to_thread(pool.join)
 
 
