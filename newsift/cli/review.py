@@ -1,0 +1,39 @@
+"""`newsift review`."""
+
+from typing import Annotated
+
+import typer
+
+from newsift.cli.app import app
+from newsift.cli.options import MODEL_FLAGS, PLACE_FLAGS, with_settings
+from newsift.cli.progress import log_for_people
+from newsift.cli.stopping import run_until_stopped
+from newsift.cli.terminal import say
+from newsift_shared.settings import Settings
+from newsift_shared.settings.classifier import ClassifierSettings
+from newsift_shared.settings.review import ReviewSettings
+
+
+@app.command(rich_help_panel="Look and mend")
+@with_settings(
+    ReviewSettings,
+    *PLACE_FLAGS,
+    *MODEL_FLAGS,
+    ClassifierSettings,
+    "skip_enrichments",
+    "allow_network",
+    "contact",
+    "retention",
+)
+def review(
+    settings: Settings,
+    port: Annotated[int, typer.Option(min=0, max=65_535, help="0 takes any free port.")] = 8080,
+) -> None:
+    """Serve a web page to see what was forwarded and rejected, and to correct it."""
+    from newsift.review.server import serve
+
+    def announce(url: str) -> None:
+        say(f"Review page: {url}  (Ctrl-C stops it)")
+
+    log_for_people()
+    run_until_stopped(lambda stop: serve(settings, port, stop, announce))

@@ -1,0 +1,97 @@
+"""A feed record or a rejection, as the page lists and shows it."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from newsift_shared.enrichment import Enrichment
+from newsift_shared.messages import Article, FeedRecord, Rejected
+from newsift_shared.urls import site_of
+
+MAX_LINE_CHARACTERS = 400
+FACETS = ("category", "sentiment", "site", "language")
+
+
+class Entry(NamedTuple):
+    """One line of a list. The index has a column for each field."""
+
+    id: str
+    reason: str | None
+    """None for an article in the feed."""
+    sent_at: float
+    title: str | None
+    url: str | None
+    site: str | None
+    line: str | None
+    """The summary, or the rejection's detail."""
+    language: str | None = None
+    published_at: str | None = None
+    kind: str | None = None
+    score: float | None = None
+    margin: float | None = None
+    """How far the score was from the threshold, in log-odds. Without it, there is no text."""
+    category: str | None = None
+    sentiment: str | None = None
+    story: str | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that is known of one page."""
+
+    article: Article | None = None
+    enrichment: Enrichment | None = None
+    rejection: Rejected | None = None
+
+    @classmethod
+    def of(cls, record: FeedRecord | Rejected) -> "Case":
+        if isinstance(record, Rejected):
+            return cls(record.article, rejection=record)
+        fields = {name: value for name, value in record if name in Article.model_fields}
+        return cls(Article(**fields), record.enrichment)
+
+    @property
+    def subject(self) -> Article | Rejected:
+        subject = self.article or self.rejection
+        assert subject is not None
+        return subject
+
+    def entry(self, sent_at: float = 0) -> Entry:
+        subject, rejection, more = self.subject, self.rejection, self.enrichment or Enrichment()
+        line = rejection.detail if rejection else more.summary
+        entry = Entry(
+            subject.id,
+            rejection.reason if rejection else None,
+            sent_at,
+            subject.title,
+            subject.url,
+            site_of(subject.url),
+            line,
+            score=rejection.score if rejection else None,
+        )
+        if article := self.article:
+            line = line or article.description or article.text
+            entry = entry._replace(language=article.language, published_at=article.published_at)
+            if relevance := article.relevance:
+                margin = abs(_log_odds(relevance.score) - _log_odds(relevance.threshold))
+                entry = entry._replace(kind=relevance.kind, score=relevance.score, margin=margin)
+        tone = more.sentiment and (more.sentiment.headline or more.sentiment.summary)
+        if line and len(line) > MAX_LINE_CHARACTERS:
+            line = f"{line[:MAX_LINE_CHARACTERS].rpartition(' ')[0] or line[:MAX_LINE_CHARACTERS]}…"
+        return entry._replace(
+            line=line,
+            category=more.category.label if more.category else None,
+            sentiment=tone.label if tone else None,
+            story=None if rejection else more.story.id if more.story else subject.id,
+        )
+
+    def searchable(self) -> str:
+        """Rejects far outnumber the feed, so they are found by title and URL alone."""
+        text = self.article.text if self.article and not self.rejection else ""
+        return f"{self.subject.title or ''}\n{self.subject.url or ''}\n{text}"
+
+
+def _log_odds(probability: float) -> float:
+    """With a threshold of 0.96, a score of 0.999 is further off than one of 0.9."""
+    bounded = min(max(probability, 1e-6), 1 - 1e-6)
+    return math.log(bounded / (1 - bounded))

@@ -1,0 +1,77 @@
+"""Running the page: the listening socket, the web server, and the work beside it."""
+
+import asyncio
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import uvicorn
+
+from newsift.review.corrections import Corrections
+from newsift.review.following import Follower
+from newsift.review.guard import Guard, require_token
+from newsift.review.index import Index
+from newsift.review.judging import Judge
+from newsift.review.views import Views
+from newsift_shared.errors import NewsiftError
+from newsift_shared.health import HEALTH
+from newsift_shared.runner import first_of
+from newsift_shared.settings import Settings
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The command handles signals, as it does for every other long run."""
+        yield
+
+
+async def serve(
+    settings: Settings, port: int, stop: asyncio.Event, announce: Callable[[str], None]
+) -> None:
+    with _listen(settings, port) as listener:
+        index = Index.open(settings.data_dir)
+        follower, judge = Follower(settings, index), Judge(settings)
+        views = Views(settings, index, follower, Corrections(settings.data_dir), judge)
+        # No access log: the first request may carry the token in its URL.
+        config = uvicorn.Config(
+            Guard(views.app(), settings),
+            log_config=None,
+            access_log=False,
+            lifespan="off",
+            ws="none",
+            server_header=False,
+            limit_concurrency=200,
+            timeout_graceful_shutdown=2,
+        )
+        server = _Server(config)
+
+        async def run() -> None:
+            serving = asyncio.create_task(server.serve([listener]))
+            await first_of(stop.wait(), asyncio.wait([serving]))
+            server.should_exit = True
+            await serving
+
+        HEALTH.started = True
+        announce(_address(listener))
+        judge.warm_up()
+        await first_of(run(), follower.run())
+
+
+def _listen(settings: Settings, port: int) -> socket.socket:
+    host = settings.review_host
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        require_token(str(address[0]), settings)
+        return socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (")[0]
+        raise NewsiftError(
+            f"Cannot listen on {host}:{port}: {cause}. Try another --port or --review-host."
+        ) from None
+
+
+def _address(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{shown}]:{port}/" if ":" in shown else f"http://{shown}:{port}/"
