@@ -6,7 +6,8 @@ from newsift_shared.messages import Hints
 from tests.extractor.pages import STORY, json_ld, read, story
 
 TEASER = (
-    '<div><h3><a href="/zoo">Zoo opens its new house</a></h3><span class="byline">By Tom Reed</span>'
+    '<div><h3><a href="/zoo">Zoo opens its new house</a></h3><span '
+    'class="byline">By Tom Reed</span>'
     '<time datetime="2026-03-01T10:00:00Z">1 March</time></div>'
 )
 OTHER_ITEM = json_ld(headline="Zoo opens", author="Tom Reed", datePublished="2026-03-01")

@@ -64,34 +64,39 @@ def test_a_paywall_stub_without_a_plain_notice(html):
         (
             "consent_wall",
             [
-                "Wir und unsere Partner verarbeiten Daten, um Inhalte und Anzeigen zu personalisieren.",
+                "Wir und unsere Partner verarbeiten Daten, um "
+                "Inhalte und Anzeigen zu personalisieren.",
                 "Mit Werbung und Tracking lesen Sie kostenlos, im Abo ohne.",
             ],
         ),
         (
             "consent_wall",
             [
-                "Our website is currently unavailable in most European countries. We are looking at options that would bring it back to readers there."
+                "Our website is currently unavailable in most European countries. We "
+                "are looking at options that would bring it back to readers there."
             ],
         ),
         (
             "bot_check",
             [
                 "Checking your browser before accessing gazette.example.",
-                "This process is automatic, and you will be sent on to the requested content shortly.",
+                "This process is automatic, and you will be "
+                "sent on to the requested content shortly.",
             ],
         ),
         (
             "bot_check",
             [
                 "We have detected unusual activity from your computer network.",
-                "To go on, click the box below. Questions go to our support team, with the reference below.",
+                "To go on, click the box below. Questions go to "
+                "our support team, with the reference below.",
             ],
         ),
         (
             "bot_check",
             [
-                "Bitte bestätigen Sie, dass Sie kein Roboter sind, um diese Seite aufrufen und den Artikel lesen zu können."
+                "Bitte bestätigen Sie, dass Sie kein Roboter sind, um diese "
+                "Seite aufrufen und den Artikel lesen zu können."
             ],
         ),
         (
@@ -104,19 +109,22 @@ def test_a_paywall_stub_without_a_plain_notice(html):
         (
             "soft_404",
             [
-                "This article is no longer available because the agency's licence for it has run out. Here is the latest news instead."
+                "This article is no longer available because the agency's licence "
+                "for it has run out. Here is the latest news instead."
             ],
         ),
         (
             "soft_404",
             [
-                "Die gesuchte Seite wurde leider nicht gefunden. Vielleicht hilft Ihnen unsere Suche oder die Startseite weiter."
+                "Die gesuchte Seite wurde leider nicht gefunden. Vielleicht "
+                "hilft Ihnen unsere Suche oder die Startseite weiter."
             ],
         ),
         (
             "empty",
             [
-                "Please enable JavaScript to view this site. It does not work well without it, and some parts will not load at all."
+                "Please enable JavaScript to view this site. It does not work "
+                "well without it, and some parts will not load at all."
             ],
         ),
     ],
