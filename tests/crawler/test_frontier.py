@@ -9,10 +9,12 @@ import pytest
 from benchmarks.crawl.sites import Answer
 from newsift_crawler import crawl as crawl_module
 from newsift_crawler import schedule
-from newsift_crawler.frontier import BACKFILL, LIVE, frontier_size
+from newsift_crawler.client import host_of
+from newsift_crawler.frontier import BACKFILL, LIVE, frontier_size, queue_of
 from newsift_shared.backend import Backend
 from newsift_shared.limits import MAX_PAGE_BYTES
 from newsift_shared.messages import Hints, UrlRequest
+from newsift_shared.state import Enqueue
 from newsift_shared.urls import url_id
 from tests.crawler.support import ARTICLE, ago, crawling, gaps, redirect, until
 
@@ -177,6 +179,14 @@ async def test_no_url_is_lost_when_it_arrives_as_its_host_runs_dry(crawl_on_each
             await asyncio.sleep(pauses.random() / 200)
         await one.drain()
         assert sorted(page.url for page in await one.pages()) == sorted(urls)
+
+
+async def test_a_place_without_a_job_does_not_block_its_host(crawl, serve):
+    site = await serve()
+    async with crawl() as crawler:
+        await crawler.state.apply([Enqueue(queue_of(host_of(site.url)), "gone", -1e12)])
+        await crawler.drain(f"{site.url}/a")
+        assert await crawler.fetched() == ["a"]
 
 
 async def test_the_largest_page_gets_through_both_buses(backend, serve):

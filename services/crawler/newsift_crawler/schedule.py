@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from math import inf
 
 from newsift_crawler.batching import Change, apply_each
+from newsift_crawler.client import host_of
 from newsift_crawler.failures import FetchError, Kind
 from newsift_crawler.frontier import (
     BACKFILL,
@@ -74,26 +75,28 @@ class Schedule:
         busy = await self._busy(hosts)
         changes: dict[str, Change] = {}
         ready: dict[str, list[Entry]] = {}
+
+        def change(name: str, writes: Sequence[Write], dequeues: bool = False) -> None:
+            guards = [host_key(name), bell_key(name)] if dequeues else [host_key(name)]
+            changes[name] = Change(writes, {key: before[key] for key in guards})
+
         for name, host in hosts.items():
-            expect = {host_key(name): before[host_key(name)]}
             if name in busy or name in parked:
                 wait = RECHECK_SECONDS if name in busy else PARKED_RECHECK_SECONDS
-                changes[name] = Change([Enqueue(lane, name, now + wait)], expect)
+                change(name, [Enqueue(lane, name, now + wait)])
             elif host.holder:
                 # Its holder has died, perhaps just after a request.
-                changes[name] = Change([_put(name, self.rested(host).but(holder=None))], expect)
+                change(name, [_put(name, self.rested(host).but(holder=None))])
             elif writes := _correction(name, host, heads := await self._heads(name), lane, now):
-                changes[name] = Change(writes, expect | {bell_key(name): before[bell_key(name)]})
+                change(name, writes, dequeues=True)
             else:
                 ready[name] = heads
+                # Unless a lease replaces this, the job has gone and has left its place behind.
+                change(name, [Dequeue(queue_of(name), heads[0].member)], dequeues=True)
         leases = await self._leases(ready, hosts)
         for lease in leases:
-            writes = [
-                _put(lease.name, lease.host),
-                Enqueue(lane, lease.name, now + RECHECK_SECONDS),
-            ]
-            key = host_key(lease.name)
-            changes[lease.name] = Change(writes, {key: before[key]})
+            recheck = Enqueue(lane, lease.name, now + RECHECK_SECONDS)
+            change(lease.name, [_put(lease.name, lease.host), recheck])
         if leases:
             await self.beat()
         won = dict(zip(changes, await apply_each(self.state, [*changes.values()]), strict=True))
@@ -123,7 +126,7 @@ class Schedule:
                 raise FetchError(
                     "host_busy", f"It redirects to {name}, which is busy.", Kind.PASSING
                 )
-            if not await self._busy({name: host}):
+            if host.holder != self.replica and not await self._busy({name: host}):
                 await self.beat()
                 taken = _put(name, host.but(holder=self.replica))
                 if await self.state.apply([taken], {key: before}):
@@ -169,14 +172,10 @@ class Schedule:
         ids = [heads[0].member for heads in ready.values()]
         values = await self.state.get([*map(job_key, ids), *map(mark_key, ids)])
         leases = []
-        for (name, heads), job, mark in zip(
-            ready.items(), values, values[len(ids) :], strict=False
-        ):
-            # Without a job, another replica has just been here.
-            if job:
-                host = hosts[name].but(holder=self.replica)
-                found, stored = Job.model_validate_json(job), _put(name, host).value
-                leases.append(Lease(name, host, found, read_mark(mark), len(heads) == 1, stored))
+        for name, value, mark in zip(ready, values, values[len(ids) :], strict=False):
+            if value and host_of((job := Job.model_validate_json(value)).url) == name:
+                host, last = hosts[name].but(holder=self.replica), len(ready[name]) == 1
+                leases.append(Lease(name, host, job, read_mark(mark), last, _put(name, host).value))
         return leases
 
 
