@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sqlite3
 from collections import Counter
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -40,10 +41,11 @@ class Follower:
                 async with open_backend(self.settings) as backend:
                     self.problem = None
                     await first_of(self._follow(backend.bus), self._count(backend), self._prune())
-            except NewsiftError as error:
+            except (NewsiftError, sqlite3.OperationalError) as error:
+                problem = f"{str(error).rstrip('.')}."
                 if self.problem is None:
-                    log.warning("%s The page shows what it has read, and keeps trying.", error)
-                self.problem = str(error)
+                    log.warning("%s The page shows what it has read, and keeps trying.", problem)
+                self.problem = problem
                 await asyncio.sleep(RETRY_SECONDS)
 
     async def _follow(self, bus: Bus) -> None:
