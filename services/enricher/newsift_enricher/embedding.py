@@ -26,8 +26,12 @@ class View:
 
 # The headline and the summary are read once this way, for category, tone and story alike.
 CLOSE = View("intfloat/e5-base-v2", (10, 12), 64, prefix="query: ")
+# Style shows best a little below the last layer.
+STYLE = View(CLOSE.encoder, (10,), 64, CLOSE.prefix)
 # An eighth of the cost a token, for the large tables that users train on.
 QUICK = View("sentence-transformers/all-MiniLM-L6-v2", (6,), 128)
+# One layer is cheap enough for every sentence of an article.
+GLANCE = View(QUICK.encoder, (1,), 64)
 
 
 @dataclass(frozen=True)
@@ -36,11 +40,14 @@ class Embedder:
     encoder: Encoder
 
     def __call__(self, text: str) -> Vectors:
-        return self.encoder.embed(self.view.prefix + text, self.view.tokens).ravel()
+        layers = [self.encoder.spec.layers.index(layer) for layer in self.view.layers]
+        return self.encoder.embed(self.view.prefix + text, self.view.tokens)[layers].ravel()
 
 
 def load_embedder(view: View, settings: Settings) -> Embedder:
-    return Embedder(view, load_encoder(EncoderSpec(view.encoder, view.layers), settings))
+    # One graph in memory serves both views of the large encoder.
+    layers = CLOSE.layers if view == STYLE else view.layers
+    return Embedder(view, load_encoder(EncoderSpec(view.encoder, layers), settings))
 
 
 def unit(vectors: NDArray[Any]) -> Vectors:

@@ -1,6 +1,7 @@
 """People, organisations and places in the title and the lead."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from newsift_shared.settings import Settings
 TAGGER = EncoderSpec("dslim/distilbert-NER", (6,))
 MAX_TOKENS = 128
 CASE_CHARACTERS = 4_000
+MIN_BODY_WORDS = 60
 
 TYPES = {
     **dict.fromkeys(["PER", "PERSON"], "person"),
@@ -24,6 +26,12 @@ TYPES = {
     **dict.fromkeys(["LOC", "LOCATION", "GPE"], "place"),
 }
 POSSESSIVE = re.compile(r"['’]s?$")
+INITIALS = re.compile(r"\b(?:[A-Z]\.){2,}")
+_TITLES = "Mr|Mrs|Ms|Dr|Prof|Rep|Sen|Gov|Gen|Lt|Col|Sgt|Capt|Rev"
+HONORIFIC = re.compile(rf"^(?:(?:{_TITLES})\. )+")
+NO_NAME = re.compile(rf"{_TITLES}|Mon|Tues?|Wed|Thu(?:rs)?|Fri|[RD]-\w+|.?|\W*")
+SHOUTED_OPENING = re.compile(r"(?:^|(?<=^A )|(?<=^AN )|(?<=^THE ))[A-Z]{4,}\b")
+SENTENCE_START = re.compile(r"(?:^|[.!?] )[\"“]?\w+", re.MULTILINE)
 Tagger = Callable[[str], Tagged]
 
 
@@ -61,8 +69,10 @@ def find_mentions(text: str, tagger: Tagger) -> list[Mention]:
         if word is None:
             continue
         prefix, _, kind = tag.upper().rpartition("-")
-        goes_on = inside and kind == mentions[-1].tag
-        joined = goes_on and (prefix not in ("B", "S") or start == mentions[-1].end)
+        alike = inside and kind == mentions[-1].tag
+        touches = alike and start == mentions[-1].end
+        # "Inside" continues a name even where the tagger changes its mind about the type.
+        joined = touches or (inside and prefix in ("I", "E")) or (alike and not prefix)
         if joined or (inside and word == last_word):
             mentions[-1] = mentions[-1]._replace(end=end)
         elif word != last_word and (inside := kind != "O"):
@@ -72,48 +82,61 @@ def find_mentions(text: str, tagger: Tagger) -> list[Mention]:
 
 
 def entities_of(reading: Reading, tagger: Tagger) -> list[Entity]:
-    title = _in_sentence_case(reading.title, reading.text[:CASE_CHARACTERS])
-    if title and title[-1].isalnum():
+    body = reading.text[:CASE_CHARACTERS]
+    spellings = _spellings(body)
+    in_title = {word.lower(): word for word in WORD.findall(reading.title)}
+    lead = SHOUTED_OPENING.sub(lambda found: _calm(found[0], in_title), reading.lead)
+    has_body = len(spellings) >= MIN_BODY_WORDS
+    title = reading.title
+    if has_body and _is_title_case(title):
+        # Capitals make the tagger see names everywhere. A real name is in the body too.
+        title = WORD.sub(lambda found: spellings.get(found[0].lower(), found[0].lower()), title)
+    if title in lead:
+        title = ""
+    elif title[-1].isalnum():
         title += "."
     # The lead goes first: it has the full names, and gives the headline's words their context.
-    text = f"{reading.lead} {title}".strip()
+    text = f"{lead} {title}".strip()
     found: dict[str, Entity] = {}
     for start, end, tag in find_mentions(text, tagger):
-        pieces = [(start, end)]
-        if start < len(reading.lead) < end:
-            pieces = [(start, len(reading.lead)), (len(reading.lead), end)]
-        for name in (_tidy(text[left:right]) for left, right in pieces):
-            if tag in TYPES and len(name) > 1 and not name.islower():
-                found.setdefault(
-                    "".join(WORD.findall(name.lower())), Entity(text=name, type=TYPES[tag])
-                )
+        name = _name_at(text, start, min(end, len(lead)) if start < len(lead) else end)
+        borne_out = not has_body or start < len(lead) or name in body
+        if tag in TYPES and borne_out and not (name.islower() or NO_NAME.fullmatch(name)):
+            key = "".join(WORD.findall(name.lower()))
+            found.setdefault(key, Entity(text=name, type=TYPES[tag]))
     return [each for each in found.values() if not _is_short_form(each, list(found.values()))]
 
 
-def _tidy(name: str) -> str:
-    name = POSSESSIVE.sub("", name.strip(' ,:;"“”‘()-–—')).strip("' ")
-    if re.search(r"\b[A-Z]\.[A-Z]\.?$", name):
-        return name.removesuffix(".") + "."
-    return name.rstrip(". ")
+def _name_at(text: str, start: int, end: int) -> str:
+    for initials in INITIALS.finditer(text):
+        if initials.start() < end and start < initials.end():
+            start, end = min(start, initials.start()), max(end, initials.end())
+    name = HONORIFIC.sub("", POSSESSIVE.sub("", text[start:end].strip(' ,:;"“”‘()-–—')))
+    return name if INITIALS.fullmatch(name[-4:]) else name.strip(".'’ ")
 
 
 def _is_short_form(entity: Entity, others: list[Entity]) -> bool:
-    """ "Merkel" adds nothing to "Angela Merkel", but "Texas" does to "Texas Instruments"."""
+    """Beside "Angela Merkel", "Merkel" adds nothing. Beside "Texas Instruments", "Texas" does."""
+    words = set(entity.text.lower().split())
     return any(
         (other.type == "person" or other.type == entity.type == "organisation")
-        and other != entity
-        and f" {entity.text} " in f" {other.text} "
+        and words < set(other.text.lower().split())
         for other in others
     )
 
 
-def _in_sentence_case(title: str, body: str) -> str:
-    """Spell a Title Case Headline's words as the body does, or the tagger sees names everywhere."""
+def _is_title_case(title: str) -> bool:
     long_words = [word for word in WORD.findall(title) if len(word) > 3]
-    if sum(word.islower() for word in long_words) * 4 > len(long_words):
-        return title
-    spellings: dict[str, str] = {}
-    for word in WORD.findall(body):
-        if word.islower() or word.lower() not in spellings:
-            spellings[word.lower()] = word
-    return WORD.sub(lambda found: spellings.get(found[0].lower(), found[0]), title)
+    return sum(word.islower() for word in long_words) * 4 <= len(long_words)
+
+
+def _spellings(body: str) -> dict[str, str]:
+    """Give each word as the body most often spells it, not counting the starts of sentences."""
+    counts = Counter(WORD.findall(SENTENCE_START.sub(" ", body)))
+    usual = {word.lower(): word for word, _ in reversed(counts.most_common())}
+    return {word.lower(): word for word in WORD.findall(body)} | usual
+
+
+def _calm(word: str, in_title: dict[str, str]) -> str:
+    """Tabloids shout their first word. The headline shows whether it is an abbreviation."""
+    return in_title.get(word.lower(), word)

@@ -29,9 +29,12 @@ BUILT_IN = {
     "category": "category:load",
     "sentiment": "tone:load_sentiment",
     "emotion": "tone:load_emotion",
+    "bias": "bias:load",
     "entities": "entities:load",
     "keywords": "keywords:load",
     "story": "signature:load",
+    "topic": "topic:load",
+    "likely_author": "author:load",
 }
 
 

@@ -9,7 +9,7 @@ from newsift_shared import limits
 from newsift_shared.encoders import Vectors
 from newsift_shared.messages import Content
 
-LEAD_CHARACTERS = 200
+LEAD_CHARACTERS = 250
 
 
 class Reading:
@@ -24,6 +24,12 @@ class Reading:
         if self.text.startswith(self.title):
             return self.text
         return f"{self.title}\n{self.text}"
+
+    @cached_property
+    def heading(self) -> str:
+        """The title, or else a first line that looks like one."""
+        line, more, _ = self.text[:LEAD_CHARACTERS].partition("\n")
+        return self.title or (line.strip() if more and not is_prose(line.strip()) else "")
 
     @cached_property
     def sentences(self) -> list[Sentence]:

@@ -23,19 +23,24 @@ DATELINE = re.compile(
     rf"(?:{_PLACE},? ?)?{_AGENCY}\s*(?:[-–—―]+|:)\s*"
     rf"|{_CAPITALS}\s*(?:[–—―]+|--|-\s|:\s)\s*(?=[\"“‘']?[A-Z\d])"
     rf"|{_PLACE}\s*(?:[–—―]|--|\s-\s)\s*(?=(?:The|An?|Der|Die|Das)\s)"
+    rf"|{_NAME}(?: {_NAME}){{0,2}}, (?:[A-Z][a-z]{{1,4}}\.|(?:[A-Z]\.){{2}})\s*(?:[–—―]|--)\s*"
+    rf"|{_NAME}(?: {_NAME})? [–—―] (?=[A-Z][a-z]+ [a-z])"
+    r"|(?:Anchor|Report|Reporter|Summary): "
     r"|\((?:CNN|AP|AFP|Reuters|Bloomberg|dpa)\)\s*"
 )
 FURNITURE = re.compile(
     r"^\W{0,3}(?:file(?: photo)?\s*[-–—:]|(?:photos?|image|foto|bild|video|watch|read(?: more)?"
     r"|related|also read|see also|source|credit|caption|updated?|published|editor['’]s note"
     r"|correction|disclosure)\s*[:|]|(?:last )?(?:updated|published|posted) (?:on|at|\d)"
-    r"|(?:click|tap) here|sign up|subscribe|follow (?:us|him|her)|share this|listen to this"
+    r"|pictured\b|(?:click|tap) here"
+    r"|sign up|subscribe|follow (?:us|him|her)|share this|listen to this"
     r"|this (?:article|story|content|video|post|site|website) (?:is|was|has|contains|may|uses)"
     r"|you(?:r browser| are reading| can now listen)|advertisement|support (?:us|our)|we use)"
     r"|getty images|\bap photo|\bphoto(?:graph)?(?: by |:| credit| courtesy)|\bfile photo"
     r"|reuters/|/(?:reuters|afp|ap|epa)\b|©|all rights reserved|\bour (?:\w+ )?newsletters?\b"
     r"|\((?:left|right|centre|center|pictured|[lrc])\)|, (?:left|right|center|centre|pictured),"
     r"|\bis (?:seen|pictured|shown) (?:here|in|at|on|during)|contributed to this"
+    r"|\bstay up to date (?:on|with) the latest|\bwe may (?:earn|receive) a\b"
     r"|https?://|pic\.twitter| \| |»$|\bjavascript\b.{0,40}\b(?:enable|browser)",
     re.IGNORECASE,
 )

@@ -78,13 +78,13 @@ def load(settings: Settings) -> Step:
 
 
 def mean_vector(reading: Reading, embedder: Embedder) -> Vectors:
-    parts = [part for part in (reading.title, reading.summary) if has_words(part)]
+    parts = [part for part in (reading.heading, reading.summary) if has_words(part)]
     mean: Vectors = np.mean([reading.vector(embedder, part) for part in parts or [""]], axis=0)
     return mean
 
 
 def telling_words(reading: Reading) -> dict[int, float]:
-    counts = Counter(stems_of(reading.title) * 2)
+    counts = Counter(stems_of(reading.heading) * 2)
     for sentence in reading.prose[:SENTENCES_READ]:
         counts.update(stems_of(sentence.text))
     words = _heaviest({code_of(stem): (1 + log(n)) * rarity(stem) for stem, n in counts.items()})

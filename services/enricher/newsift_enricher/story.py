@@ -6,14 +6,20 @@ filed under its most telling words. Every key expires with the window.
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from newsift_enricher.signature import Signature
+from newsift_shared.database import open_database
 from newsift_shared.enrichment import Story
 from newsift_shared.settings import Settings
 from newsift_shared.settings.general import DAY
 from newsift_shared.state import Put, State, Write
+from newsift_shared.state.sqlite import SqliteState
 
 # Raise this when signatures change, so that old stories are left to expire.
 KEY_PREFIX = "story1"
@@ -69,6 +75,21 @@ class Stories:
         # Two reports of one new event share a word, so only one of them can found the story.
         expect = {**index, _key(chosen): stored[chosen]}
         return Placement(Story(id=chosen, first=chosen == own), story.reports, expect, writes)
+
+    async def add(self, article_id: str, signature: Signature) -> Story:
+        """Place a report and make the writes, where there is nothing else to claim with them."""
+        while True:
+            placement = await self.place(article_id, signature)
+            if await self.state.apply(placement.writes, placement.expect):
+                return placement.story
+
+
+@contextmanager
+def passing_stories(settings: Settings) -> Iterator[Stories]:
+    """Stories that last as long as one command, on disk so that memory stays flat."""
+    with TemporaryDirectory(prefix="newsift-") as folder, open_database(Path(folder)) as db:
+        db.execute("PRAGMA synchronous = OFF")
+        yield Stories(SqliteState(db), settings)
 
 
 def _key(story_id: str) -> str:

@@ -16,7 +16,11 @@ from newsift_enricher.words import rarity, stems_of, words_of
 
 CANDIDATES = 12
 SENTENCES_COUNTED = 80
-TITLE_BONUS = 0.01
+OPENERS = 5
+TITLE_BONUS = 0.05
+GAP_COST = 0.002
+# A later sentence opens the summary only if it holds this much more of the headline.
+LATENESS = 0.3
 
 LEANS_BACK = re.compile(
     r"\W*(?:He|She|It|They|His|Her|Its|Their|This|That|These|Those|But|And|Yet|So|However|Also"
@@ -31,11 +35,17 @@ def pick_summary(prose: Sequence[Sentence], title: str | None, language: str | N
     if len(texts) <= 2 or language != "en":
         return " ".join(texts[:2])
     pairs = readable_pairs(texts)
-    scores = expected_overlap(pair_features(texts, pairs), shipped_model("summary").arrays)
+    bonus = np.zeros(len(pairs))
     if headline := set(stems_of(title or "")):
-        # The training articles have no headlines, so this preference is not learned.
-        shared = [headline.intersection(stems_of(text)) for text in texts[:CANDIDATES]]
-        scores += [TITLE_BONUS * len(shared[a] | shared[b]) / len(headline) for a, b in pairs]
+        # The training articles have no headlines, so these preferences are not learned.
+        stems = [headline.intersection(stems_of(text)) for text in texts[:CANDIDATES]]
+        opener = max(
+            (a for a, _ in pairs), key=lambda a: len(stems[a]) / len(headline) - LATENESS * a**0.5
+        )
+        pairs = [(a, b) for a, b in pairs if a == opener]
+        shares = (len(stems[a] | stems[b]) / len(headline) for a, b in pairs)
+        bonus = TITLE_BONUS * np.fromiter(shares, float) - GAP_COST * np.diff(pairs)[:, 0]
+    scores = expected_overlap(pair_features(texts, pairs), shipped_model("summary").arrays) + bonus
     first, second = pairs[int(scores.argmax())]
     return f"{texts[first]} {texts[second]}"
 
@@ -51,7 +61,7 @@ def readable_pairs(texts: Sequence[str]) -> list[tuple[int, int]]:
     pairs = [
         (a, b)
         for a, b in combinations(range(len(opening)), 2)
-        if whole[a] and whole[b] and alone[a] and (alone[b] or b == a + 1)
+        if a < OPENERS and whole[a] and whole[b] and alone[a] and (alone[b] or b == a + 1)
     ]
     return pairs or [(0, 1)]
 

@@ -24,6 +24,11 @@ def words_and_pairs(text: str) -> list[str]:
     return [*words, *map(" ".join, pairwise(words))]
 
 
+def token_pairs(text: str) -> Iterable[str]:
+    """Unlike `words_and_pairs`, these keep capitals and punctuation."""
+    return map(" ".join, pairwise(TOKEN.findall(text)))
+
+
 def letter_runs(text: str) -> list[str]:
     text = " ".join(text.split())
     return [text[at : at + size] for size in (3, 4) for at in range(len(text) - size + 1)]
@@ -49,6 +54,7 @@ def _shape(token: str) -> str:
 
 TERMS: dict[str, Callable[[str], Iterable[str]]] = {
     "words": words_and_pairs,
+    "pairs": token_pairs,
     "letters": letter_runs,
     "shapes": sentence_shapes,
 }
@@ -66,11 +72,11 @@ class Vocabulary:
     rarities: Vectors
 
     @classmethod
-    def learn(cls, texts: Sequence[Counts], most: int) -> "Vocabulary":
+    def learn(cls, texts: Sequence[Counts], most: int, by_rarity: bool) -> "Vocabulary":
         """Keep the commonest terms, of those in two texts or more."""
         codes, spread = np.unique(np.concatenate([each for each, _ in texts]), return_counts=True)
         kept = np.sort(np.argsort(-spread, kind="stable")[: min(most, max(1, (spread > 1).sum()))])
-        rarities = np.log((1 + len(texts)) / (1 + spread[kept])) + 1
+        rarities = np.log((1 + len(texts)) / (1 + spread[kept])) * by_rarity + 1
         return cls(codes[kept], rarities.astype(np.float32))
 
     def weigh(self, text: Counts) -> tuple[NDArray[np.int32], Vectors]:

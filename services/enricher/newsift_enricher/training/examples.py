@@ -23,6 +23,8 @@ MAX_LABELS = 1_000
 MIN_EXAMPLES_PER_LABEL = 2
 MIN_LANGUAGE_SHARE = 0.05
 ITEMS_IN_HAND = 64
+UNTYPED = "biased"
+"""The label of a sentence that is known to be biased, in no stated way."""
 
 
 class Example(NamedTuple):
@@ -41,6 +43,11 @@ def side_by_side(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
 
 def embed_all(view: View, texts: Iterable[str], settings: Settings) -> Vectors:
     return np.stack(list(side_by_side(load_embedder(view, settings), texts)))
+
+
+def without_repeats(examples: Iterable[Example]) -> list[Example]:
+    """A repeated row would be scored against itself when held out."""
+    return list({(e.content.title, e.content.text, e.labels): e for e in examples}.values())
 
 
 def languages_of(counts: Counter[str | None]) -> list[str]:

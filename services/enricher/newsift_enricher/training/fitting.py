@@ -15,6 +15,7 @@ from newsift_enricher.classifier import closeness
 from newsift_enricher.embedding import unit
 from newsift_enricher.wording import Vocabulary, count_terms
 from newsift_shared.encoders import Vectors
+from newsift_shared.errors import NewsiftError
 
 FOLDS = 4
 MAX_WEIGHTS = 20_000_000
@@ -68,35 +69,48 @@ def fit_meaning(
     return Part({**arrays, "sharpness": np.array([sharpness], np.float32)}, offsets, held_out)
 
 
-def term_matrix(texts: Sequence[str], kind: str, most: int) -> tuple[Vocabulary, Any]:
-    counts = [count_terms(kind, text) for text in texts]
-    vocabulary = Vocabulary.learn(counts, most)
-    columns, values = zip(*map(vocabulary.weigh, counts), strict=True)
-    starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
-    parts = np.concatenate(values), np.concatenate(columns), starts
-    return vocabulary, sparse.csr_matrix(parts, (len(texts), len(vocabulary.codes)))
+class Terms(NamedTuple):
+    vocabularies: dict[str, Vocabulary]
+    matrix: Any
+    """Sparse, with a row for each text and the vocabularies' columns side by side."""
+
+    def arrays(self, weights: Vectors) -> dict[str, NDArray[Any]]:
+        arrays: dict[str, NDArray[Any]] = {}
+        for kind, vocabulary in self.vocabularies.items():
+            own, weights = np.split(weights, [len(vocabulary.codes)])
+            arrays[f"{kind}.codes"] = vocabulary.codes
+            arrays[f"{kind}.rarities"] = vocabulary.rarities
+            arrays[f"{kind}.weights"] = own.astype(np.float16)
+        return arrays
 
 
-def fit_wording(
-    texts: Sequence[str], targets: Vectors, kinds: Sequence[str], cost: float = 0.5
-) -> Part:
+def read_terms(texts: Sequence[str], kinds: Sequence[str], labels: int, by_rarity: bool) -> Terms:
+    most = min(MAX_TERMS, MAX_WEIGHTS // labels // len(kinds))
+    vocabularies, blocks = {}, []
+    for kind in kinds:
+        counts = [count_terms(kind, text) for text in texts]
+        vocabulary = vocabularies[kind] = Vocabulary.learn(counts, most, by_rarity)
+        columns, values = zip(*map(vocabulary.weigh, counts), strict=True)
+        starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
+        parts = np.concatenate(values), np.concatenate(columns), starts
+        blocks.append(sparse.csr_matrix(parts, (len(texts), len(vocabulary.codes))))
+    if not any(block.nnz for block in blocks):
+        raise NewsiftError(
+            "The texts hold no words. Name the right column with --column text=NAME."
+        )
+    return Terms(vocabularies, sparse.hstack(blocks, format="csr"))
+
+
+def fit_wording(texts: Sequence[str], targets: Vectors, cost: float = 0.5) -> Part:
     """One linear SVM a label, its margins moved to the targets' scale of 0 to 1."""
-    most = min(MAX_TERMS, MAX_WEIGHTS // targets.shape[1] // len(kinds))
-    blocks = {kind: term_matrix(texts, kind, most) for kind in kinds}
-    matrix = sparse.hstack([block for _, block in blocks.values()], format="csr", dtype=np.float64)
-
+    terms = read_terms(texts, ["words"], targets.shape[1], by_rarity=True)
+    matrix = terms.matrix.astype(np.float64)
     held_out = np.zeros_like(targets)
     for seen, unseen in KFold(FOLDS, shuffle=True, random_state=0).split(targets):
         weights, offsets = _one_against_rest(matrix[seen], targets[seen], cost)
         held_out[unseen] = matrix[unseen] @ weights + offsets
     weights, offsets = _one_against_rest(matrix, targets, cost)
-
-    arrays: dict[str, NDArray[Any]] = {}
-    for kind, (vocabulary, _) in blocks.items():
-        own, weights = np.split(weights, [len(vocabulary.codes)])
-        arrays[f"{kind}.codes"], arrays[f"{kind}.rarities"] = vocabulary.codes, vocabulary.rarities
-        arrays[f"{kind}.weights"] = own.astype(np.float16)
-    return Part(arrays, offsets, held_out)
+    return Part(terms.arrays(weights), offsets, held_out)
 
 
 def _one_against_rest(matrix: Any, targets: Vectors, cost: float) -> tuple[Vectors, Vectors]:

@@ -48,7 +48,7 @@ def fit_classifier(
 ) -> Trained:
     """Fit both parts, and mix them in the measure that does best on held-out rows."""
     names, targets = one_hot(labels)
-    wording = fit_wording(texts, targets, ["words"])
+    wording = fit_wording(texts, targets)
     rows = fair_sample(labels, MAX_ENCODED)
     meaning = fit_meaning(embed_all(view, (texts[row] for row in rows), settings), targets[rows])
 

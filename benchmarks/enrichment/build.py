@@ -1,0 +1,21 @@
+"""Rebuild the shipped weights: python -m benchmarks.enrichment.build"""
+
+from benchmarks.enrichment.build_bias import build_bias
+from benchmarks.enrichment.build_summary import build_rarity, build_summary
+from benchmarks.enrichment.build_tone import build_labels, build_story
+from benchmarks.enrichment.cache import remember_embeddings
+from newsift_enricher.shipped import SHIPPED
+from newsift_shared.limits import MEGABYTE
+
+
+def main() -> None:
+    remember_embeddings()
+    # The summary's features use the rarities, so those come first.
+    for build in (build_rarity, build_summary, build_labels, build_story, build_bias):
+        build(SHIPPED)
+    for path in sorted(SHIPPED.glob("*.safetensors")):
+        print(f"{path.name:<24} {path.stat().st_size / MEGABYTE:5.2f} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,124 @@
+"""Each enrichment on its test sets, read and scored as `newsift evaluate` does, with a baseline."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+
+from benchmarks.data import data_path, read_rows
+from benchmarks.enrichment import baselines
+from benchmarks.enrichment.build_bias import training_sentences
+from newsift.enrichment_rows import read_examples
+from newsift_enricher.entities import find_mentions, load_tagger
+from newsift_enricher.training.authors import train_authors
+from newsift_enricher.training.evaluation import Figures, evaluate, rouge
+from newsift_enricher.training.examples import Example, without_repeats
+from newsift_enricher.training.labels import Trained, train_labels
+from newsift_enricher.training.measures import pooled_f1
+from newsift_enricher.training.topics import train_topics
+from newsift_shared.model_files import save_model
+from newsift_shared.settings import Settings
+
+Results = Iterator[tuple[str, Figures]]
+
+
+def examples(kind: str, name: str) -> list[Example]:
+    return read_examples(kind, [str(data_path(f"{name}.jsonl.gz"))], {})
+
+
+def measure_own(kind: str, trained: Trained, test: Sequence[Example]) -> Figures:
+    with TemporaryDirectory() as folder:
+        save_model(Path(folder), kind, trained.header, trained.arrays)
+        return evaluate(kind, test, Settings(models=Path(folder)))
+
+
+def summary() -> Results:
+    test = examples("summary", "summary/cnndm.test")
+    yield "CNN", evaluate("summary", test, Settings())
+    yield "CNN, baseline", rouge(test, [baselines.first_two(each.content.text) for each in test])
+
+
+def labels(kind: str, *others: str) -> Results:
+    train = examples(kind, "model-labelled/tone.train")
+    for name in ("model-labelled/tone.test", *others):
+        test = examples(kind, name)
+        yield name, evaluate(kind, test, Settings())
+        yield f"{name}, baseline", baselines.word_svm(train, test)
+
+
+def own_categories() -> Results:
+    for name, without in (("agnews", None), ("agnews", "business"), ("bbc", None)):
+        train, test = (
+            [e for e in examples("category", f"category/{name}.{split}") if without not in e.labels]
+            for split in ("train", "test")
+        )
+        title = f"{name} without {without}" if without else name
+        trained = train_labels("category", without_repeats(train), Settings())
+        yield title, measure_own("category", trained, test)
+        yield f"{title}, baseline", baselines.word_svm(train, test)
+
+
+def bias() -> Results:
+    for name in ("babe", "basil", "talewind_synthetic"):
+        yield name, evaluate("bias", examples("bias", f"bias/{name}.test"), Settings())
+    babe = examples("bias", "bias/babe.test")
+    yield "babe, threshold 0.7", evaluate("bias", babe, Settings(bias_threshold=0.7))
+    train, test = (
+        [each._replace(labels=(str(bool(each.labels)),)) for each in rows]
+        for rows in (training_sentences(), babe)
+    )
+    yield "babe, baseline", baselines.word_svm(train, test, balanced=True)
+
+
+def entities() -> Results:
+    name = "entities/conllpp.test"
+    yield "the field", evaluate("entities", examples("entities", name), Settings())
+    rows, tagger = read_rows(f"{name}.jsonl.gz"), load_tagger(Settings())
+    wanted = [{(e["start"], e["end"], e["type"]) for e in row["entities"]} for row in rows]
+    found = [find_mentions(row["text"], tagger) for row in rows]
+    yield "every mention, four types", {"F1": pooled_f1(wanted, found)}
+    yield "every mention, baseline", {"F1": pooled_f1(wanted, baselines.known_names(rows))}
+
+
+def story() -> Results:
+    for name in ("ecbplus", "allsides2021", "basil"):
+        test = examples("story", f"stories/{name}.test")
+        yield name, evaluate("story", test, Settings())
+        yield f"{name}, baseline", baselines.batch_stories(test)
+
+
+def topics() -> Results:
+    train, test = (examples("topics", f"category/bbc.{split}") for split in ("train", "test"))
+    trained, _ = train_topics((each.content for each in train), Settings())
+    yield "bbc", measure_own("topics", trained, test)
+    yield "bbc, baseline", baselines.word_clusters(train, test)
+
+
+def author() -> Results:
+    train, test = (examples("author", f"authorship/reuters50.{each}") for each in ("train", "test"))
+    yield "all 50", measure_own("author", train_authors(without_repeats(train)), test)
+    yield "all 50, baseline", baselines.word_svm(train, test)
+    writers = sorted({each.labels for each in train})
+    runs = []
+    for start in range(0, 50, 10):
+        group = writers[start : start + 10]
+        known, asked = ([e for e in rows if e.labels in group] for rows in (train, test))
+        strangers = random.Random(0).sample([e for e in test if e.labels not in group], 200)
+        figures = measure_own("author", train_authors(without_repeats(known)), asked + strangers)
+        runs.append(figures | {"baseline": baselines.word_svm(known, asked)["accuracy"]})
+    yield "five groups of ten", {name: fmean(run[name] for run in runs) for name in runs[0]}
+
+
+SECTIONS: dict[str, Callable[[], Results]] = {
+    "summary": summary,
+    "category": lambda: labels("category"),
+    "own-categories": own_categories,
+    "sentiment": lambda: labels("sentiment", "sentiment/semeval2007.test"),
+    "emotion": lambda: labels("emotion", "emotion/semeval2007.test"),
+    "bias": bias,
+    "entities": entities,
+    "story": story,
+    "topics": topics,
+    "author": author,
+}

@@ -1,0 +1,93 @@
+"""Training of the likely author: ridge regression on a writer's habits, and when to say nothing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg
+
+from newsift_enricher.author import MIN_WORDS, Anonymiser
+from newsift_enricher.training.examples import Example, fair_sample, languages_of, one_hot
+from newsift_enricher.training.fitting import FOLDS, Part, read_terms
+from newsift_enricher.training.labels import Trained, assemble
+from newsift_shared.encoders import Vectors
+from newsift_shared.errors import NewsiftError
+
+# Memory grows with the square of this.
+MAX_TEXTS = 8_000
+HABITS = ("pairs", "shapes", "letters")
+PENALTY = 0.1
+STRANGERS_REFUSED = 0.9
+LEAST_SCORE = 0.6
+Mask = NDArray[np.bool_]
+
+
+def train_authors(examples: Sequence[Example]) -> Trained:
+    chosen = fair_sample([example.labels[0] for example in examples], MAX_TEXTS)
+    names, targets = one_hot([examples[row].labels[0] for row in chosen], "author")
+    anonymise = Anonymiser.of(names)
+    texts = [anonymise(examples[row].content.text) for row in chosen]
+    if np.median([len(text.split()) for text in texts]) < MIN_WORDS:
+        raise NewsiftError(f"Most texts have under {MIN_WORDS} words: too few to show a style.")
+    # Rare terms tell the subject, and common ones the writer.
+    terms = read_terms(texts, HABITS, len(names), by_rarity=False)
+    gram, folds = _gram(terms.matrix), _folds_in_order(targets)
+
+    held_out = np.zeros_like(targets)
+    for fold in range(FOLDS):
+        held_out[folds == fold] = _predict(gram, targets, folds != fold, folds == fold)
+    weights = terms.matrix.T @ _solve(gram, targets)
+    part = Part(terms.arrays(weights), np.zeros(len(names), np.float32), held_out)
+    margin = _least_margin(gram, targets, held_out)
+    header = {
+        "labels": names,
+        "view": None,
+        "terms": HABITS,
+        "languages": languages_of(Counter(example.content.language for example in examples)),
+        "least_margin": margin,
+        "least_score": LEAST_SCORE,
+    }
+    trained = assemble(header, [part], held_out, targets)
+    used = f" Used {MAX_TEXTS:,} of the texts, which is the limit." * (len(examples) > MAX_TEXTS)
+    return trained._replace(note=trained.note + used)
+
+
+def _gram(matrix: Any) -> Vectors:
+    """Multiply the common columns densely, which is many times faster."""
+    common = matrix.getnnz(axis=0) > matrix.shape[0] / 25
+    dense, rare = matrix[:, common].toarray(), matrix[:, ~common]
+    gram: Vectors = dense @ dense.T + (rare @ rare.T).toarray()
+    return gram
+
+
+def _folds_in_order(targets: Vectors) -> NDArray[np.int64]:
+    """Neighbouring rows often cover one story, and would flatter each other if parted."""
+    place = ((targets.cumsum(axis=0) - 1) / targets.sum(axis=0) * targets).sum(axis=1)
+    folds: NDArray[np.int64] = (place * FOLDS).astype(np.int64)
+    return folds
+
+
+def _solve(gram: Vectors, targets: Vectors) -> Vectors:
+    ridge = gram + PENALTY * np.eye(len(gram), dtype=np.float32)
+    solved: Vectors = linalg.cho_solve(linalg.cho_factor(ridge, overwrite_a=True), targets)
+    return solved
+
+
+def _predict(gram: Vectors, targets: Vectors, seen: Mask, unseen: Mask) -> Vectors:
+    return gram[np.ix_(unseen, seen)] @ _solve(gram[np.ix_(seen, seen)], targets[seen])
+
+
+def _least_margin(gram: Vectors, targets: Vectors, held_out: Vectors) -> float:
+    """Find the score that strangers seldom reach, by leaving writers out in turn."""
+    writers, count = targets.argmax(axis=1), targets.shape[1]
+    if count < 3:
+        # With one of two left out there is no choice to learn from.
+        return float(np.quantile(held_out.max(axis=1), 0.25))
+    groups = writers % min(count, 10)
+    best = [
+        _predict(gram, targets, groups != group, groups == group).max(axis=1)
+        for group in np.unique(groups)
+    ]
+    return float(np.quantile(np.concatenate(best), STRANGERS_REFUSED))
