@@ -5,6 +5,7 @@ import gzip
 import ssl
 import tracemalloc
 import zlib
+from contextlib import nullcontext
 from ipaddress import IPv6Address, ip_address, ip_network
 
 import brotli
@@ -13,6 +14,7 @@ import pytest
 import trustme
 from hypothesis import given
 from hypothesis import strategies as st
+from protego import Protego
 
 from benchmarks.crawl.sites import Answer
 from newsift_crawler import addresses
@@ -217,6 +219,8 @@ async def test_a_compression_bomb_takes_little_memory(serve, encoding):
             ["/x/../p/a", "/%70/a", "/%C3%A9"],
         ),
         ("User-agent: *\nDisallow: /*?", ["/a"], ["/a?x=1"]),
+        ("User agent *\nDissallow: a\nDisallow: https://news.example/b", ["/c"], ["/a", "/b"]),
+        ("User-agent: *\nDisallow: /a%2A\nDisallow: /*q=é$", ["/ab"], ["/a*", "/s?q=%c3%a9"]),
         ("<html><body>Not found</body></html>", ["/a"], []),
     ],
 )
@@ -230,6 +234,26 @@ def test_robots_rules(rules, allowed, forbidden, encoding):
     for path in forbidden:
         with pytest.raises(FetchError, match="forbids"):
             robots.check(f"https://news.example{path}")
+
+
+PATTERNS = st.from_regex(r"/[ab/*.]{0,5}(\?a)?\$?", fullmatch=True)
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(["Allow", "Disallow"]), PATTERNS), max_size=5),
+    st.from_regex(r"(/[ab]{1,2}(\.a)?){1,2}/?(\?a)?", fullmatch=True),
+)
+def test_robots_rules_agree_with_another_parser(rules, path):
+    text = "User-agent: *\n" + "".join(f"{field}: {pattern}\n" for field, pattern in rules)
+    url = f"https://news.example{path}"
+    allowed = Protego.parse(text).can_fetch(url, "newsift")
+    with nullcontext() if allowed else pytest.raises(FetchError):
+        parse_robots(text.encode()).check(url)
+
+
+@pytest.mark.parametrize(("written", "delay"), [("2.5", 2.5), ("10s", 10), ("-1", 0), ("nan", 0)])
+def test_crawl_delay(written, delay):
+    assert parse_robots(f"User-agent: *\nCrawl-delay: {written}".encode()).delay == delay
 
 
 @pytest.mark.parametrize(

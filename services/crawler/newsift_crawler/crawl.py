@@ -32,6 +32,8 @@ STALLED_PER_SLOT = 4
 BACKLOG_SECONDS = 0.25
 CHORES_SECONDS = 0.1
 GAUGE_SECONDS = 15
+# Counting reads every source, so with many it is done less often.
+SOURCES_COUNTED_PER_SECOND = 50
 
 log = logging.getLogger(__name__)
 
@@ -148,6 +150,7 @@ class Crawl:
     async def _gauges(self) -> None:
         while runs_on(self.settings):
             metrics.FRONTIER_URLS.labels(STAGE).set(await frontier_size(self.state))
-            for health, count in (await count_sources(self.state)).items():
+            counts = await count_sources(self.state)
+            for health, count in counts.items():
                 metrics.SOURCES.labels(health).set(count)
-            await asyncio.sleep(GAUGE_SECONDS)
+            await asyncio.sleep(max(GAUGE_SECONDS, counts.total() / SOURCES_COUNTED_PER_SECOND))

@@ -1,4 +1,4 @@
-"""The robots rules of each site: shared through State, with the recent ones kept parsed."""
+"""The robots rules of each site: shared through State, with the recent ones kept at hand."""
 
 import json
 import time
@@ -9,9 +9,8 @@ from newsift_crawler.robots import ROBOTS_LIFETIME, Robots
 from newsift_shared.state import Put, State
 
 VERSION = 1
-# Parsed rules take about twenty times their text.
-MAX_KEPT_CHARACTERS = 4_000_000
-OVERHEAD_CHARACTERS = 200
+MAX_KEPT_CHARACTERS = 50_000_000
+OVERHEAD_CHARACTERS = 500
 
 
 @dataclass
@@ -26,23 +25,27 @@ class Rulebook:
             (value,) = await self.state.get([f"robots:{origin}"])
             if value is None:
                 return None
-            _, read_at, rules = json.loads(zlib.decompress(value))
-            robots = Robots(rules)
+            _, read_at, fields = json.loads(zlib.decompress(value))
+            robots = Robots(*fields)
         self._keep(origin, robots, read_at)
         return robots
 
     def store(self, origin: str, robots: Robots) -> Put:
         self._keep(origin, robots, time.time())
-        value = zlib.compress(json.dumps([VERSION, time.time(), robots.rules]).encode())
+        value = zlib.compress(json.dumps([VERSION, time.time(), robots]).encode())
         return Put(f"robots:{origin}", value, ROBOTS_LIFETIME)
 
     def _keep(self, origin: str, robots: Robots, read_at: float) -> None:
         if origin in self.kept:
             self._drop(origin)
         self.kept[origin] = robots, read_at
-        self.characters += len(robots.rules) + OVERHEAD_CHARACTERS
+        self.characters += _weight(robots)
         while self.characters > MAX_KEPT_CHARACTERS:
             self._drop(next(iter(self.kept)))
 
     def _drop(self, origin: str) -> None:
-        self.characters -= len(self.kept.pop(origin)[0].rules) + OVERHEAD_CHARACTERS
+        self.characters -= _weight(self.kept.pop(origin)[0])
+
+
+def _weight(robots: Robots) -> int:
+    return len(robots.rules) + sum(len(url) + 60 for url in robots.sitemaps) + OVERHEAD_CHARACTERS
