@@ -17,6 +17,7 @@ from newsift_shared.messages import now
 from newsift_shared.settings import Settings
 from newsift_shared.stage import SEEN, Forward
 from newsift_shared.state.sqlite import SqliteState
+from tests.extractor.crashing import crash
 from tests.extractor.pages import FETCHED_AT, STORY, document, json_ld, page, story
 
 
@@ -58,18 +59,12 @@ async def test_killed_workers_lose_no_page():
     assert workers_of() == others
 
 
-async def test_workers_that_keep_dying_are_our_failure():
-    others = workers_of()
+async def test_a_page_that_always_crashes_is_our_failure(monkeypatch):
     async with open_pool(Settings(extract_workers=1)) as pool:
-        work = asyncio.create_task(pool.extract(numbered(1)))
-        while not work.done():
-            psutil.wait_procs(
-                [each for each in workers_of() if each not in others and not each.kill()], 0
-            )
-            await asyncio.sleep(0.02)
-        with pytest.raises(WorkerCrash):
-            await work
-        assert (await pool.extract(numbered(1)))[0].id == "0"
+        with monkeypatch.context() as patch, pytest.raises(WorkerCrash, match="3 workers died"):
+            patch.setattr("newsift_extractor.workers.read_in_time", crash)
+            await pool.extract(numbered(1))
+        assert (await pool.extract(numbered(1)))[0].text.endswith("report 0.")
 
 
 SCRIPT = """

@@ -1,8 +1,10 @@
 """The index, how it follows the topics, and the corrections."""
 
 import asyncio
+import re
 import shutil
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import httpx2
 from hypothesis import given
@@ -19,7 +21,8 @@ from newsift_shared.bus import Delivery, Record
 from newsift_shared.enrichment import BiasSpan
 from newsift_shared.messages import Topic
 from newsift_shared.settings import Settings
-from tests.review.support import TEXT, article, forwarded, publish, rejected
+from tests.review.support import PLAIN, SLANTED, TEXT, article, forwarded, publish, rejected
+from tests.support import newsift
 
 
 def add(index, record, sent_at=0):
@@ -149,3 +152,18 @@ SPANS = st.builds(BiasSpan, start=st.integers(-5, 40), end=st.integers(-5, 40), 
 @given(st.text(max_size=30), st.lists(SPANS, max_size=5))
 def test_highlighting_never_changes_the_text(text, spans):
     assert "".join(piece.text for piece in pieces(text, spans)) == text
+
+
+async def test_training_takes_the_marks_by_the_command_in_the_docs(tmp_path):
+    index = Index.open(tmp_path / ".newsift")
+    async with page_over(tmp_path / ".newsift") as client:
+        for number, label in enumerate(["news", "not_news"] * 12 + ["undo"]):
+            text = f"{PLAIN if label == 'news' else SLANTED} {number} " * 4
+            name, site = f"a{number % 24}", f"site{number}.example"
+            add(index, rejected(name, text=text, site=site))
+            (await client.post("/correct", data={"id": name, "label": label})).raise_for_status()
+    manual = (Path(__file__).parents[2] / "docs" / "review.md").read_text()
+    (command,) = re.findall(r"^newsift (train .*)", manual, re.MULTILINE)
+    report = newsift(*command.split(), cwd=tmp_path).stdout
+    assert all(words in report for words in ("23 labels", "before", "after"))
+    assert list((tmp_path / "models").glob("relevance*"))
