@@ -12,8 +12,9 @@ spec:
       containers:
         - name: newsift
           args: [serve, classifier, --port, "8000"]
+          # Measured; see docs/deployment.md.
           resources:
-            requests: {cpu: 500m, memory: 512Mi}
+            requests: {cpu: 275m, memory: 960Mi}
             limits: {memory: 2Gi}
 ---
 apiVersion: policy/v1

@@ -12,9 +12,10 @@ spec:
       containers:
         - name: newsift
           args: [serve, crawler, --port, "8000"]
+          # Measured; see docs/deployment.md.
           resources:
-            requests: {cpu: 500m, memory: 512Mi}
-            limits: {memory: 2Gi}
+            requests: {cpu: 250m, memory: 128Mi}
+            limits: {memory: 1Gi}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

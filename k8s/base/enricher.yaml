@@ -12,9 +12,10 @@ spec:
       containers:
         - name: newsift
           args: [serve, enricher, --port, "8000"]
+          # Measured; see docs/deployment.md.
           resources:
-            requests: {cpu: 500m, memory: 512Mi}
-            limits: {memory: 2Gi}
+            requests: {cpu: 400m, memory: 640Mi}
+            limits: {memory: 1536Mi}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

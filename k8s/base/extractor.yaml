@@ -12,8 +12,9 @@ spec:
       containers:
         - name: newsift
           args: [serve, extractor, --port, "8000"]
+          # Measured; see docs/deployment.md.
           resources:
-            requests: {cpu: 500m, memory: 512Mi}
+            requests: {cpu: 450m, memory: 448Mi}
             limits: {memory: 2Gi}
 ---
 apiVersion: policy/v1
