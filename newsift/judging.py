@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from newsift.inputs import Item
-from newsift.intake import batches as batches
+from newsift.intake import batches
 from newsift_crawler.once import Visitor, open_visitor
 from newsift_extractor.service import refuse_stale
 from newsift_extractor.workers import Pool, WorkerCrash, open_pool

@@ -71,7 +71,7 @@ async def run_locally(
             finished.set()
 
         await all_of(work(), *(sink.run(finished) for sink in sinks))
-        if waiting := await frontier_size(state):
+        if not settings.follow and (waiting := await frontier_size(state)):
             log.warning("%d URLs could not be fetched yet. The next run takes them up.", waiting)
 
 

@@ -30,15 +30,16 @@ class Meter:
     pid: int
     seconds: dict[int, float] = field(default_factory=dict)
     megabytes: float = 0
-    """The peak of the summed resident memory, which counts shared libraries in every process."""
+    """Peak resident memory. Shared libraries count once, as they do in a container."""
 
     def sample(self) -> float:
-        root, resident = psutil.Process(self.pid), 0
+        root, own, libraries = psutil.Process(self.pid), 0, 0
         for process in [root, *root.children(recursive=True)]:
             with suppress(psutil.Error):
                 self.seconds[process.pid] = sum(process.cpu_times()[:2])
-                resident += process.memory_info().rss
-        self.megabytes = max(self.megabytes, resident / MEGABYTE)
+                memory = process.memory_info()
+                own, libraries = own + memory.rss - memory.shared, max(libraries, memory.shared)
+        self.megabytes = max(self.megabytes, (own + libraries) / MEGABYTE)
         return sum(self.seconds.values())
 
 

@@ -36,6 +36,8 @@ def describe_run(counts: Counter[Result]) -> str:
         f"{funnel.seen:,} already seen",
         f"{funnel.dead_letters:,} failed",
     ]
+    if funnel.passed_over:
+        parts.append(f"{funnel.passed_over:,} old or undated links passed over")
     return ", ".join(parts)
 
 

@@ -29,6 +29,8 @@ class Funnel(NamedTuple):
     rejected: Counter[str]
     seen: int
     dead_letters: int
+    passed_over: int
+    """Old and undated links of large sitemaps, which are counted but get no record."""
 
     @classmethod
     def of(cls, counts: Counter[Result]) -> "Funnel":
@@ -41,6 +43,7 @@ class Funnel(NamedTuple):
             rejected,
             sum(counts[Result(stage, "absorbed", "seen")] for stage in STAGES),
             sum(counts[Result(stage, "dead_letter")] for stage in STAGES),
+            sum(counts[Result("crawler", "absorbed", reason)] for reason in ("stale", "undated")),
         )
 
 

@@ -1,0 +1,116 @@
+"""The speed table: python -m benchmarks.speed. Needs Linux, two cores and a quiet machine."""
+
+import json
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from benchmarks.data import SCRATCH
+from benchmarks.pages import real_pages, write_warc
+from benchmarks.speed.baselines import measure_baselines
+from benchmarks.speed.meter import measure
+from benchmarks.speed.services import measure_services
+from newsift_shared.errors import NewsiftError
+from newsift_shared.messages import Page
+from tools import servers
+
+MODELS = SCRATCH / "train-only"
+WARM_UP_PAGES, LIVE_PAGES, MANY_PAGES = 8, 400, 3_000
+
+
+class PerPage(NamedTuple):
+    """Seconds for a page, with start-up taken off."""
+
+    cpu: float
+    wall: float
+    start_up_cpu: float
+    megabytes: float
+    lines: list[dict[str, Any]]
+
+
+def per_page(command: str, pages: Sequence[Page], folder: Path, cores: int = 2) -> PerPage:
+    """Start-up is the cost of the same command on the first few pages alone."""
+    print(f"newsift {command}: {len(pages):,} pages on {cores} cores", file=sys.stderr)
+    place = Path(tempfile.mkdtemp(dir=folder))
+    few, whole = (
+        measure(
+            [command, write_warc(place / f"{name}.warc.gz", part), "--models", MODELS],
+            place / name,
+            cores,
+        )
+        for name, part in (("few", pages[:WARM_UP_PAGES]), ("all", pages))
+    )
+    count = len(pages) - WARM_UP_PAGES
+    lines = [*map(json.loads, (place / "all" / "stdout").read_bytes().splitlines())]
+    cpu, wall = (whole.cpu - few.cpu) / count, (whole.wall - few.wall) / count
+    return PerPage(cpu, wall, few.cpu - cpu * WARM_UP_PAGES, whole.megabytes, lines)
+
+
+def row(what: str, measured: str, target: str = "") -> None:
+    print(f"| {what} | {measured} | {target} |", flush=True)
+
+
+def ms(seconds: float) -> str:
+    return f"{seconds * 1000:,.0f} ms"
+
+
+def main(folder: Path) -> None:
+    pages, others = list(real_pages("test")), list(real_pages("train"))
+    # Converting the encoders happens once for a machine, so it belongs in no figure.
+    measure(
+        ["run", write_warc(folder / "one.warc.gz", pages[:1]), "--models", MODELS], folder / "first"
+    )
+    t, n, p = measure_baselines(pages)
+    print("| What | Measured | Target |\n|---|---|---|")
+    row("T: trafilatura's defaults with metadata", ms(t))
+    row("N: newspaper4k's parse", f"{ms(n)}, {n / t:.2f} × T")
+    row("P: T, BeautifulSoup and fp32 MiniLM on every chunk", f"{ms(p)}, {p / t:.1f} × T")
+
+    classify = per_page("classify", pages, folder)
+    figure = f"{ms(classify.cpu)}, {classify.cpu / t:.2f} × T, P / {p / classify.cpu:.0f}"
+    row("`newsift classify`", figure, "0.8 × T, P / 15")
+    encoded = sum(bool(line["encoded"]) for line in classify.lines)
+    row("Pages that the classifier encodes", f"{encoded / len(pages):.0%}")
+
+    run, one_core = per_page("run", pages, folder), per_page("run", pages, folder, cores=1)
+    row(
+        "`newsift run`",
+        f"{ms(run.cpu)}, {run.cpu / t:.2f} × T, {1 / run.wall:.0f} pages a second",
+        "1.5 × T",
+    )
+    forwarded = len(run.lines)
+    row(f"Cost of each of the {forwarded} forwarded articles", ms(run.cpu * len(pages) / forwarded))
+    row(
+        "Start-up of `classify` and `run`",
+        f"{classify.start_up_cpu:.1f} s, {run.start_up_cpu:.1f} s",
+    )
+    row("Two cores against one", f"{one_core.wall / run.wall:.2f} ×", "1.7 ×")
+
+    archive = write_warc(folder / "test.warc.gz", pages)
+    live = others[:: len(others) // LIVE_PAGES]
+    services = measure_services(archive, len(pages), live, MODELS, folder / "services")
+    shares = ", ".join(f"{name} {ms(cpu / len(pages))}" for name, cpu in services.cpu.items())
+    ratio = sum(services.cpu.values()) / len(pages) / run.cpu
+    row("Services on Kafka against `run`", f"{ratio:.2f} × ({shares})", "1.2 ×")
+    common = len(services.feed_ids & {line["id"] for line in run.lines})
+    row("Their feed against `run`'s", f"{len(services.feed_ids)} articles, {common} the same")
+    row("Page to feed at half load, 95th percentile", f"{services.latency_95:.2f} s", "2 s")
+    for name, megabytes in services.megabytes.items():
+        limit = "300 MB" if name in ("crawler", "extractor") else "1,500 MB"
+        row(f"Memory: {name}", f"{megabytes:,.0f} MB", limit)
+    row("Memory: `newsift run`", f"{run.megabytes:,.0f} MB", "4,000 MB")
+
+    many = [*pages, *others][:MANY_PAGES]
+    large, small = per_page("run", many, folder), per_page("run", many[::10], folder)
+    growth = f"{large.cpu / small.cpu:.2f} × the time, {large.megabytes / small.megabytes:.2f} × the memory"
+    row("3,000 pages against 300", growth, "within 10%")
+
+
+if __name__ == "__main__":
+    if not MODELS.is_dir():
+        raise NewsiftError("Build the model trained on the train split first: `make bench` does.")
+    servers.install(servers.SERVER_PROGRAMS)
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
