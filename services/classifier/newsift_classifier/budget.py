@@ -1,14 +1,17 @@
 """From a false-positive budget to a threshold, by way of out-of-fold scores of non-news pages."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from newsift_classifier.forms import PAGE
 from newsift_shared.errors import NewsiftError
+from newsift_shared.settings.classifier import ClassifierSettings
 
+DEFAULT_RATE: float = ClassifierSettings().max_false_positive_rate
 DECIMALS = 4
 STEP = 10.0**-DECIMALS
 
@@ -36,3 +39,11 @@ def pick_threshold(groups: Iterable[NDArray[Any]], rate: float) -> float:
         )
     best_refused = max(float(scores[allowed_mistakes(rate, len(scores))]) for scores in ranked)
     return round(round(best_refused, DECIMALS) + STEP, DECIMALS)
+
+
+def pick_thresholds(
+    negatives: Mapping[str, Mapping[str, NDArray[Any]]], rate: float
+) -> dict[str, float]:
+    """Give each form of article its threshold. Knowing less of a page never lowers the bar."""
+    own = {form: pick_threshold(groups.values(), rate) for form, groups in negatives.items()}
+    return {form: max(threshold, own[PAGE]) for form, threshold in own.items()}

@@ -2,9 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+
+from newsift_classifier.examples import Label
+from newsift_classifier.model import Verdict
+from newsift_shared.messages import Article, Rejected
 
 Z_95 = 1.959964
 
@@ -22,6 +26,34 @@ class Marked:
     title: str | None = None
     url: str | None = None
     reason: str | None = None
+    news_site: bool = False
+
+
+def mark(label: Label, result: tuple[Article, Verdict] | Rejected) -> Marked:
+    """Give the label's own kind where it has one, and else the model's."""
+    if isinstance(result, Rejected):
+        forwarded, score, kind, language = False, 0.0, "unread", "unread"
+        title, url, reason = result.title, result.url, result.reason
+    else:
+        article, verdict = result
+        forwarded, score, kind = verdict.relevant, verdict.relevance.score, verdict.relevance.kind
+        title, url, language = (
+            article.title or article.text[:80],
+            article.url,
+            article.language or "unknown",
+        )
+        reason = verdict.reason or ""
+    return Marked(
+        label.relevant,
+        forwarded,
+        score,
+        label.kind or kind,
+        language,
+        title,
+        url,
+        reason,
+        bool(label.news_site),
+    )
 
 
 @dataclass(frozen=True)
@@ -38,9 +70,8 @@ class Share:
         spread = Z_95**2
         centre = self.hits + spread / 2
         reach = Z_95 * math.sqrt(self.hits * (1 - (self.value or 0)) + spread / 4)
-        return max(0, centre - reach) / (self.total + spread), min(
-            1, (centre + reach) / (self.total + spread)
-        )
+        whole = self.total + spread
+        return max(0, (centre - reach) / whole), min(1, (centre + reach) / whole)
 
     def __str__(self) -> str:
         return f"{self.value:.1%} ({self.hits}/{self.total})" if self.total else "-"
@@ -121,6 +152,8 @@ def tables(marked: Sequence[Marked]) -> list[Table]:
         "recall": whole.recall,
         "false-positive rate": whole.false_positive_rate,
     }
+    if on_news_sites := [each for each in marked if each.news_site]:
+        rates["false-positive rate on news sites"] = measure(on_news_sites).false_positive_rate
     return [
         Table(
             "Confusion matrix",
@@ -135,6 +168,21 @@ def tables(marked: Sequence[Marked]) -> list[Table]:
         _breakdown("kind", measure_by(marked, lambda each: each.kind)),
         _breakdown("language", measure_by(marked, lambda each: each.language)),
     ]
+
+
+def comparison(
+    title: str, labels: Sequence[bool | None], verdicts: Mapping[str, Sequence[bool]]
+) -> Table:
+    """Set several models' verdicts on the same pages side by side."""
+    rows = []
+    for name, passed in verdicts.items():
+        pairs = [
+            (label, each) for label, each in zip(labels, passed, strict=True) if label is not None
+        ]
+        recall, false = (share(p for label, p in pairs if label is side) for side in (True, False))
+        right = share(label == each for label, each in pairs)
+        rows.append((name, str(right), recall.with_interval(), false.with_interval()))
+    return Table(title, ("", "right", "recall", "false-positive rate"), rows)
 
 
 def _breakdown(name: str, groups: dict[str, Figures]) -> Table:

@@ -41,13 +41,10 @@ WORD_CLASSES = {
         "cut-off sentences": "…",
     }.items()
 }
-OPENS_A_GUIDE = frozenset("how why what the a this is when best wie warum was so".split())
+OPENS_A_GUIDE = {"how", "why", "what", "the", "a", "this", "is", "when", "best"}
+OPENS_A_GUIDE |= {"wie", "warum", "was", "so"}
 DATE_IN_PATH = re.compile(r"(19|20)\d\d[/-]?([01]\d|[a-z]{3}/)")
 ID_IN_PATH = re.compile(r"\d{5}")
-NOT_NEWS_SECTION = re.compile(
-    r"opinion|editorial|column|commentisfree|commentary|op-?ed\b|meinung|kommentar|kolumne"
-)
-MEDIA_SECTION = re.compile(r"\b(videos?|galler(y|ies)|slideshows?|podcasts?|photos|bilder)\b")
 
 
 def _rates(words: list[str], where: str) -> dict[str, float]:
@@ -72,7 +69,7 @@ def _own_voice(words: list[str]) -> list[str]:
     return kept
 
 
-def style(article: Article, words: Words) -> dict[str, float]:
+def style(article: Article, words: Words) -> dict[str, float | None]:
     text, title = words.text, words.title
     length = len(text) + 1
     own = _own_voice(text)
@@ -82,6 +79,7 @@ def style(article: Article, words: Words) -> dict[str, float]:
         **_rates(own, "in the text"),
         **_rates(own[:LEAD_TOKENS], "in the lead"),
         **_rates(own[-2 * LEAD_TOKENS :], "at the end"),
+        **{name: bool(rate) for name, rate in _rates(_own_voice(title), "in the title").items()},
         "share of quoted words": math.sqrt(1 - len(own) / length),
         "numbers": math.sqrt(sum(word[0] == "0" for word in text) / length),
         "length of the text": math.log1p(characters),
@@ -91,8 +89,7 @@ def style(article: Article, words: Words) -> dict[str, float]:
         "short lines": sum(len(line) < 60 for line in lines) / len(lines),
         "lines without a full stop": sum(line[-1:].isalnum() for line in lines) / len(lines),
         "repeated lines": 1 - len(set(lines)) / len(lines),
-        "having a title": bool(title),
-        "length of the title": math.log1p(len(headline(article)) or 60),
+        "length of the title": math.log1p(len(headline(article))) or None,
         "question as title": "?" in title,
         "title that opens like a guide": bool(title) and title[0] in OPENS_A_GUIDE,
         "title that opens with a number": bool(title) and title[0][0] == "0",
@@ -104,14 +101,11 @@ def address(article: Article) -> dict[str, float | None]:
     path = path_of(article).lower()
     parts = [part for part in path.split("/") if part]
     slug = max((len(re.findall(r"[^\W\d_]+", part)) for part in parts), default=0)
-    sections = "/".join(part for part in parts if part.count("-") < 3)
     values = {
         "date in the address": bool(DATE_IN_PATH.search(path)),
         "article number in the address": bool(ID_IN_PATH.search(path)),
         "depth of the address": math.log1p(len(parts)),
         "words in the address": math.log1p(slug),
-        "opinion section in the address": bool(NOT_NEWS_SECTION.search(sections)),
-        "media section in the address": bool(MEDIA_SECTION.search(sections)),
     }
     return {name: value if article.url else None for name, value in values.items()}
 
@@ -119,7 +113,6 @@ def address(article: Article) -> dict[str, float | None]:
 def layout(article: Article) -> dict[str, float | None]:
     """Describe the page around the text. Nothing of this is known for a row of a table."""
     page = article.page
-    labels = f"{page.section or ''} {page.meta_title or ''}".lower()
     counts = {
         "links on the page": page.links,
         "headings": page.headings,
@@ -145,8 +138,6 @@ def layout(article: Article) -> dict[str, float | None]:
         "publication time": "T" in (article.published_at or ""),
         "visible headline": bool(page.h1),
         "published at the weekend": (page.weekday or 0) > 4,
-        "filed under opinion": bool(NOT_NEWS_SECTION.search(labels)),
-        "filed under media": bool(MEDIA_SECTION.search(labels)),
     }
     return {name: value if has_markup(article) else None for name, value in values.items()}
 

@@ -7,15 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from newsift_classifier.budget import DECIMALS, pick_threshold
-from newsift_classifier.features import describe
+from newsift_classifier.budget import DECIMALS, pick_thresholds
+from newsift_classifier.explaining import Factor, factors, strongest
+from newsift_classifier.features import Array, Description, describe
+from newsift_classifier.forms import form_of
 from newsift_classifier.opening import ENCODER, embed
-from newsift_classifier.weights import KIND, Weights, load_weights
+from newsift_classifier.weights import KIND, Weights, in_doubt, load_weights, news_odds
 from newsift_shared.encoders import Encoder, load_encoder
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Article, Relevance
 from newsift_shared.model_files import find_model
 from newsift_shared.settings import Settings
+
+__all__ = ["Explanation", "Factor", "Reading", "RelevanceModel", "Verdict", "load_relevance"]
 
 SHIPPED = Path(__file__).parent / "models"
 
@@ -24,15 +28,11 @@ SHIPPED = Path(__file__).parent / "models"
 class Verdict:
     relevant: bool
     reason: str | None
+    """`not_news`, `kind` or `language`."""
     relevance: Relevance
     detail: str | None = None
     encoded: bool = False
-
-
-@dataclass(frozen=True)
-class Factor:
-    name: str
-    weight: float
+    """Whether the page was doubtful enough to need the encoder."""
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,25 @@ class Explanation:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """What the SVMs make of an article."""
+
+    form: str
+    dense: Array
+    kind: str
+    quick: float
+    full: float | None
+    """The log-odds of news; None if the quick SVM decided alone."""
+
+
+@dataclass(frozen=True)
 class RelevanceModel:
+    """Safe to share between threads. A verdict depends on its article alone."""
+
     weights: Weights
     version: str
-    threshold: float
+    thresholds: dict[str, float]
+    """For each form of article."""
     encoder: Encoder
     settings: Settings
 
@@ -54,39 +69,47 @@ class RelevanceModel:
         return [self.judge_one(article) for article in articles]
 
     def judge_one(self, article: Article) -> Verdict:
-        return self._judge(article, False).verdict
+        return self._verdict(article, self._read(article, describe(article)))
 
     def explain(self, article: Article) -> Explanation:
-        return self._judge(article, True)
+        reading = self._read(article, description := describe(article))
+        verdict = self._verdict(article, reading)
+        svm = self.weights.full if verdict.encoded else self.weights.quick
+        found = factors(self.weights, svm, description, reading.dense)
+        return Explanation(verdict, strongest(found, 1), strongest(found, -1))
 
-    def _judge(self, article: Article, explain: bool) -> Explanation:
-        weights, description = self.weights, describe(article)
-        places, values = weights.vocabulary.weigh(description)
-        svm, dense = weights.quick, weights.measures.scale(description.numbers())
-        outputs = svm.outputs(places, values, dense)
-        if encoded := bool(weights.doubt[0] <= outputs[0] <= weights.doubt[1]):
-            vector = weights.embedding.scale(embed(self.encoder, article).ravel())
-            svm, dense = weights.full, np.concatenate([dense, vector])
-            outputs = svm.outputs(places, values, dense)
-        score = round(1 / (1 + math.exp(-float(outputs[0]))), DECIMALS)
-        kind = weights.kinds[outputs[1:].argmax()]
-        reason = None if score >= self.threshold else "not_news"
-        if kind in self.settings.reject_kinds:
-            reason = reason or "kind"
-        if self.settings.languages and article.language not in self.settings.languages:
+    def read_fully(self, article: Article) -> Reading:
+        """Run both SVMs, however clear the page."""
+        return self._read(article, describe(article), fully=True)
+
+    def _read(self, article: Article, description: Description, fully: bool = False) -> Reading:
+        weights = self.weights
+        terms = weights.vocabulary.weigh(description)
+        dense = weights.measures.scale(description.numbers())
+        quick = news_odds(weights.quick.outputs(*terms, dense))
+        full, kinds = None, weights.quick_kinds
+        if fully or in_doubt(quick, weights.doubt):
+            dense = np.concatenate([dense, weights.embedding.scale(embed(self.encoder, article))])
+            full, kinds = float(news_odds(weights.full.outputs(*terms, dense))), weights.full_kinds
+        kind = weights.kinds[kinds.outputs(*terms, dense).argmax()]
+        return Reading(form_of(article), dense, kind, float(quick), full)
+
+    def _verdict(self, article: Article, reading: Reading) -> Verdict:
+        odds = reading.quick if reading.full is None else reading.full
+        score = round((1 + math.tanh(odds / 2)) / 2, DECIMALS)
+        kind, threshold = reading.kind, self.thresholds[reading.form]
+        languages = self.settings.languages
+        reason = detail = None
+        if languages and article.language not in languages:
             reason = "language"
-        relevance = Relevance(score=score, threshold=self.threshold, kind=kind, model=self.version)
-        verdict = Verdict(reason is None, reason, relevance, None, encoded)
-        if not explain:
-            return Explanation(verdict, [], [])
-        factors = dict(zip(description.names(), dense * svm.dense[:, 0], strict=False))
-        factors["the wording"] = values @ svm.words[places, 0]
-        ranked = sorted((Factor(k, float(v)) for k, v in factors.items()), key=lambda f: f.weight)
-        return Explanation(
-            verdict,
-            [f for f in ranked[::-1][:6] if f.weight > 0],
-            [f for f in ranked[:6] if f.weight < 0],
-        )
+            detail = f"Its language, {article.language or 'unknown'}, is not among --languages."
+        elif score < threshold:
+            reason = "not_news"
+            detail = f"It scores {score:g}, under {threshold:g}, and is most like: {kind}."
+        elif kind in self.settings.reject_kinds:
+            reason, detail = "kind", f"Its kind, {kind}, is among --reject-kinds."
+        relevance = Relevance(score=score, threshold=threshold, kind=kind, model=self.version)
+        return Verdict(reason is None, reason, relevance, detail, reading.full is not None)
 
 
 def load_relevance(settings: Settings) -> RelevanceModel:
@@ -95,5 +118,7 @@ def load_relevance(settings: Settings) -> RelevanceModel:
     if path is None:
         raise NewsiftError(f"The relevance model is missing from {SHIPPED}. Install newsift again.")
     weights, version = load_weights(path)
-    threshold = pick_threshold(weights.negatives.values(), settings.max_false_positive_rate)
-    return RelevanceModel(weights, version, threshold, load_encoder(ENCODER, settings), settings)
+    if unknown := sorted(set(settings.reject_kinds) - set(weights.kinds)):
+        raise NewsiftError(f"--reject-kinds names {unknown[0]}, a kind that {path} never learnt.")
+    thresholds = pick_thresholds(weights.negatives, settings.max_false_positive_rate)
+    return RelevanceModel(weights, version, thresholds, load_encoder(ENCODER, settings), settings)

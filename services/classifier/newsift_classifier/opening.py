@@ -1,13 +1,18 @@
 """The encoder's view of an article: its headline and first paragraphs."""
 
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import numpy as np
 
+from newsift_shared.cpus import available_cpus
 from newsift_shared.encoders import Encoder, EncoderSpec, Vectors
 from newsift_shared.messages import Article
 
 # The last layers know the topic; the middle ones know the genre.
-ENCODER = EncoderSpec("FacebookAI/xlm-roberta-base", (8,))
-TOKENS = 129
+ENCODER = EncoderSpec("FacebookAI/xlm-roberta-base", (7, 8), tamed=True)
+TOKENS = 128
 
 MAX_HEADLINE_CHARACTERS = 160
 OPENING_CHARACTERS = 2_400
@@ -33,11 +38,16 @@ def opening(article: Article) -> tuple[str, str]:
 
 
 def embed(encoder: Encoder, article: Article) -> Vectors:
-    """Average the token states of the headline and of the body apart: (parts, layers, width)."""
+    """Average the token states of the headline and of the body apart; NaN for a missing part."""
     title, text = opening(article)
     encoding = encoder.tokenize(title + text, TOKENS)
-    states = encoder.states(encoding)[:, 1:-1]
+    states = encoder.states(encoding)[:, 1:-1].mean(axis=0)
     split = sum(end <= len(title) for _, end in encoding.offsets[1:-1])
-    unknown = np.full_like(states[:, 0], np.nan)
-    parts = states[:, :split], states[:, split:]
-    return np.stack([part.mean(axis=1) if part.size else unknown for part in parts])
+    unknown = np.full(states.shape[1], np.nan, np.float32)
+    parts = states[:split], states[split:]
+    return np.concatenate([part.mean(axis=0) if part.size else unknown for part in parts])
+
+
+def embed_all(encoder: Encoder, articles: Sequence[Article]) -> Vectors:
+    with ThreadPoolExecutor(available_cpus()) as threads:
+        return np.array(list(threads.map(partial(embed, encoder), articles)))

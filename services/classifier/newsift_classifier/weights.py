@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 
 from newsift_classifier.features import Array, Scaler, Vocabulary
+from newsift_classifier.forms import FORMS, PAGE
 from newsift_shared.errors import NewsiftError
 from newsift_shared.model_files import load_model, save_model
 
 KIND = "relevance"
 # Raise this whenever a feature changes its meaning or its place.
-FEATURES_VERSION = 1
+FEATURES_VERSION = 2
 
 
 @dataclass(frozen=True)
-class Svm:
-    """Column 0 gives the log-odds of news; the others score the kinds."""
+class Linear:
+    """Several linear models, one in each column."""
 
     words: Array
     dense: Array
@@ -28,26 +29,51 @@ class Svm:
         return outputs + self.bias
 
 
+def news_odds(outputs: Array) -> Array:
+    """Join the log-odds of news against each rival. A page must beat them all."""
+    odds: Array = -np.logaddexp.reduce(-outputs, axis=-1)
+    return odds
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """The dense features of some training pages, which keep an adapted model from drifting."""
+
+    dense: Array
+    odds: Array
+    news: Array
+    kinds: Array
+
+
 @dataclass(frozen=True)
 class Weights:
     vocabulary: Vocabulary
     measures: Scaler
     embedding: Scaler
-    quick: Svm
-    full: Svm
+    quick: Linear
+    """The log-odds of news against each rival, from words and measures."""
+    full: Linear
+    """The same with the encoder's states."""
+    quick_kinds: Linear
+    full_kinds: Linear
     doubt: tuple[float, float]
     """Between these log-odds of the quick SVM, the encoder and the full SVM decide."""
     kinds: list[str]
-    negatives: dict[str, Array]
-    """Out-of-fold scores of each group of non-news pages that the budget must hold on."""
+    negatives: dict[str, dict[str, Array]]
+    """For each form, the out-of-fold scores of each group that the budget must hold on."""
+    anchors: Anchors
+
+
+def in_doubt(odds: Array, doubt: tuple[float, float]) -> Array:
+    return (doubt[0] <= odds) & (odds <= doubt[1])
 
 
 PARTS: dict[str, Any] = {
     "vocabulary": Vocabulary,
     "measures": Scaler,
     "embedding": Scaler,
-    "quick": Svm,
-    "full": Svm,
+    **dict.fromkeys(("quick", "full", "quick_kinds", "full_kinds"), Linear),
+    "anchors": Anchors,
 }
 
 
@@ -57,12 +83,13 @@ def save_weights(weights: Weights, folder: Path) -> Path:
         for part, shape in PARTS.items()
         for field in fields(shape)
     }
-    arrays |= {f"negatives.{group}": scores for group, scores in weights.negatives.items()}
+    for form, groups in weights.negatives.items():
+        arrays |= {f"negatives.{form}.{group}": scores for group, scores in groups.items()}
     header = {
         "features": FEATURES_VERSION,
         "doubt": weights.doubt,
         "kinds": weights.kinds,
-        "groups": list(weights.negatives),
+        "groups": list(weights.negatives[PAGE]),
     }
     return save_model(folder, KIND, header, arrays)
 
@@ -73,12 +100,18 @@ def load_weights(path: Path) -> tuple[Weights, str]:
     header, arrays = file.header, file.arrays
     if header.get("features") != FEATURES_VERSION:
         raise NewsiftError(f"{path} was trained by another version of newsift. Train it again.")
-    parts = {
-        part: shape(*(arrays[f"{part}.{field.name}"] for field in fields(shape)))
-        for part, shape in PARTS.items()
-    }
-    negatives = {group: arrays[f"negatives.{group}"] for group in header["groups"]}
-    weights = Weights(
-        **parts, doubt=tuple(header["doubt"]), kinds=header["kinds"], negatives=negatives
-    )
-    return weights, file.version
+    try:
+        parts = {
+            part: shape(*(arrays[f"{part}.{field.name}"] for field in fields(shape)))
+            for part, shape in PARTS.items()
+        }
+        negatives = {
+            form: {group: arrays[f"negatives.{form}.{group}"] for group in header["groups"]}
+            for form in FORMS
+        }
+        doubt, kinds = tuple(header["doubt"]), header["kinds"]
+    except KeyError as error:
+        raise NewsiftError(f"{path} is damaged: it lacks {error}.") from None
+    if not all(np.isfinite(array).all() for array in arrays.values()):
+        raise NewsiftError(f"{path} is damaged: some of its weights are not numbers.")
+    return Weights(**parts, doubt=doubt, kinds=kinds, negatives=negatives), file.version

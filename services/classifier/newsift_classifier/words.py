@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from urllib.parse import unquote, urlsplit
 from zlib import crc32
 
@@ -14,11 +15,10 @@ from newsift_shared.messages import Article
 
 Hashes = NDArray[np.uint32]
 
-FIELDS = ("text", "lead", "title", "address", "markup")
 READ_CHARACTERS = 8_000
 LEAD_TOKENS = 60
 
-# Scripts written without spaces are read a character at a time. Punctuation is kept: it tells genre.
+# Scripts without spaces are read a character at a time. Punctuation is kept: it tells genre.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 TOKEN = re.compile(rf"[^\W_{UNSPACED}]+|\n|\S")
 SAME_MARKS = str.maketrans("“”„«»‘’‚–—123456789", '"""""\'\'\'--000000000')
@@ -28,7 +28,6 @@ SAME_MARKS = str.maketrans("“”„«»‘’‚–—123456789", '"""""\'\'\'
 class Words:
     text: list[str]
     title: list[str]
-    address: list[str]
     markup: list[str]
 
     def fields(self) -> dict[str, list[str]]:
@@ -36,7 +35,6 @@ class Words:
             "text": self.text,
             "lead": self.text[:LEAD_TOKENS],
             "title": ["^", *self.title, "$"] if self.title else [],
-            "address": self.address,
             "markup": self.markup,
         }
 
@@ -61,25 +59,20 @@ def read_words(article: Article) -> Words:
     return Words(
         text=tokens(body(article)[:READ_CHARACTERS]),
         title=tokens(headline(article)),
-        address=[word for word in tokens(path_of(article)) if word.isalnum()],
         markup=sorted(set(labels)),
     )
-
-
-def _has_pairs(field: str) -> bool:
-    return field not in ("address", "markup")
 
 
 def hash_terms(field: str, words: list[str]) -> Hashes:
     """Hash each word and then each pair of neighbours, in the order of `name_terms`."""
     salt = crc32(field.encode())
     single = np.array([crc32(word.encode(errors="replace"), salt) for word in words], np.uint32)
-    if not _has_pairs(field):
+    if field == "markup":
         return single
     return np.concatenate([single, single[:-1] * np.uint32(0x9E3779B1) + single[1:]])
 
 
 def name_terms(field: str, words: list[str]) -> Iterable[str]:
     yield from words
-    if _has_pairs(field):
-        yield from map(" ".join, zip(words, words[1:], strict=False))
+    if field != "markup":
+        yield from map(" ".join, pairwise(words))

@@ -1,0 +1,156 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from newsift_classifier.forms import FORMS, form_of, reduced
+from newsift_classifier.model import SHIPPED, load_relevance
+from newsift_classifier.service import open_stage
+from newsift_classifier.signs import signs
+from newsift_classifier.weights import save_weights
+from newsift_shared.errors import NewsiftError
+from newsift_shared.model_files import load_model, save_model
+from newsift_shared.page_features import PageFeatures
+from newsift_shared.settings import Settings
+from newsift_shared.stage import Forward, Reject
+from tests.classifier.samples import GERMAN_NEWS, GERMAN_OPINION, article, written
+
+NEWS_KINDS = ("news", "syndicated copy")
+
+
+@pytest.fixture(scope="module")
+def encoding(model):
+    """The shipped model, in doubt about every page."""
+    return replace(model, weights=replace(model.weights, doubt=(-math.inf, math.inf)))
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_only_the_sample_sites_news_passes_in_any_form(model, site, form):
+    for kind, page in site:
+        poorer = reduced(page, form)
+        verdict = model.judge_one(poorer)
+        assert form_of(poorer) == form
+        assert verdict.relevant == (kind in NEWS_KINDS), (page.url, verdict)
+        assert verdict.relevance.threshold == model.thresholds[form]
+
+
+def test_the_full_svm_agrees_and_names_the_kinds(encoding, site):
+    named = {"editorial": "opinion", "recipe": "evergreen", "video": "media"}
+    for kind, page in site:
+        verdict = encoding.judge_one(page)
+        assert verdict.encoded
+        assert verdict.relevant == (kind in NEWS_KINDS)
+        assert verdict.relevance.kind == named.get(kind, "news")
+
+
+def test_german(model):
+    news, opinion = model.judge([article(*GERMAN_NEWS), article(*GERMAN_OPINION)])
+    assert news.relevant
+    assert (opinion.reason, opinion.relevance.kind) == ("not_news", "opinion")
+
+
+def test_clear_pages_are_not_encoded(model, site):
+    assert sum(verdict.encoded for verdict in model.judge([page for _, page in site])) <= 3
+
+
+def test_a_verdict_does_not_depend_on_its_batch(encoding, site):
+    pages = [page for _, page in site[-4:]]
+    assert encoding.judge(pages) == [encoding.judge([page])[0] for page in pages[::-1]][::-1]
+
+
+def test_a_video_pages_blurb_does_not_pass_though_it_reads_like_news(model):
+    [report] = written("news")
+    blurb = {
+        "text": report.text.partition("\n")[0],
+        "url": "https://news.example/news/video/fire-destroys-warehouse-1234",
+        "page": PageFeatures(links=150, players=1, og_type="article"),
+    }
+    assert model.judge_one(report).relevant
+    assert not model.judge_one(report.model_copy(update=blurb)).relevant
+
+
+def test_a_huge_count_does_not_decide(model, site):
+    editorial = next(page for kind, page in site if kind == "editorial")
+    for name in ("links", "images", "headings", "time_tags", "forms", "article_tags"):
+        odd = editorial.page.model_copy(update={name: 10**12})
+        assert not model.judge_one(editorial.model_copy(update={"page": odd})).relevant
+
+
+@settings(max_examples=40)
+@given(st.none() | st.text(), st.text(), st.none() | st.text(max_size=40).map("http://".__add__))
+def test_noise_gets_a_score_and_never_passes(encoding, title, text, url):
+    verdict = encoding.explain(article(title, text, url=url)).verdict
+    assert 0 <= verdict.relevance.score < verdict.relevance.threshold
+
+
+@pytest.mark.parametrize(
+    ("title", "path", "filed"),
+    [
+        ("Rates should fall", "/opinion/2026/rates-should-fall", True),
+        ("Kommentar: Die Zinsen müssen sinken", "/wirtschaft/zinsen-123", True),
+        ("Rates should fall | Editorial", "/a/123", True),
+        ("Court issues opinion on rates", "/law/court-issues-opinion-on-rates", False),
+    ],
+)
+def test_a_label_counts_as_a_section_but_a_headline_does_not(title, path, filed):
+    found = signs(article(title, "Text.", url=f"https://opinion.example{path}"))
+    assert found["filed under opinion"] is filed
+
+
+@pytest.mark.parametrize(
+    ("path", "front"),
+    [("/world/europe/", True), ("/view.php?id=7", False), ("/news/storm-hits-port", False)],
+)
+def test_a_slug_or_a_number_names_a_story(path, front):
+    found = signs(article("Title", "Text.", url=f"https://news24.example{path}"))
+    assert found["an address that names no story"] is front
+
+
+def test_an_explanation_names_what_decided(model, encoding, site):
+    editorial = next(page for kind, page in site if kind == "editorial")
+    explanation = model.explain(editorial)
+    assert explanation.verdict == model.judge_one(editorial)
+    assert explanation.weighed_against[0].name == "filed under opinion: yes"
+    assert all(factor.weight > 0 for factor in explanation.weighed_for)
+    assert "how the opening reads" in [f.name for f in encoding.explain(site[0][1]).weighed_for]
+
+
+def test_settings_tighten_the_feed(model):
+    [report] = written("news")
+    for flags, reason in [
+        ({"languages": "de,fr"}, "language"),
+        ({"languages": "EN-us"}, None),
+        ({"reject_kinds": "news"}, "kind"),
+        ({"reject_kinds": "release,analysis"}, None),
+    ]:
+        assert replace(model, settings=Settings(**flags)).judge_one(report).reason == reason
+    strict, loose = (load_relevance(Settings(max_false_positive_rate=r)) for r in (0.002, 0.05))
+    assert strict.thresholds["page"] > model.thresholds["page"] > loose.thresholds["page"]
+
+
+async def test_the_stage_forwards_news_and_keeps_what_it_rejects(model):
+    report, column = written("news") + written("opinion")
+    async with open_stage(Settings(), None) as stage:
+        forwarded, rejected = await stage.process([stage.parse(report.encode()), column])
+    assert isinstance(forwarded, Forward)
+    assert forwarded.message.relevance.model == model.version
+    assert isinstance(rejected, Reject)
+    assert (rejected.record.reason, rejected.record.article.text) == ("not_news", column.text)
+
+
+@pytest.mark.parametrize("damage", ["cut", "old", "incomplete", "nan"])
+async def test_the_stage_refuses_to_start_with_a_bad_model(model, tmp_path, damage):
+    path, good = tmp_path / "relevance.safetensors", load_model(SHIPPED / "relevance.safetensors")
+    if damage == "cut":
+        path.write_bytes((SHIPPED / path.name).read_bytes()[:100_000])
+    elif damage == "nan":
+        quick = replace(model.weights.quick, bias=model.weights.quick.bias * np.nan)
+        save_weights(replace(model.weights, quick=quick), tmp_path)
+    else:
+        save_model(tmp_path, "relevance", {"features": 0} if damage == "old" else good.header, {})
+    with pytest.raises(NewsiftError, match=r"relevance\.safetensors"):
+        async with open_stage(Settings(models=tmp_path), None):
+            pytest.fail("The stage started.")
