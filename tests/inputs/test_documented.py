@@ -18,7 +18,8 @@ def test_the_documented_commands_account_for_every_page(pytestconfig, tmp_path):
 
     manual = (pytestconfig.rootpath / "docs/inputs.md").read_text()
     commands = re.findall(r"(?m)^newsift (.*)", manual)
-    _, classified = (newsift(*shlex.split(command), cwd=tmp_path) for command in commands)
+    quick = {"NEWSIFT_SKIP_ENRICHMENTS": "all", "NEWSIFT_EXTRACT_WORKERS": "1"}
+    _, classified = (newsift(*shlex.split(each), cwd=tmp_path, env=quick) for each in commands)
 
     feed = json_lines((tmp_path / "feed.jsonl").read_text())
     assert {each["title"] for each in feed} == {page.title for page in PAGES[:2]}
