@@ -1,13 +1,13 @@
 # One image for the four services, the review page and every other command.
 FROM python:3.11-slim AS build
-ENV PATH=/opt/newsift/bin:$PATH PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/src/requirements.lock
 WORKDIR /src
 COPY requirements.lock ./
-# The default build of torch would bring gigabytes of CUDA libraries.
-RUN python -m venv /opt/newsift \
-    && pip install --no-deps --index-url https://download.pytorch.org/whl/cpu torch
+RUN pip install --constraint requirements.lock uv && python -m venv /opt/newsift
 COPY . ./
-RUN pip install .
+# The default build of torch would bring gigabytes of CUDA libraries.
+RUN --mount=type=cache,target=/root/.cache/uv \
+    uv pip install --python /opt/newsift --constraint requirements.lock --torch-backend cpu \
+    --compile-bytecode --link-mode copy .
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --no-create-home --home-dir /tmp newsift \

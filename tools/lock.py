@@ -14,6 +14,8 @@ GPU_ONLY = re.compile(r"nvidia-|cuda-|triton")
 def main() -> None:
     lock = ROOT / "requirements.lock"
     options = ["--extra=dev", "--no-header", "--no-annotate", "--quiet", f"--output-file={lock}"]
+    # The oldest Python that newsift supports, so that the pins install on every one.
+    options.append("--python-version=3.11.0")
     command = [sys.executable, "-m", "uv", "pip", "compile", "pyproject.toml", *options]
     subprocess.run(command, cwd=ROOT, check=True)
     pins = lock.read_text().splitlines(keepends=True)

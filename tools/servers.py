@@ -10,7 +10,8 @@ import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -126,6 +127,18 @@ def kafka_server(
         command = [*java, *storage, "--config", "server.properties", *format_options]
         subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
     return Server(folder, port, [*java, "kafka.Kafka", "server.properties"])
+
+
+@contextmanager
+def temporary_servers(folder: Path) -> Iterator[tuple[Server, Server]]:
+    """Start a Kafka and a Redis on free ports, for as long as the block lasts."""
+    kafka = kafka_server(folder / "kafka", free_port(), free_port())
+    redis = redis_server(folder / "redis", free_port())
+    with ExitStack() as stack:
+        for server in (kafka, redis):
+            stack.callback(server.stop, signal.SIGKILL)
+            server.start()
+        yield kafka, redis
 
 
 def install(programs: Sequence[str]) -> bool:

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.faults.corpus import Original
+from benchmarks.corpus import Original
 from benchmarks.faults.invented import SHORT_FAULTS, invented_pages
 from benchmarks.faults.storm import NARROW_POINTS
 from benchmarks.faults.verdict import fault_run

@@ -4,7 +4,7 @@ import random
 import re
 
 from benchmarks import edits
-from benchmarks.faults.corpus import Original
+from benchmarks.corpus import Original
 from newsift.demo.site import PAGES, render_site
 
 REFILLS = 16

@@ -2,7 +2,6 @@
 
 import json
 import random
-import signal
 import subprocess
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.faults.corpus import Original, serve_corpus
+from benchmarks.corpus import Original, serve_corpus
 from benchmarks.faults.storm import Storm
 from newsift_shared.urls import url_id
 from tools import servers
@@ -40,11 +39,7 @@ def fault_run(
     with ExitStack() as stack:
         urls = stack.enter_context(serve_corpus(originals, random.Random(0)))
         calm_feed, calm_rejected = _calm_run(list(urls), folder)
-        kafka = servers.kafka_server(folder / "kafka", servers.free_port(), servers.free_port())
-        redis = servers.redis_server(folder / "redis", servers.free_port())
-        for server in (kafka, redis):
-            server.start()
-            stack.callback(server.stop, signal.SIGKILL)
+        kafka, redis = stack.enter_context(servers.temporary_servers(folder))
         cluster = stack.enter_context(
             open_cluster(
                 folder / "cluster",

@@ -17,7 +17,7 @@ from newsift_shared.messages import Page
 from tools import servers
 
 MODELS = SCRATCH / "train-only"
-WARM_UP_PAGES, LIVE_PAGES, MANY_PAGES = 8, 400, 3_000
+WARM_UP_PAGES, LIVE_PAGES, MANY_PAGES = 8, 300, 3_000
 
 
 class PerPage(NamedTuple):
@@ -97,6 +97,7 @@ def main(folder: Path) -> None:
     common = len(services.feed_ids & {line["id"] for line in run.lines})
     row("Their feed against `run`'s", f"{len(services.feed_ids)} articles, {common} the same")
     row("Page to feed at half load, 95th percentile", f"{services.latency_95:.2f} s", "2 s")
+    row("The crawler, for a URL on loopback", ms(services.cpu_per_fetch))
     for name, megabytes in services.megabytes.items():
         limit = "300 MB" if name in ("crawler", "extractor") else "1,500 MB"
         row(f"Memory: {name}", f"{megabytes:,.0f} MB", limit)
@@ -104,8 +105,8 @@ def main(folder: Path) -> None:
 
     many = [*pages, *others][:MANY_PAGES]
     large, small = per_page("run", many, folder), per_page("run", many[::10], folder)
-    growth = f"{large.cpu / small.cpu:.2f} × the time, {large.megabytes / small.megabytes:.2f} × the memory"
-    row("3,000 pages against 300", growth, "within 10%")
+    time, memory = large.cpu / small.cpu, large.megabytes / small.megabytes
+    row("3,000 pages against 300", f"{time:.2f} × the time, {memory:.2f} × the memory", "1.1 ×")
 
 
 if __name__ == "__main__":

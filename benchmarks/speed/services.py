@@ -1,7 +1,7 @@
 """The four services on real Kafka and Redis: their cost, and their latency at half load."""
 
 import asyncio
-import signal
+import random
 import statistics
 import subprocess
 import time
@@ -10,7 +10,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.corpus import Original, serve_corpus
 from benchmarks.speed.meter import Meter
+from newsift_crawler.frontier import frontier_size
 from newsift_shared.backend import Backend, open_backend
 from newsift_shared.bus import Record
 from newsift_shared.messages import FeedRecord, Page, Topic, now
@@ -26,6 +28,8 @@ class ServiceFigures(NamedTuple):
     megabytes: dict[str, float]
     pages_per_second: float
     latency_95: float
+    cpu_per_fetch: float
+    """The crawler's seconds for a URL, at half load."""
     feed_ids: set[str]
 
 
@@ -33,11 +37,9 @@ def measure_services(
     archive: Path, count: int, live_pages: Sequence[Page], models: Path, folder: Path
 ) -> ServiceFigures:
     with ExitStack() as stack:
-        kafka = servers.kafka_server(folder / "kafka", servers.free_port(), servers.free_port())
-        redis = servers.redis_server(folder / "redis", servers.free_port())
-        for server in (kafka, redis):
-            server.start()
-            stack.callback(server.stop, signal.SIGKILL)
+        kafka, redis = stack.enter_context(servers.temporary_servers(folder))
+        originals = [Original(page.url or "", page.body or b"") for page in live_pages]
+        urls = list(stack.enter_context(serve_corpus(originals, random.Random(0))))
         options = {"models": models, "partitions": 6, "group_timeout": 30}
         cluster = stack.enter_context(open_cluster(folder, kafka.address, redis.address, **options))
         meters = {each.stage: Meter(each.process.pid) for each in cluster.start_all()}
@@ -49,9 +51,11 @@ def measure_services(
             async with open_backend(settings) as backend:
                 cpu, seconds = await _backfill(cluster, backend, meters, archive)
                 ids = {each.key async for each in backend.bus.read(Topic.FEED)}
-                latency = await _latency(backend, live_pages, count / seconds / 2)
+                before = meters["crawler"].sample()
+                latency = await _latency(backend, meters, urls, count / seconds / 2)
+                fetch = (meters["crawler"].sample() - before) / len(urls)
             megabytes = {stage: meter.megabytes for stage, meter in meters.items()}
-            return ServiceFigures(cpu, megabytes, count / seconds, latency, ids)
+            return ServiceFigures(cpu, megabytes, count / seconds, latency, fetch, ids)
 
         return asyncio.run(both())
 
@@ -72,17 +76,22 @@ async def _backfill(
     return {**cpu, "submit": sum(submitting.seconds.values())}, time.monotonic() - started
 
 
-async def _latency(backend: Backend, pages: Sequence[Page], per_second: float) -> float:
+async def _latency(
+    backend: Backend, meters: dict[str, Meter], urls: Sequence[str], per_second: float
+) -> float:
     """Time pages from their fetch until a reader of committed records has them."""
     waits, began = [], now()
 
     async def send() -> None:
         started = time.monotonic()
-        for number, page in enumerate(pages):
+        for number, url in enumerate(urls):
             await asyncio.sleep(started + number / per_second - time.monotonic())
-            fetched = page.model_copy(update={"fetched_at": now()})
-            await backend.bus.publish([Record(Topic.PAGES, page.id, fetched.encode())])
-        while await backend.backlog():
+            await backend.bus.publish([Record(Topic.URLS, url, url.encode())])
+            if number % 10 == 0:
+                for meter in meters.values():
+                    meter.sample()
+        await asyncio.sleep(1)
+        while await frontier_size(backend.state) or await backend.backlog():
             await asyncio.sleep(1)
         await asyncio.sleep(1)
 

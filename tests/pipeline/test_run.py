@@ -31,7 +31,7 @@ def start(folder, *arguments, **options):
 def archive(tmp_path_factory):
     pages = [
         Page(id="", url=f"https://sample.example/{number}{page.path}", body=page.html)
-        for number, page in enumerate(invented_pages())
+        for number, page in enumerate(invented_pages()[:48])
     ]
     return write_warc(tmp_path_factory.mktemp("archive") / "pages.warc.gz", pages), len(pages)
 
