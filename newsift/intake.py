@@ -78,7 +78,8 @@ async def _already_seen(batch: Sequence[Item], outbox: Outbox) -> list[bool]:
 class Pace:
     backend: Backend
     last_backlog: int = 0
-    last_fall: float = field(default_factory=time.monotonic)
+    began: float = field(default_factory=time.monotonic)
+    moving: bool = False
     warned: bool = False
 
     async def wait_for_room(self, topics: set[Topic]) -> None:
@@ -92,15 +93,15 @@ class Pace:
             backlog, limit = await self.backend.bus.lag(Topic.URLS, "crawler"), URL_BACKLOG
         else:
             return True
-        if backlog < max(limit, self.last_backlog):
-            self.last_fall = time.monotonic()
+        self.moving = self.moving or backlog < self.last_backlog
         self.last_backlog = backlog
-        if time.monotonic() - self.last_fall < STALL_SECONDS or not self.backend.state.bounded:
+        if self.moving or time.monotonic() - self.began < STALL_SECONDS:
             return backlog < limit
-        if backlog >= STALLED_BACKLOG and not self.warned:
-            log.warning("%d messages wait and none move. Are the services running?", backlog)
+        limit = max(limit, STALLED_BACKLOG)
+        if backlog >= limit and not self.warned:
+            log.warning("%d messages wait and none move. Is newsift running?", backlog)
             self.warned = True
-        return backlog < STALLED_BACKLOG
+        return backlog < limit
 
 
 async def batches(items: Iterator[Item]) -> AsyncIterator[list[Item]]:

@@ -51,6 +51,7 @@ async def run_locally(
     job: Job, settings: Settings, stop: asyncio.Event, counts: Counter[Result]
 ) -> None:
     """Run until all is done, or with `settings.follow` until `stop` is set. Adds to `counts`."""
+    settings = settings.model_copy(update={"kafka": None})
     check_inputs(job.inputs, job.columns)
     _check_outputs(job)
     with open_database(settings.data_dir) as db, _only_run(settings.data_dir):

@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+import sqlite3
 import sys
 from importlib import import_module
 
@@ -24,6 +25,6 @@ def main() -> None:
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     try:
         load_commands()(prog_name="newsift")
-    except (NewsiftError, OSError) as error:
+    except (NewsiftError, OSError, sqlite3.OperationalError) as error:
         say(f"Error: {error}", "red")
         sys.exit(1)

@@ -25,7 +25,6 @@ def demo(settings: Settings) -> None:
         feed, rejected = Path(scratch, "feed.jsonl"), Path(scratch, "rejected.jsonl")
         own = {
             "data_dir": Path(scratch, "data"),
-            "kafka": None,
             "follow": False,
             "allow_network": ["127.0.0.1/32"],
             "host_delay": 0.1,

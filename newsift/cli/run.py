@@ -52,7 +52,12 @@ def run_with_progress(job: "Job", settings: Settings) -> Counter[Result]:
     finally:
         if HEALTH.started:
             say(f"{describe_run(counts)}.")
-    if Funnel.of(counts).dead_letters:
+    funnel = Funnel.of(counts)
+    if funnel.seen and not funnel.forwarded:
+        say(
+            f"{settings.data_dir} remembers earlier runs. `newsift tail` prints their feed."
+        )
+    if funnel.dead_letters:
         say("See what failed with `newsift dead-letters list`.", "yellow")
     if signal and not settings.follow:
         say("Stopped early. Run the same command again to go on.", "yellow")
