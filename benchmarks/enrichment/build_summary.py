@@ -9,7 +9,7 @@ from nltk.stem.porter import PorterStemmer
 from sklearn.neural_network import MLPRegressor
 
 from benchmarks.data import read_rows
-from newsift_enricher.sentences import is_prose, split_sentences
+from newsift_enricher.sentences import prose_of, split_sentences
 from newsift_enricher.summary import SENTENCES_COUNTED, pair_features, readable_pairs
 from newsift_enricher.words import count_rarities, words_of
 from newsift_shared.model_files import save_model
@@ -39,7 +39,7 @@ def build_summary(folder: Path) -> None:
     """Learn how much better than its article's average each pair of sentences scores."""
     features, gains = [], []
     for row in read_rows("summary/cnndm.train.jsonl.gz"):
-        prose = [each.text for each in split_sentences(row["text"], "en") if is_prose(each.text)]
+        prose = [each.text for each in prose_of(row["text"], split_sentences(row["text"], "en"))]
         texts = list(dict.fromkeys(prose[:SENTENCES_COUNTED]))
         if len(texts) > 2:
             pairs, bags, wanted = readable_pairs(texts), list(map(bag, texts)), bag(row["summary"])

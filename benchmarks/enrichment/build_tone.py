@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +11,31 @@ from newsift_enricher.embedding import CLOSE
 from newsift_enricher.training.examples import embed_all, one_hot
 from newsift_enricher.training.fitting import fit_meaning, principal_axes
 from newsift_enricher.training.labels import assemble
+from newsift_shared.encoders import Vectors
 from newsift_shared.model_files import save_model
 from newsift_shared.settings import Settings
 
 TRAINING = "model-labelled/tone.train.jsonl.gz"
 STORY_DIMENSIONS = 384
+FAINT = 0.4
+# How far each model leans to its rarer labels, and to "neutral". Chosen on held-out training rows
+# and SemEval's trial set, whose raters want a strong valence but a faint emotion.
+LEANS = {"category": (0, 0), "sentiment": (0, 0.1), "emotion": (0.3, 0)}
+
+
+def with_faint_emotions(rows: list[dict[str, Any]], names: list[str], targets: Vectors) -> Vectors:
+    """Good news with no marked emotion is still a little joyful, and bad news a little sad."""
+    softened = targets.copy()
+    for row, target in zip(rows, softened, strict=True):
+        source, share = row["emotion"], FAINT
+        if source == "love":
+            other, share = "joy", FAINT / 2
+        elif source == "neutral" and row["sentiment"] != "neutral":
+            other = "joy" if row["sentiment"] == "positive" else "sadness"
+        else:
+            continue
+        target[[names.index(source), names.index(other)]] = 1 - share, share
+    return softened
 
 
 def build_labels(folder: Path) -> None:
@@ -22,8 +43,10 @@ def build_labels(folder: Path) -> None:
     vectors = embed_all(CLOSE, (row["text"] for row in rows), Settings())
     for kind in ("category", "sentiment", "emotion"):
         names, targets = one_hot([row[kind] for row in rows])
-        part = fit_meaning(vectors, targets)
-        lean = -0.5 * part.offsets * (kind == "emotion")
+        wanted = with_faint_emotions(rows, names, targets) if kind == "emotion" else targets
+        part = fit_meaning(vectors, wanted)
+        rarer, neutral = LEANS[kind]
+        lean = neutral * np.float32(np.array(names) == "neutral") - rarer * part.offsets
         header = {"labels": names, "view": asdict(CLOSE), "terms": [], "languages": ["en"]}
         part = part._replace(offsets=part.offsets + lean)
         trained = assemble({**header, "reads_whole": False}, [part], part.held_out + lean, targets)

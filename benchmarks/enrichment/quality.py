@@ -73,7 +73,10 @@ def bias() -> Results:
 
 def entities() -> Results:
     name = "entities/conllpp.test"
-    yield "the field", evaluate("entities", examples("entities", name), Settings())
+    test = examples("entities", name)
+    yield "the field, language detected", evaluate("entities", test, Settings())
+    english = [e._replace(content=e.content.model_copy(update={"language": "en"})) for e in test]
+    yield "the field, language given", evaluate("entities", english, Settings())
     rows, tagger = read_rows(f"{name}.jsonl.gz"), load_tagger(Settings())
     wanted = [{(e["start"], e["end"], e["type"]) for e in row["entities"]} for row in rows]
     found = [find_mentions(row["text"], tagger) for row in rows]

@@ -71,7 +71,7 @@ def _add_train(kind: str) -> None:
         log_for_people()
         examples = without_repeats(read_examples(kind, files, parse_overrides(column)))
         folder.mkdir(parents=True, exist_ok=True)
-        say(f"Training on {len(examples):,} different rows...")
+        say(f"Training on {len(examples):,} different rows, at about 25 a second on each core...")
         if kind == "author":
             trained = train_authors(examples)
         elif kind == "bias":

@@ -28,7 +28,7 @@ class View:
 CLOSE = View("intfloat/e5-base-v2", (10, 12), 64, prefix="query: ")
 # Style shows best a little below the last layer.
 STYLE = View(CLOSE.encoder, (10,), 64, CLOSE.prefix)
-# An eighth of the cost a token, for the large tables that users train on.
+# An eighth of the cost a token, for the large corpora that topics are made from.
 QUICK = View("sentence-transformers/all-MiniLM-L6-v2", (6,), 128)
 # One layer is cheap enough for every sentence of an article.
 GLANCE = View(QUICK.encoder, (1,), 64)

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from newsift_enricher.embedding import Embedder
-from newsift_enricher.sentences import Sentence, is_prose, split_sentences
+from newsift_enricher.sentences import Sentence, is_prose, prose_of, split_sentences
 from newsift_enricher.summary import pick_summary
 from newsift_shared import limits
 from newsift_shared.encoders import Vectors
@@ -38,7 +38,7 @@ class Reading:
     @cached_property
     def prose(self) -> list[Sentence]:
         """The sentences less headings, captions and bylines; all, if that would leave none."""
-        prose = [each for each in self.sentences if is_prose(each.text) and each.text != self.title]
+        prose = [each for each in prose_of(self.text, self.sentences) if each.text != self.title]
         return prose or self.sentences
 
     @cached_property

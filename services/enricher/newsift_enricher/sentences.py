@@ -1,7 +1,7 @@
 """Sentences with their places in the text, and which of them are the article's own prose."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sentencex import segment
@@ -10,6 +10,7 @@ from sentencex import segment
 MAX_SENTENCE_CHARACTERS = 1_000
 MAX_PARAGRAPH_CHARACTERS = 20_000
 MIN_PROSE_CHARACTERS = 25
+MAX_CAPTION_CHARACTERS, MAX_CREDIT_CHARACTERS = 400, 80
 
 # A line that goes on in lower case was only wrapped.
 PARAGRAPH = re.compile(r"\S[^\r\n]*(?:(?<![.!?:\"”])\r?\n(?=[a-z])[^\r\n]+)*")
@@ -43,6 +44,10 @@ FURNITURE = re.compile(
     r"|\bstay up to date (?:on|with) the latest|\bwe may (?:earn|receive) a\b"
     r"|https?://|pic\.twitter| \| |»$|\bjavascript\b.{0,40}\b(?:enable|browser)",
     re.IGNORECASE,
+)
+CREDIT = re.compile(
+    r"(?:Getty Images|\bAP Photo|\b(?:Photo(?:graph)?|Foto|Bild|Credit):|\(Photo|REUTERS/"
+    r"|/(?:Reuters|AFP|AP|EPA|dpa)\b)[^.]*\W*$"
 )
 BYLINE = re.compile(
     rf"^\W{{0,2}}(?:(?:By|BY|Von|Par) {_NAME} {_NAME}(?:\s*$|\s*[,|.]| and | {_NAME})"
@@ -82,6 +87,20 @@ def _spans(text: str, start: int, end: int, language: str) -> Iterator[tuple[int
             stop = min(part + MAX_SENTENCE_CHARACTERS, start)
             if not text[part:stop].isspace():
                 yield part, stop
+
+
+def prose_of(text: str, sentences: Iterable[Sentence]) -> list[Sentence]:
+    """Keep the prose. A short paragraph that ends in a picture's credit is all caption."""
+    kept: list[Sentence] = []
+    for sentence in sentences:
+        if CREDIT.search(sentence.text[-MAX_CREDIT_CHARACTERS:]):
+            earliest = max(0, sentence.start - MAX_CAPTION_CHARACTERS)
+            line_break = text.rfind("\n", earliest, sentence.start)
+            while (line_break >= 0 or not earliest) and kept and kept[-1].start > line_break:
+                kept.pop()
+        elif is_prose(sentence.text):
+            kept.append(sentence)
+    return kept
 
 
 def is_prose(sentence: str) -> bool:

@@ -6,10 +6,11 @@ filed under its most telling words. Every key expires with the window.
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -27,7 +28,10 @@ ID_BYTES = 8
 INDEX_WORDS = 12
 STORIES_PER_WORD = 32
 STORIES_COMPARED = 12
-MIN_SIMILARITY = 0.39
+# The bar for joining a story rises with the likeness of the next few: in a crowded subject, more
+# must be shared. It rises only so far, or an event that has split once would go on splitting.
+BASE_BAR, CROWDING = 0.27, 0.5
+RIVALS, LEAST_RIVALRY, MOST_RIVALRY = 4, 0.15, 0.35
 
 
 class Placement(NamedTuple):
@@ -62,7 +66,7 @@ class Stories:
             if abs(signature.time - story.time) <= window
         }
         chosen = max(similarities, key=similarities.__getitem__, default=own)
-        if similarities.get(chosen, 0) < MIN_SIMILARITY:
+        if similarities.get(chosen, 0) < _bar(similarities.values()):
             chosen = own
         story = signature if chosen == own else known[chosen].joined_by(signature)
 
@@ -90,6 +94,13 @@ def passing_stories(settings: Settings) -> Iterator[Stories]:
     with TemporaryDirectory(prefix="newsift-") as folder, open_database(Path(folder)) as db:
         db.execute("PRAGMA synchronous = OFF")
         yield Stories(SqliteState(db), settings)
+
+
+def _bar(similarities: Iterable[float]) -> float:
+    rivals = [*sorted(similarities, reverse=True)[1:], *[0.0] * RIVALS][:RIVALS]
+    return BASE_BAR + CROWDING * min(
+        fmean(max(each, LEAST_RIVALRY) for each in rivals), MOST_RIVALRY
+    )
 
 
 def _key(story_id: str) -> str:

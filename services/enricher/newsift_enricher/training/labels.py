@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from newsift_enricher.embedding import CLOSE, QUICK, View
+from newsift_enricher.embedding import CLOSE
 from newsift_enricher.reading import Reading
 from newsift_enricher.training.examples import (
     Example,
@@ -37,20 +37,17 @@ def train_labels(kind: str, examples: Sequence[Example], settings: Settings) -> 
     texts = [each.whole if kind == "category" else each.summary or each.title for each in readings]
     labels = [example.labels[0] for example in examples]
     languages = languages_of(Counter(example.content.language for example in examples))
-    view = QUICK if kind == "category" else CLOSE
-    trained = fit_classifier(texts, labels, view, settings)
+    trained = fit_classifier(texts, labels, settings)
     trained.header.update(languages=languages, reads_whole=kind == "category")
     return trained
 
 
-def fit_classifier(
-    texts: Sequence[str], labels: Sequence[str], view: View, settings: Settings
-) -> Trained:
+def fit_classifier(texts: Sequence[str], labels: Sequence[str], settings: Settings) -> Trained:
     """Fit both parts, and mix them in the measure that does best on held-out rows."""
     names, targets = one_hot(labels)
     wording = fit_wording(texts, targets)
     rows = fair_sample(labels, MAX_ENCODED)
-    meaning = fit_meaning(embed_all(view, (texts[row] for row in rows), settings), targets[rows])
+    meaning = fit_meaning(embed_all(CLOSE, (texts[row] for row in rows), settings), targets[rows])
 
     def mixed(share: float) -> Vectors:
         return meaning.held_out * (1 - share) + wording.held_out[rows] * share
@@ -59,7 +56,7 @@ def fit_classifier(
     shares = (tenths / 10 for tenths in range(1, 10))
     share = min(shares, key=lambda each: fit_confidence(mixed(each), targets[rows])[1])
     parts = [meaning.scaled(1 - share), wording.scaled(share)]
-    header = {"labels": names, "view": asdict(view), "terms": ["words"]}
+    header = {"labels": names, "view": asdict(CLOSE), "terms": ["words"]}
     return assemble(header, parts, mixed(share), targets[rows])
 
 

@@ -1,0 +1,78 @@
+"""Stories among many open ones, and topics on a large corpus."""
+
+import asyncio
+import random
+import resource
+import sys
+import time
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from benchmarks.enrichment.cache import remember_embeddings
+from benchmarks.enrichment.quality import examples
+from newsift_enricher.embedding import unit
+from newsift_enricher.reading import Reading
+from newsift_enricher.signature import Signature, telling_words
+from newsift_enricher.story import passing_stories
+from newsift_enricher.training.evaluation import values_of
+from newsift_enricher.training.examples import Example
+from newsift_enricher.training.measures import b_cubed
+from newsift_enricher.training.topics import train_topics
+from newsift_shared.messages import Content
+from newsift_shared.settings import Settings
+
+CROWDS = (0, 3_000, 30_000)
+CORPUS = 100_000
+
+
+def bystanders() -> Iterator[Signature]:
+    """Real words, which crowd the index, with random meanings, so that each founds a story."""
+    names = ("stories/allsides.train", "category/agnews.train", "category/agnews.test")
+    rows = [each for name in names for each in examples("story", name)]
+    words = [telling_words(Reading(each.content)) for each in rows]
+    generator = np.random.default_rng(0)
+    while True:
+        for row in generator.permutation(len(words)):
+            yield Signature(time.time(), words[row], unit(generator.normal(size=384)) * 0.01)
+
+
+async def among_others(test: Sequence[Example], crowd: int, others: Iterator[Signature]) -> None:
+    reports = list(zip(values_of("story", test, Settings()), test, strict=True))
+    random.Random(0).shuffle(reports)
+    groups, spent = [], 0.0
+    with passing_stories(Settings()) as stories:
+        for row, (signature, _) in enumerate(reports):
+            for other in range(crowd // len(reports)):
+                await stories.add(f"{row} {other}", next(others))
+            start = time.process_time()
+            groups.append((await stories.add(str(row), signature)).id)
+            spent += time.process_time() - start
+    score = b_cubed([each.labels[0] for _, each in reports], groups)[2]
+    print(f"among {crowd:>6,} others: B-cubed F1 {score:.3f}, {spent / len(reports) * 1e3:.2f} ms")
+
+
+def stories() -> None:
+    test, others = examples("story", "stories/allsides2021.test"), bystanders()
+    for crowd in CROWDS:
+        asyncio.run(among_others(test, crowd, others))
+
+
+def topics() -> None:
+    """Each text joins a real opening, whose embedding is cached, to the end of another article."""
+    real, choose = [e.content for e in examples("topics", "category/bbc.train")], random.Random(0)
+
+    def corpus() -> Iterator[Content]:
+        for _ in range(CORPUS):
+            one, other = choose.sample(real, 2)
+            yield one.model_copy(update={"text": f"{one.text[:900]} {other.text[-3000:]}"})
+
+    trained, _ = train_topics(corpus(), Settings())
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    print(f"{trained.note}\n{CORPUS:,} articles: peak memory {peak:,} MB")
+
+
+if __name__ == "__main__":
+    remember_embeddings()
+    for part in sys.argv[1:] or ("topics", "stories"):
+        {"topics": topics, "stories": stories}[part]()

@@ -1,0 +1,80 @@
+"""`newsift enrich`, and the plug-in that the manual shows."""
+
+import json
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from newsift.enriching import enrich_table
+from newsift_enricher.frame import BUILT_IN, load_enricher
+from newsift_shared.errors import NewsiftError
+from newsift_shared.settings import Settings
+from tests.enricher.samples import FLOOD, FLOOD_AGAIN, GERMAN, write_rows
+from tests.support import json_lines, newsift
+
+ROOT = Path(__file__).parents[2]
+SAMPLE = ROOT / "examples" / "reading_time"
+
+
+def install(folder, points):
+    """Leave what pip would leave of a package with these entry points."""
+    about = folder / "sample-1.0.dist-info"
+    about.mkdir()
+    (about / "METADATA").write_text("Metadata-Version: 2.1\nName: sample\nVersion: 1.0\n")
+    lines = "".join(f"{name} = {target}\n" for name, target in points.items())
+    (about / "entry_points.txt").write_text(f"[newsift.enrichments]\n{lines}")
+
+
+async def enriched(path, **settings):
+    lines = []
+    await enrich_table(str(path), {}, Settings(**settings), lines.append)
+    return [json.loads(line, parse_constant=pytest.fail) for line in lines]
+
+
+def test_rows_come_back_in_order_with_the_plug_ins_field_and_without_torch(tmp_path):
+    project = tomllib.loads((SAMPLE / "pyproject.toml").read_text())["project"]
+    install(tmp_path, project["entry-points"]["newsift.enrichments"])
+    # The first use converts the encoders, which does take torch.
+    load_enricher(Settings())
+    (tmp_path / "torch.py").write_text("raise SystemExit('torch was imported')")
+    rows = [{"title": t, "text": text, "mine": [1]} for t, text in (FLOOD, GERMAN, FLOOD_AGAIN)]
+    table = write_rows(tmp_path / "news.jsonl", rows)
+    out = json_lines(newsift("enrich", table, env={"PYTHONPATH": f"{tmp_path}:{SAMPLE}"}).stdout)
+    flood, german, again = (row.pop("enrichment") for row in out)
+    assert out == rows
+    assert list(flood) == [*BUILT_IN, "reading_time"]
+    assert again["story"] == {"id": flood["story"]["id"], "first": False}
+    assert (german["category"], german["reading_time"]) == (None, {"seconds": 7})
+
+
+def test_the_manual_shows_the_sample_as_it_is():
+    manual = (ROOT / "docs" / "enrichment.md").read_text(encoding="utf-8")
+    assert (SAMPLE / "reading_time.py").read_text() in manual
+    assert (SAMPLE / "pyproject.toml").read_text().split("\n\n")[-1] in manual
+
+
+def test_a_broken_plug_in_is_named_and_can_be_skipped(tmp_path, monkeypatch):
+    install(tmp_path, {"odd": "no_such_module:load"})
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(NewsiftError, match="plug-in odd could not start"):
+        load_enricher(Settings(skip_enrichments=list(BUILT_IN)))
+    assert load_enricher(Settings(skip_enrichments=[*BUILT_IN, "odd"])).versions == {}
+
+
+async def test_an_odd_row_keeps_its_place(tmp_path):
+    table = tmp_path / "odd.jsonl"
+    table.write_text(
+        '{"text":"Stocks fall","n":NaN}\n{"text":\n{"text":null}\n{"text":"\\ud83d a"}\n'
+    )
+    short, broken, empty, half = await enriched(table)
+    assert (short["n"], short["enrichment"]["category"]["label"]) == (None, "economy")
+    assert broken["enrichment"] is None and "line 2" in broken["error"]
+    assert set(empty["enrichment"].values()) == {None}
+    assert half["text"] == "\ud83d a"
+
+
+async def test_a_stated_language_is_believed(tmp_path):
+    rows = [{"text": FLOOD[1], "language": tag} for tag in ("en-GB", "fr", "English", "")]
+    out = await enriched(write_rows(tmp_path / "news.jsonl", rows))
+    assert [bool(row["enrichment"]["keywords"]) for row in out] == [True, False, True, True]

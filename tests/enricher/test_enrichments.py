@@ -1,0 +1,126 @@
+"""The shipped enrichments, with their real encoders."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from newsift_enricher.frame import BUILT_IN, Enricher, load_enricher
+from newsift_enricher.shipped import SHIPPED
+from newsift_enricher.step import Step
+from newsift_shared.enrichment import Enrichment
+from newsift_shared.errors import NewsiftError
+from newsift_shared.limits import MEGABYTE
+from newsift_shared.settings import Settings
+from tests.enricher.samples import FINAL, FLOOD, GERMAN, OTHER_FLOOD, content
+
+RANT = "The senator's disgraceful, cynical scheme is yet another shameless betrayal of voters."
+
+
+@pytest.fixture(scope="module")
+def enricher():
+    return load_enricher(Settings())
+
+
+def enrich(enricher, *sample, **more):
+    enrichment, failed, _ = enricher.enrich(content(sample, **more))
+    assert failed == []
+    return enrichment
+
+
+def test_a_report_gets_every_field(enricher):
+    flood = enrich(enricher, *FLOOD)
+    assert flood.summary.startswith("At least 12 people died")
+    assert flood.category.label == "disaster"
+    assert flood.sentiment.headline.label == flood.sentiment.summary.label == "negative"
+    assert flood.emotion.headline.label in ("sadness", "fear")
+    assert flood.bias == []
+    names = {(entity.text, entity.type) for entity in flood.entities}
+    assert names >= {
+        ("Joana Teles", "person"),
+        ("Portugal", "place"),
+        ("Red Cross", "organisation"),
+    }
+    assert "Kessa River" in flood.keywords
+    assert flood.topic is flood.likely_author is None
+
+
+def test_a_headline_alone_is_enough(enricher):
+    final = enrich(enricher, FINAL[0], "")
+    assert final.category.label == "sport"
+    assert (final.sentiment.headline.label, final.emotion.headline.label) == ("positive", "joy")
+    assert final.summary is final.sentiment.summary is final.bias is None
+
+
+def test_an_unknown_language_gets_null(enricher):
+    german = enricher.enrich(content(GERMAN, "de"))
+    assert german.enrichment.model_dump(exclude_none=True).keys() == {"summary"}
+    assert german.story_signature is None
+    assert enrich(enricher, *FLOOD, language=None) == Enrichment()
+
+
+def test_bias_points_at_the_writers_own_sentence(enricher):
+    text = f"  The bill passed on Monday by 52 votes to 48.\n\n{RANT} It takes effect in May."
+    (span,) = enrich(enricher, None, text).bias
+    assert text[span.start : span.end] == RANT
+    assert "content" in span.types
+
+
+def test_every_rant_is_flagged_however_many(enricher):
+    rants = [RANT.replace("senator", who) for who in ("mayor", "governor", "minister", "party")]
+    assert len(enrich(enricher, None, " ".join(rants)).bias) == len(rants)
+
+
+def test_a_quoted_rant_is_not_bias(enricher):
+    assert enrich(enricher, None, f"Her rival was blunt. “{RANT} {RANT}”").bias == []
+
+
+def test_names_come_whole_once_and_without_titles(enricher):
+    lead = "Sen. Maria Okafor met Rep. Tom Lindqvist at the U.N. in Geneva on Monday."
+    names = [each.text for each in enrich(enricher, "Okafor visits Geneva", lead).entities]
+    assert names == ["Maria Okafor", "Tom Lindqvist", "U.N.", "Geneva"]
+
+
+def test_a_result_depends_on_its_article_alone(enricher):
+    samples = [FLOOD, FINAL, OTHER_FLOOD]
+    alone = [enrich(enricher, *sample) for sample in samples]
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(lambda each: enrich(enricher, *each), samples[::-1])) == alone[::-1]
+
+
+@settings(max_examples=30)
+@given(st.none() | st.text(max_size=30), st.text(max_size=100))
+def test_no_text_makes_an_enrichment_fail(enricher, title, text):
+    for span in enrich(enricher, title, text).bias or ():
+        assert 0 <= span.start < span.end <= len(text)
+
+
+@pytest.mark.parametrize("piece", ["a", "A. ", '"', "Ab ", "‘a ", ", x said", "-\n", "A-"])
+def test_the_longest_and_dullest_texts_are_enriched(enricher, piece):
+    enrichment = enrich(enricher, (piece * 1000)[:1000], piece * 100_000)
+    assert len(enrichment.model_dump_json()) < 10_000
+
+
+@pytest.mark.parametrize(
+    "run", [lambda _: 1 / 0, lambda _: object(), lambda _: float("nan"), lambda _: "x" * 40_000]
+)
+def test_a_failure_costs_only_its_own_field(run):
+    steps = {"broken": Step(run), "summary": Step(lambda reading: reading.summary)}
+    enrichment, failed, _ = Enricher(steps).enrich(content(FLOOD))
+    assert (failed, enrichment.broken) == (["broken"], None)
+    assert enrichment.summary
+
+
+def test_enrichments_can_be_switched_off():
+    assert load_enricher(Settings(skip_enrichments="all")).versions == {}
+    others = [name for name in BUILT_IN if name != "keywords"]
+    assert load_enricher(Settings(skip_enrichments=others)).versions.keys() == {"keywords"}
+    with pytest.raises(NewsiftError, match="no enrichment 'bais'"):
+        load_enricher(Settings(skip_enrichments="bais"))
+    with pytest.raises(NewsiftError, match="needs the story"):
+        load_enricher(Settings(skip_enrichments="story", max_per_story=1))
+
+
+def test_the_shipped_weights_stay_small():
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 18 * MEGABYTE

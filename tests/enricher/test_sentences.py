@@ -1,0 +1,88 @@
+"""Sentences, summaries, quotations and key phrases: the parts that need no encoder."""
+
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from newsift_enricher.keywords import keywords_of
+from newsift_enricher.sentences import split_sentences
+from newsift_enricher.voice import own_voice
+from tests.enricher.samples import FLOOD, reading
+
+NEWS = "Several thousand teachers marched to the capitol on Tuesday."
+MORE = "Schools in forty districts were closed for the day."
+
+
+@given(st.text('Aab .!?\n\r"“”(—)é😀', max_size=200))
+def test_sentences_are_ordered_parts_of_the_text(text):
+    sentences = split_sentences(text, "en")
+    assert all(each.text == " ".join(text[each.start : each.end].split()) for each in sentences)
+    assert all(one.end <= other.start for one, other in pairwise(sentences))
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "WASHINGTON (AP) — ",
+        "LONDON, March 3 (Reuters) - ",
+        "(CNN) -- ",
+        "Dekalb, Ill. — ",
+        "Indianapolis – ",
+        "By Ann Lee\n",
+        "Pictured right, a teacher holds a sign outside the capitol.\n",
+        "Teachers gather outside the capitol on Tuesday. Photo: Ann Lee/Getty Images\n",
+        "Teachers gather outside the capitol on Tuesday. (AP Photo/Ann Lee)\n",
+        "Sign up for our newsletter about teachers and schools.\n",
+    ],
+)
+def test_a_summary_has_no_dateline_or_caption(opening):
+    assert reading(f"{opening}{NEWS} {MORE}").summary == f"{NEWS} {MORE}"
+
+
+def test_a_summary_is_two_of_the_articles_sentences():
+    article = reading(FLOOD[1], FLOOD[0])
+    chosen = [each.text for each in article.sentences if each.text in article.summary]
+    assert len(chosen) == 2
+    assert " ".join(chosen) == article.summary
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"This is a vile and stupid law," the mayor said.',
+        "“This is a vile law. It is a stupid one as well. It must go at once.”",
+        "‘This is a vile law and it’s a stupid one,’ she said.",
+        '"This is a vile law. Its quotation goes on in the next paragraph.',
+        "It is a vile and stupid law, the mayor said on Monday.",
+        "Mayor Ann Lee said that it is a vile and stupid law.",
+        "ANN LEE: It is a vile law. It is a stupid one as well.",
+    ],
+)
+def test_what_others_say_is_not_the_writers_voice(text):
+    assert [
+        own for _, own in own_voice(text + "\n" + NEWS, reading(f"{text}\n{NEWS}").sentences)
+    ] == [NEWS]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'The so-called "experts" got it wrong again.',
+        "The mayor's plan isn't worth the voters' time.",
+        "Many said that it is a vile and stupid law.",
+    ],
+)
+def test_scare_quotes_apostrophes_and_vague_sources_are_the_writers(text):
+    assert [own for _, own in own_voice(text, reading(text).sentences)] == [text]
+
+
+def test_key_phrases_keep_a_name_whole_and_drop_its_rank():
+    text = (
+        "Home Secretary Priya Venkat banned lead shot on Monday. Venkat said lead shot poisons "
+        "swans. Her husband Arun Venkat keeps swans. Venkat expects appeals."
+    )
+    keywords = keywords_of(reading(text))
+    assert {"Priya Venkat", "lead shot", "swans"} <= set(keywords)
+    assert not {"Venkat", "Arun Venkat", "Monday"} & set(keywords)
