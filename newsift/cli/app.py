@@ -1,5 +1,8 @@
 """The command and its groups. Each other module here adds its own commands to them."""
 
+from importlib.metadata import version
+from typing import Annotated
+
 import typer
 
 app = typer.Typer(
@@ -8,6 +11,21 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"newsift {version('newsift')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    asked: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def group(name: str, description: str, panel: str) -> typer.Typer:

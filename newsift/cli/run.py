@@ -30,7 +30,7 @@ STAGE_FLAGS = (
     *(CrawlerSettings, ExtractorSettings, ClassifierSettings, EnricherSettings),
 )
 INPUTS = typer.Argument(
-    metavar="INPUT...",
+    metavar="INPUT",
     show_default=False,
     help="A URL (article, feed, sitemap, home page), a file (URL list, OPML, WARC, HTML, "
     "table of articles), a folder, or - for stdin.",

@@ -90,6 +90,17 @@ def test_rejects_are_judged_again_and_reach_the_feed_once(tmp_path):
     assert newsift("rejected", "replay", cwd=tmp_path).stderr.startswith("0 articles")
 
 
+def test_one_text_under_many_slugs_and_headlines_is_one_article(tmp_path):
+    titles = [f"Council closes Mill Street bridge{end}" for end in ("", " for months", " to cars")]
+    rows = [
+        {"url": f"https://sample.example/news/7/{t}", "title": t, "text": BRIDGE} for t in titles
+    ]
+    lines = "".join(json.dumps(row) + "\n" for row in rows)
+    done = newsift("run", "-", "--rejected", "no.jsonl", input=lines, cwd=tmp_path)
+    (first,) = json_lines(done.stdout)
+    assert [each["duplicate_of"] for each in records(tmp_path / "no.jsonl")] == [first["id"]] * 2
+
+
 def test_a_following_run_takes_submissions_and_keeps_its_folder_to_itself(site, tmp_path):
     out = tmp_path / "feed.jsonl"
     with start(tmp_path, "run", "--follow", *LOOPBACK, "--out", out) as process:

@@ -22,4 +22,8 @@ def test_the_demo_runs_from_the_wheel_alone(tmp_path):
     assert {name for name in packages if not name.startswith("newsift")} == set()
     # The working folder comes first on the path, so these packages hide the checkout's.
     assert {"newsift_shared", "newsift_crawler", "newsift_extractor"} <= packages
-    assert "Forwarded: 5" in newsift("demo", cwd=tmp_path / "site").stdout
+    # Users lack the development tools' packages, such as this one.
+    (tmp_path / "site" / "socks.py").write_text("raise ImportError")
+    done = newsift("demo", cwd=tmp_path / "site")
+    assert "Forwarded: 5" in done.stdout
+    assert "Warning" not in done.stderr

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from importlib import import_module
 from multiprocessing.context import SpawnContext, SpawnProcess
 from types import ModuleType
@@ -37,6 +38,8 @@ def prepare() -> None:
     threading.Thread(target=_die_with_parent, daemon=True).start()
     # trafilatura warns of every page that it finds empty; the rejection says so already.
     logging.disable()
+    # On import it also warns of download helpers that are missing, and that are never used here.
+    warnings.simplefilter("ignore")
     # trafilatura would import this, and NumPy with it, though only the parent detects languages.
     sys.modules["py3langid"] = None  # type: ignore[assignment]
     import_module("newsift_extractor.reading")
