@@ -18,6 +18,7 @@ from newsift_shared.runner import all_of
 from newsift_shared.settings import Settings
 
 T = TypeVar("T")
+Lane = asyncio.Queue[T | Rejected | Exception | None]
 
 ITEMS_AHEAD = 32
 PAGES_AHEAD = 4
@@ -53,14 +54,14 @@ class _Reader(Generic[T]):
 
     async def read(self, items: Iterator[Item], deliver: Callable[[T | Rejected], None]) -> None:
         """Give each item a lane for its results. Lanes fill side by side and empty in turn."""
-        lanes: asyncio.Queue[asyncio.Queue[T | Rejected | Exception | None] | None]
-        lanes = asyncio.Queue(ITEMS_AHEAD)
+        lanes: asyncio.Queue[Lane[T] | None] = asyncio.Queue(ITEMS_AHEAD)
         tasks: set[asyncio.Task[None]] = set()
 
         async def open_lanes() -> None:
             async for batch in batches(items):
                 for item in batch:
-                    await lanes.put(lane := asyncio.Queue(PAGES_AHEAD))
+                    lane: Lane[T] = asyncio.Queue(PAGES_AHEAD)
+                    await lanes.put(lane)
                     tasks.add(task := asyncio.create_task(self._fill(lane, item)))
                     task.add_done_callback(tasks.discard)
             await lanes.put(None)
@@ -79,7 +80,7 @@ class _Reader(Generic[T]):
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _fill(self, lane: asyncio.Queue[T | Rejected | Exception | None], item: Item) -> None:
+    async def _fill(self, lane: Lane[T], item: Item) -> None:
         try:
             async for page in self._pages(item):
                 await lane.put(page if isinstance(page, Rejected) else await self._result(page))

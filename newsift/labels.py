@@ -35,6 +35,8 @@ MEANINGS: dict[str, bool | None] = {
 }
 LABEL_NAMES = ("relevant", "is_relevant", "is_news", "relevance", "labels", "class", "target")
 CORRECTIONS_VERSION = 1
+# Labelled pages are held in memory.
+MAX_LABELS = 50_000
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ def read_labels(names: Sequence[str], overrides: Mapping[str, str]) -> Labels:
                     _add_correction(row, labels.by_id)
                 else:
                     _add_row(row, labels.by_id)
+                if len(labels.by_id) > MAX_LABELS:
+                    raise NewsiftError(f"There are more than {MAX_LABELS:,} labels. Give a sample.")
     if not labels.decided().by_id:
         raise NewsiftError(
             "No page is labelled news or not news. Give a table with a text or url column and a "

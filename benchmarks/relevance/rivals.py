@@ -29,7 +29,7 @@ def rules(trial: Trial) -> Iterator[Result]:
     tldextract.TLD_EXTRACTOR = TLDExtract(suffix_list_urls=(), cache_dir=None)
     passed: dict[str, dict[str | None, bool]] = {}
     for page in warc_pages("test"):
-        tree = load_html(page.body)
+        tree = load_html(page.body or b"")
         verdicts = {
             "og:type is article": "article" in _found(tree, OG_TYPE).lower(),
             "schema.org NewsArticle": bool(NEWS_ARTICLE.search(_found(tree, TYPE_DECLARATIONS))),
@@ -43,7 +43,8 @@ def rules(trial: Trial) -> Iterator[Result]:
 
 
 def sentence_embeddings(trial: Trial) -> Iterator[Result]:
-    """Fit one RBF SVM, which does better on these than a linear one."""
+    """Fit one RBF SVM on the pages. The articles have no description, and would double the cost."""
+    trial = Trial(*([r for r in rows if r.part == "pages"] for rows in (trial.train, trial.test)))
     sure = np.array([row.relevant is not None for row in trial.rows])
     variants = embed_with_minilm([a for a, keep in zip(trial.articles, sure, strict=True) if keep])
     for name, known in zip(("cut at 512 tokens", "averaged chunks"), variants, strict=True):

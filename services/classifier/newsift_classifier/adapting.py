@@ -26,7 +26,8 @@ OWN_GROUP = "your labels"
 # In log-odds: how far past the threshold a labelled page should end up.
 MARGIN = 2.0
 PENALTY = 2.0
-ANCHOR_WEIGHT = 0.05
+# With lighter anchors, labels that ask for more lift the hardest non-news pages as well.
+ANCHOR_WEIGHT = 2.0
 HARDEST_ANCHORS = 20
 MIN_LABELS_TO_REDEFINE = 20
 

@@ -18,5 +18,5 @@ def form_of(article: Article) -> str:
 
 def reduced(article: Article, form: str) -> Article:
     """Give the article as it would come in this form."""
-    losses = [{"page": PageFeatures()}, {"url": None}, {"title": None}][: FORMS.index(form)]
-    return article.model_copy(update={key: value for loss in losses for key, value in loss.items()})
+    losses = [("page", PageFeatures()), ("url", None), ("title", None)]
+    return article.model_copy(update=dict(losses[: FORMS.index(form)]))
