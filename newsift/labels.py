@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -25,8 +26,8 @@ from newsift_shared.urls import site_of, url_id
 
 T = TypeVar("T")
 
-YES = "true yes y 1 1.0 news relevant positive wahr ja vrai"
-NO = "false no n 0 0.0 -1 notnews nonnews notrelevant irrelevant negative other falsch nein faux"
+YES = "true yes y 1 news relevant positive wahr ja vrai"
+NO = "false no n 0 -1 notnews nonnews notrelevant irrelevant negative other falsch nein faux"
 EITHER = "either null none nan na unsure release analysis"
 MEANINGS: dict[str, bool | None] = {
     **dict.fromkeys([*KINDS, *NO.split()], False),
@@ -91,7 +92,9 @@ def _columns(overrides: Mapping[str, str]) -> Columns:
 
 def _meaning(row: Row, role: str) -> bool | None:
     value = row.get(role)
-    word = re.sub(r"(?<=\w)[\s_/-]+", "", str(value).strip().lower()).replace(",", ".")
+    word = re.sub(r"(?<=\w)[\s_/-]+", "", str(value).strip().lower())
+    with suppress(ValueError):
+        word = f"{float(str(value).replace(',', '.')):g}"
     if word not in MEANINGS:
         raise NewsiftError(
             f"{row.place} has the {role} {str(value)[:40]!r}. Use true or false (also yes/no, 1/0, "

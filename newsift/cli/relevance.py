@@ -76,7 +76,10 @@ def _adapt(labels: "Labels", settings: Settings) -> "Weights":
     from newsift_classifier.model import load_relevance
 
     model = load_relevance(settings)
-    results = _read(labels.decided(), settings, model.read_fully)
+    decided = labels.decided()
+    if undecided := len(labels.by_id) - len(decided.by_id):
+        say(f"Left out {undecided:,} pages whose label is empty or allows either verdict.")
+    results = _read(decided, settings, model.read_fully)
     examples = [(label, each) for label, each in results if not isinstance(each, Rejected)]
     if refused := len(results) - len(examples):
         say(f"Left out {refused:,} pages with no article to learn from.", "yellow")
@@ -107,7 +110,7 @@ def _train_anew(labels: "Labels", settings: Settings) -> "Weights":
     encoder = load_encoder(ENCODER, settings)
     results = _read(labels, settings, lambda article: article)
     examples = [Example(label, r if isinstance(r, Article) else None) for label, r in results]
-    say(f"Encoding {len(examples):,} pages and fitting, at about a minute per 1,000 and core...")
+    say(f"Encoding {len(examples):,} pages and fitting, which takes a minute or two per 1,000...")
     trained = train_model(examples, lambda articles: embed_all(encoder, articles))
     thresholds = pick_thresholds(trained.weights.negatives, settings.max_false_positive_rate)
     passed = (trained.scores[PAGE] >= thresholds[PAGE]).tolist()

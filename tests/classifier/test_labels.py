@@ -22,6 +22,7 @@ def correction(article, relevant, version=1):
         ("TRUE", "False", ""),
         ("1", "0", "NaN"),
         ("1,0", "0,0", "N/A"),
+        ("1.00E+00", "-1", "None"),
         ("Yes", "no", "either"),
         ("News", "Not news", "unsure"),
         ("relevant", "not_relevant", "null"),
