@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+# The tests start newsift many times, and compiling its libraries anew would double that cost.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo install test lint services-up services-down docs lock model bench
 
@@ -13,7 +15,8 @@ install: $(READY)  ## Put newsift and its development tools in .venv
 test: lint  ## Lint, check types, and run all tests, on real Kafka and Redis
 	$(BIN)/python -m tools.servers install
 	$(BIN)/python -m tools.deployment_tools
-	$(BIN)/pytest
+	$(BIN)/newsift demo > /dev/null  # fetches and converts the encoders, outside any test's time limit
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -37,6 +40,7 @@ model: $(READY)  ## Rebuild the shipped relevance model from BENCH_DATA
 	$(BIN)/python -m benchmarks.relevance.build
 
 bench: $(READY)  ## Measure speed and memory on BENCH_DATA
+	test -d build/benchmarks/train-only || $(BIN)/python -m benchmarks.relevance.build --train-only
 	$(BIN)/python -m benchmarks.speed
 
 $(READY): pyproject.toml requirements.lock

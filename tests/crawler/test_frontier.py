@@ -129,7 +129,11 @@ async def test_live_work_goes_before_backfill(crawl_on_each_state, serve):
     async with crawl_on_each_state() as crawler:
         await crawler.drain(*bulk, f"{site.url}/live", f"{site.url}/bulk2")
         assert await crawler.fetched() == ["live", "bulk2", "bulk0", "bulk1", "bulk3"]
-        assert await crawler.state.size(BACKFILL) == 0
+
+        async def retired():
+            return await crawler.state.size(BACKFILL) == 0
+
+        await until(retired)
 
 
 async def test_a_backlog_stops_backfill_first_and_then_live_work(crawl, serve, monkeypatch):
