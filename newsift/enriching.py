@@ -37,7 +37,7 @@ async def enrich_table(
     enricher = load_enricher(settings)
 
     def enrich(read: Read) -> tuple[Read, Enriched | None]:
-        return read, read[1] and enricher.enrich(read[1])
+        return read, enricher.enrich(read[1]) if read[1] else None
 
     counts: Counter[str] = Counter()
     reads = (

@@ -5,10 +5,11 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from nltk.stem.porter import PorterStemmer
+from nltk.stem.porter import PorterStemmer  # type: ignore[import-untyped]
 from sklearn.neural_network import MLPRegressor
 
 from benchmarks.data import read_rows
+from newsift_enricher.classifier import Arrays
 from newsift_enricher.sentences import prose_of, split_sentences
 from newsift_enricher.summary import SENTENCES_COUNTED, pair_features, readable_pairs
 from newsift_enricher.words import count_rarities, words_of
@@ -20,7 +21,7 @@ porter = cache(PorterStemmer().stem)
 def build_rarity(folder: Path) -> None:
     rows = read_rows("summary/cnndm.train.jsonl.gz") + read_rows("articles/train.jsonl.gz")
     known, unknown = count_rarities(row["text"][:4000] for row in rows)
-    arrays = {
+    arrays: Arrays = {
         "codes": np.array(list(known), dtype=np.uint32),
         "rarities": np.array(list(known.values()), dtype=np.float16),
     }

@@ -30,6 +30,7 @@ def test_sentences_are_ordered_parts_of_the_text(text):
         "(CNN) -- ",
         "Dekalb, Ill. — ",
         "Indianapolis – ",
+        "- ",
         "By Ann Lee\n",
         "Pictured right, a teacher holds a sign outside the capitol.\n",
         "Teachers gather outside the capitol on Tuesday. Photo: Ann Lee/Getty Images\n",

@@ -53,7 +53,7 @@ class Authors:
     anonymise: Anonymiser
 
     def scores(self, text: str) -> Vectors:
-        return self.model.file.arrays["offsets"] + wording_scores(self.model.file, text)
+        return wording_scores(self.model.file, text)
 
     def best(self, reading: Reading) -> str:
         """Name a writer whatever the doubt."""
@@ -70,10 +70,12 @@ class Authors:
 
 
 def load_authors(settings: Settings) -> Authors | None:
-    file = own_model("author", settings)
-    return file and Authors(Classifier(file, None, None), Anonymiser.of(file.header["labels"]))
+    if not (file := own_model("author", settings)):
+        return None
+    return Authors(Classifier(file, None, None), Anonymiser.of(file.header["labels"]))
 
 
 def load(settings: Settings) -> Step | None:
-    authors = load_authors(settings)
-    return authors and Step(authors.likely, authors.model.languages, authors.model.file.version)
+    if not (authors := load_authors(settings)):
+        return None
+    return Step(authors.likely, authors.model.languages, authors.model.file.version)

@@ -1,5 +1,7 @@
 """What an article is about: one of the 17 IPTC top-level topics, or of the user's own labels."""
 
+import numpy as np
+
 from newsift_enricher.classifier import Classifier, load_classifier
 from newsift_enricher.reading import Reading
 from newsift_enricher.shipped import chosen_model
@@ -19,4 +21,4 @@ def category_of(reading: Reading, model: Classifier) -> Label | None:
     whole = model.file.header["reads_whole"]
     parts = [reading.whole] if whole else [reading.title, reading.summary]
     scores = [model.scores(reading, part) for part in parts if has_words(part)]
-    return model.label(sum(scores[1:], scores[0]) / len(scores)) if scores else None
+    return model.label(np.mean(scores, axis=0)) if scores else None

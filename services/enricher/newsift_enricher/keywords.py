@@ -28,6 +28,7 @@ DATES = re.compile(
 )
 RANK = re.compile(
     r"President|Minister|Secretary|Administrator|Superintendent|Professor|Senator|Governor|Mayor"
+    r"|Justice|Defen[cs]e|Col|Gen|Dr|Rep|Sen|Gov"
     r"|Judge|Chancellor|Director|Speaker|Leader|Chair(?:man|woman)?|Officer|CEO|\w+-[a-z]+ed"
 )
 Phrase = tuple[str, ...]

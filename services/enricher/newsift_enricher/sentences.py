@@ -14,6 +14,7 @@ MAX_CAPTION_CHARACTERS, MAX_CREDIT_CHARACTERS = 400, 80
 
 # A line that goes on in lower case was only wrapped.
 PARAGRAPH = re.compile(r"\S[^\r\n]*(?:(?<![.!?:\"”])\r?\n(?=[a-z])[^\r\n]+)*")
+BULLET = re.compile(r"[-*•▪►] +")
 ENDS_SENTENCE = re.compile(r"[.!?。！？।؟][\s\"'”’“»«)\]」]{0,4}$")
 
 _NAME = r"[A-ZÀ-Ý][\w.'’]*"
@@ -75,6 +76,8 @@ def split_sentences(text: str, language: str) -> list[Sentence]:
 
 
 def _spans(text: str, start: int, end: int, language: str) -> Iterator[tuple[int, int]]:
+    if bullet := BULLET.match(text, start, end):
+        start = bullet.end()
     if dateline := DATELINE.match(text, start, min(end, start + 120)):
         start = dateline.end()
     for piece in segment(language, text[start:end]):

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -25,7 +26,7 @@ from newsift_shared.state.sqlite import SqliteState
 # Raise this when signatures change, so that old stories are left to expire.
 KEY_PREFIX = "story1"
 ID_BYTES = 8
-INDEX_WORDS = 12
+INDEX_WORDS, PAIRED_WORDS = 12, 6
 STORIES_PER_WORD = 32
 STORIES_COMPARED = 12
 # The bar for joining a story rises with the likeness of the next few: in a crowded subject, more
@@ -51,7 +52,7 @@ class Stories:
     async def place(self, article_id: str, signature: Signature) -> Placement:
         """Find the report's story, or found one. The caller makes the writes."""
         own = hashlib.blake2b(article_id.encode(), digest_size=ID_BYTES).hexdigest()
-        words = {f"{KEY_PREFIX}:w:{code:x}": weight for code, weight in signature.top(INDEX_WORDS)}
+        words = _index_keys(signature)
         index = dict(zip(words, await self.state.get(list(words)), strict=True))
         ids = list(dict.fromkeys([own, *_likeliest(index, words)]))
         stored = dict(zip(ids, await self.state.get([_key(each) for each in ids]), strict=True))
@@ -101,6 +102,14 @@ def _bar(similarities: Iterable[float]) -> float:
     return BASE_BAR + CROWDING * min(
         fmean(max(each, LEAST_RIVALRY) for each in rivals), MOST_RIVALRY
     )
+
+
+def _index_keys(signature: Signature) -> dict[str, float]:
+    """In a busy stream a word's list soon turns over, but a pair of words stays rare."""
+    pairs = combinations(sorted(signature.top(PAIRED_WORDS)), 2)
+    weights = {f"{code:x}": weight for code, weight in signature.top(INDEX_WORDS)}
+    weights |= {f"{a:x}+{b:x}": min(one, other) for (a, one), (b, other) in pairs}
+    return {f"{KEY_PREFIX}:w:{name}": weight for name, weight in weights.items()}
 
 
 def _key(story_id: str) -> str:
