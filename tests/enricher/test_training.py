@@ -14,7 +14,7 @@ from newsift.enrichment_rows import read_examples
 from newsift_enricher.author import Anonymiser
 from newsift_enricher.embedding import unit
 from newsift_enricher.frame import built_in_loader
-from newsift_enricher.training.topics import split_oversized
+from newsift_enricher.training.topics import choose_count, split_oversized
 from newsift_shared.errors import NewsiftError
 from newsift_shared.settings import Settings
 from tests.enricher.samples import FLOOD, FLOOD_AGAIN, SUBJECTS, reading, subject_rows, write_rows
@@ -116,6 +116,12 @@ def test_topics_are_found_named_mapped_and_assigned(command, tmp_path):
     assert set(topic.words[:4]) <= set(SUBJECTS["medicine"].split())
     page = html.parse(tmp_path / "topics.html")
     assert (len(page.xpath("//circle")), page.xpath("//script")) == (len(rows), [])
+
+
+def test_a_small_corpus_is_not_cut_into_crumbs():
+    generator = np.random.default_rng(0)
+    stories = np.repeat(generator.normal(size=(30, 24)), 5, axis=0)
+    assert choose_count(unit(stories + generator.normal(0, 0.3, stories.shape))) <= 7
 
 
 def test_an_oversized_cluster_is_split():

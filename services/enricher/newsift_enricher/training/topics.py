@@ -98,7 +98,9 @@ def choose_count(points: Vectors) -> int:
     sample = points[np.random.default_rng(0).permutation(len(points))[:TRIAL_ARTICLES]]
     distances = pairwise_distances(sample)
     scores = {}
-    for count in (each for each in COUNTS_TRIED if each * ARTICLES_PER_TOPIC <= len(sample)):
+    # In a small corpus, many tiny clusters look tight by chance.
+    most = min(len(sample) / ARTICLES_PER_TOPIC, max(6, (len(sample) / 3) ** 0.5))
+    for count in (each for each in COUNTS_TRIED if each <= most):
         labels = _k_means(sample, count).labels_
         if len(set(labels)) > 1:
             scores[count] = silhouette_score(distances, labels, metric="precomputed")
