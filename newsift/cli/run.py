@@ -54,9 +54,7 @@ def run_with_progress(job: "Job", settings: Settings) -> Counter[Result]:
             say(f"{describe_run(counts)}.")
     funnel = Funnel.of(counts)
     if funnel.seen and not funnel.forwarded:
-        say(
-            f"{settings.data_dir} remembers earlier runs. `newsift tail` prints their feed."
-        )
+        say(f"{settings.data_dir} remembers earlier runs. `newsift tail` prints their feed.")
     if funnel.dead_letters:
         say("See what failed with `newsift dead-letters list`.", "yellow")
     if signal and not settings.follow:

@@ -87,3 +87,13 @@ def test_key_phrases_keep_a_name_whole_and_drop_its_rank():
     keywords = keywords_of(reading(text))
     assert {"Priya Venkat", "lead shot", "swans"} <= set(keywords)
     assert not {"Venkat", "Arun Venkat", "Monday"} & set(keywords)
+
+
+@pytest.mark.parametrize("wrap", ["\n", "\r\n", "\n\n"])
+def test_a_wrapped_line_does_not_end_its_sentence(wrap):
+    text = f"Results{wrap}eBay said that sales rose{wrap}in every region. Shares fell."
+    assert [sentence.text for sentence in split_sentences(text, "en")] == [
+        "Results",
+        "eBay said that sales rose in every region.",
+        "Shares fell.",
+    ]

@@ -24,7 +24,9 @@ def blocks(page, language):
 
 def shown_commands(page):
     lines = "".join(blocks(page, "(?:sh|bash|console)")).replace("\\\n", " ").splitlines()
-    found = (re.search(r"(?:^|(?<!-n)[ /])newsift ([^|>&;]+)", line.split(" #")[0]) for line in lines)
+    found = (
+        re.search(r"(?:^|(?<!-n)[ /])newsift ([^|>&;]+)", line.split(" #")[0]) for line in lines
+    )
     return [shlex.split(each[1]) for each in found if each]
 
 

@@ -13,7 +13,7 @@ MIN_PROSE_CHARACTERS = 25
 MAX_CAPTION_CHARACTERS, MAX_CREDIT_CHARACTERS = 400, 80
 
 # A line that goes on in lower case was only wrapped.
-PARAGRAPH = re.compile(r"\S[^\r\n]*(?:(?<![.!?:\"”])\r?\n(?=[a-z])[^\r\n]+)*")
+PARAGRAPH = re.compile(r"\S[^\r\n]*(?:(?<![.!?:\"”])(?:\r?\n){1,2}(?=[a-z]+\b)[^\r\n]+)*")
 BULLET = re.compile(r"[-*•▪►] +")
 ENDS_SENTENCE = re.compile(r"[.!?。！？।؟][\s\"'”’“»«)\]」]{0,4}$")
 
@@ -80,11 +80,14 @@ def _spans(text: str, start: int, end: int, language: str) -> Iterator[tuple[int
         start = bullet.end()
     if dateline := DATELINE.match(text, start, min(end, start + 120)):
         start = dateline.end()
-    for piece in segment(language, text[start:end]):
+    # Line breaks within a paragraph only wrap it, but the segmenter would split at them.
+    origin, unwrapped = start, re.sub(r"[\r\n]", " ", text[start:end])
+    for piece in segment(language, unwrapped):
         words = piece.strip()
-        found = text.find(words, start, end)
-        if not words or found < 0:
+        place = unwrapped.find(words, start - origin)
+        if not words or place < 0:
             continue
+        found = origin + place
         start = found + len(words)
         for part in range(found, start, MAX_SENTENCE_CHARACTERS):
             stop = min(part + MAX_SENTENCE_CHARACTERS, start)

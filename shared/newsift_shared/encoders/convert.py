@@ -19,7 +19,7 @@ from newsift_shared.encoders.outliers import tame_outliers
 from newsift_shared.model_files import save_model
 
 
-class ChosenLayers(torch.nn.Module):
+class ChosenLayers(torch.nn.Module):  # type: ignore[misc]
     """One unpadded text needs no attention mask, which keeps the graph small."""
 
     def __init__(self, model: Any, layers: list[int]) -> None:

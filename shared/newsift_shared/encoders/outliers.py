@@ -17,7 +17,7 @@ SAMPLES = (
 )
 
 
-class ByChannel(torch.nn.Module):
+class ByChannel(torch.nn.Module):  # type: ignore[misc]
     """Move the size of channels that are large for every token into the weights."""
 
     def __init__(self, linear: Any, peaks: torch.Tensor) -> None:
@@ -30,7 +30,7 @@ class ByChannel(torch.nn.Module):
         return self.linear(states * self.inverse)
 
 
-class ByToken(torch.nn.Module):
+class ByToken(torch.nn.Module):  # type: ignore[misc]
     """Give each token a scale of its own, since some tokens are large in a few channels."""
 
     def __init__(self, linear: Any) -> None:
@@ -43,7 +43,7 @@ class ByToken(torch.nn.Module):
         return (states / scale) @ self.linear.weight.T * scale + self.linear.bias
 
 
-@torch.no_grad()
+@torch.no_grad()  # type: ignore[untyped-decorator]
 def tame_outliers(model: Any, tokenize: Callable[[str], list[int]]) -> None:
     """Rewrite the blocks of a BERT or RoBERTa model in place."""
     inputs: dict[Any, list[torch.Tensor]] = {}

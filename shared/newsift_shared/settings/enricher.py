@@ -24,7 +24,7 @@ class EnricherSettings(BaseModel):
         0.4, gt=0, lt=1, description="The least probability at which a sentence is flagged."
     )
     bias_patience: int = Field(
-        1,
+        2,
         ge=1,
         description="Stop reading an article's suspect sentences after this many in a row pass.",
     )
