@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from benchmarks.data import SCRATCH
@@ -27,6 +28,7 @@ class PerPage(NamedTuple):
     wall: float
     start_up_cpu: float
     megabytes: float
+    heap_megabytes: float
     lines: list[dict[str, Any]]
 
 
@@ -45,7 +47,9 @@ def per_page(command: str, pages: Sequence[Page], folder: Path, cores: int = 2) 
     count = len(pages) - WARM_UP_PAGES
     lines = [*map(json.loads, (place / "all" / "stdout").read_bytes().splitlines())]
     cpu, wall = (whole.cpu - few.cpu) / count, (whole.wall - few.wall) / count
-    return PerPage(cpu, wall, few.cpu - cpu * WARM_UP_PAGES, whole.megabytes, lines)
+    return PerPage(
+        cpu, wall, few.cpu - cpu * WARM_UP_PAGES, whole.megabytes, whole.heap_megabytes, lines
+    )
 
 
 def row(what: str, measured: str, target: str = "") -> None:
@@ -103,10 +107,19 @@ def main(folder: Path) -> None:
         row(f"Memory: {name}", f"{megabytes:,.0f} MB", limit)
     row("Memory: `newsift run`", f"{run.megabytes:,.0f} MB", "4,000 MB")
 
-    many = [*pages, *others][:MANY_PAGES]
-    large, small = per_page("run", many, folder), per_page("run", many[::10], folder)
-    time, memory = large.cpu / small.cpu, large.megabytes / small.megabytes
-    row("3,000 pages against 300", f"{time:.2f} × the time, {memory:.2f} × the memory", "1.1 ×")
+    growth([*pages, *others][:MANY_PAGES], folder)
+
+
+def growth(pages: Sequence[Page], folder: Path) -> None:
+    """Compare one run with ten runs over its tenths, so that both do the same pages."""
+    large = per_page("run", pages, folder)
+    tenths = [per_page("run", pages[start::10], folder) for start in range(10)]
+    time, heap, resident = (
+        getattr(large, name) / fmean(getattr(each, name) for each in tenths)
+        for name in ("cpu", "heap_megabytes", "megabytes")
+    )
+    figure = f"time {time:.2f} ×, heap {heap:.2f} ×, with mapped model files {resident:.2f} ×"
+    row("3,000 pages against 300", figure, "1.1 ×")
 
 
 if __name__ == "__main__":

@@ -41,7 +41,8 @@ def _trafilatura(page: Page) -> list[str]:
 
 
 def _newspaper(page: Page) -> None:
-    article = newspaper.Article(page.url, fetch_images=False, follow_meta_refresh=False)
+    # Left to detect the language, it stops at pages whose tokenizer is not installed.
+    article = newspaper.Article(page.url, language="en", fetch_images=False)
     article.download(input_html=(page.body or b"").decode(errors="replace"), ignore_read_more=True)
     article.parse()
 

@@ -14,7 +14,7 @@ spec:
           args: [serve, enricher, --port, "8000"]
           # Measured; see docs/deployment.md.
           resources:
-            requests: {cpu: 400m, memory: 640Mi}
+            requests: {cpu: 450m, memory: 704Mi}
             limits: {memory: 1536Mi}
 ---
 apiVersion: policy/v1

@@ -11,6 +11,7 @@ from importlib import import_module
 from multiprocessing.context import SpawnContext, SpawnProcess
 from types import ModuleType
 
+from newsift_extractor.memory import keep_heap_small
 from newsift_shared.messages import Article, Page, Rejected
 
 _starting = threading.Lock()
@@ -35,6 +36,7 @@ class WorkerContext(SpawnContext):
 
 
 def prepare() -> None:
+    keep_heap_small()
     threading.Thread(target=_die_with_parent, daemon=True).start()
     # trafilatura warns of every page that it finds empty; the rejection says so already.
     logging.disable()

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from pebble import ProcessExpired, ProcessPool
 
 from newsift_extractor.language import load_identifier, with_language
+from newsift_extractor.memory import keep_heap_small
 from newsift_extractor.worker import WorkerContext, prepare, read_in_time
 from newsift_shared.cpus import available_cpus
 from newsift_shared.messages import Article, Page, Rejected, rejection
@@ -102,6 +103,7 @@ class Pool:
 
 @asynccontextmanager
 async def open_pool(settings: Settings) -> AsyncIterator[Pool]:
+    keep_heap_small()
     await asyncio.to_thread(load_identifier)
     workers = settings.extract_workers or min(available_cpus(), MAX_DEFAULT_WORKERS)
     pool = Pool(workers, settings.extract_timeout)
