@@ -1,17 +1,21 @@
 """What follows from each kind of failure."""
 
+import asyncio
 import time
 from email.utils import format_datetime
 
 import pytest
 
 from benchmarks.crawl.sites import Answer
+from newsift_crawler import crawl as crawl_module
 from newsift_crawler import retries, schedule, visit
 from newsift_crawler.failures import FetchError, Kind, status_error
-from newsift_crawler.frontier import Host, frontier_size
+from newsift_crawler.frontier import ALL_JOBS, BACKFILL, LIVE, Host, frontier_size, postponement
+from newsift_crawler.jobs import Job
 from newsift_crawler.retries import Backoff, Troubles
 from newsift_shared.marks import MAX_TRIES
 from newsift_shared.messages import UrlRequest
+from newsift_shared.state import Enqueue
 from tests.crawler.support import ARTICLE, ago, gaps, in_turn, rss, until
 
 
@@ -39,6 +43,24 @@ async def test_a_passing_failure_is_retried_then_dead_lettered(crawl_on_each_sta
     assert "503" in letter.error
     assert UrlRequest.model_validate_json(letter.payload).url == f"{site.url}/broken"
     assert site.paths.count("/broken") == 4
+
+
+async def test_a_retry_that_falls_due_is_never_overlooked(crawl_on_each_state, serve, monkeypatch):
+    """Whichever queue a job is moved to while the queues are being read, work is left."""
+    monkeypatch.setattr(crawl_module, "BACKLOG_LIMITS", {LIVE: 0, BACKFILL: 0})
+    site = await serve()
+    async with crawl_on_each_state() as crawler:
+        peek, asker = type(crawler.state).peek, asyncio.current_task()
+
+        async def slow_peek(*arguments, **options):
+            await asyncio.sleep(0.15 if asyncio.current_task() is asker else 0)
+            return await peek(*arguments, **options)
+
+        monkeypatch.setattr(type(crawler.state), "peek", slow_peek)
+        job = Job.of(UrlRequest(url=f"{site.url}/a"))
+        due = time.time() + 0.35
+        await crawler.state.apply([Enqueue(ALL_JOBS, job.id, 0), *postponement(job, due)])
+        assert not await crawler.stage.idle()
 
 
 async def test_a_run_of_broken_urls_does_not_condemn_their_host(crawl, serve):

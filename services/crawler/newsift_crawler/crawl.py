@@ -53,6 +53,8 @@ class Crawl:
             state, settings, self._emit, client, self.schedule, Rulebook(state), self.troubles
         )
         self.wake = asyncio.Event()
+        self.moving = asyncio.Lock()
+        """Held while work moves between the queues, which cannot all be read in one step."""
         self.backlog = 0
         self.backlog_at = -inf
 
@@ -63,23 +65,27 @@ class Crawl:
                     tasks.create_task(work())
                 while True:
                     self.wake.clear()
-                    await self._pause(await self._start_visits(tasks))
+                    async with self.moving:
+                        again = await self._start_visits(tasks)
+                    await self._pause(again)
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
 
     async def idle(self) -> bool:
         """Say that nothing is left but what a run that ends should leave to the next."""
-        if self.schedule.held:
-            return False
+        async with self.moving:
+            return not self.schedule.held and not await self._work_is_near()
+
+    async def _work_is_near(self) -> bool:
         if not await self.state.peek(ALL_JOBS, 1):
-            return True
+            return False
         soon = time.time() + PATIENCE_SECONDS + self.settings.host_delay
         parked = self.troubles.parked
         for lane in (LIVE, BACKFILL):
             entries = await self.state.peek(lane, len(parked) + 1, high=soon)
             if any(entry.member not in parked for entry in entries):
-                return False
-        return not await self.state.peek(RETRIES, 1, high=soon) and not self.schedule.held
+                return True
+        return bool(await self.state.peek(RETRIES, 1, high=soon))
 
     async def _start_visits(self, tasks: asyncio.TaskGroup) -> float:
         """Start what can be started, live work first, and say when to look again."""
@@ -136,8 +142,9 @@ class Crawl:
         while True:
             if self.schedule.held:
                 await self.schedule.beat()
-            if await self.frontier.requeue_retries():
-                self.wake.set()
+            async with self.moving:
+                if await self.frontier.requeue_retries():
+                    self.wake.set()
             if runs_on(self.settings) and await start_due_polls(self.state, self.settings):
                 self.wake.set()
             self.troubles.forget_old()
