@@ -1,16 +1,14 @@
 """Serves the sample site on loopback. Its dates count back from today, so they stay fresh."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlsplit
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from newsift.demo.server import serve_pages
 
 FEED_PATH = "/feed.xml"
 ROBOTS = "User-agent: *\nDisallow: /subscribers/\n"
@@ -75,25 +73,11 @@ def render_site(base: str) -> dict[str, tuple[str, str]]:
 def serve_site(port: int = 0) -> Iterator[str]:
     """Serve the site on a free port, or on this one, and give its URL without a final slash."""
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self) -> None:
-            found = site.get(urlsplit(self.path).path)
-            content_type, text = found or ("text/plain", "No such page.")
-            body = text.encode()
-            self.send_response(HTTPStatus.OK if found else HTTPStatus.NOT_FOUND)
-            self.send_header("Content-Type", content_type)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
+    def find(path: str) -> tuple[str, bytes] | None:
+        found = site.get(path)
+        return found and (found[0], found[1].encode())
 
-        def log_message(self, format: str, *args: object) -> None:
-            """Keep requests off the terminal."""
-
-    with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
-        base = f"http://127.0.0.1:{server.server_port}"
+    site: dict[str, tuple[str, str]] = {}
+    with serve_pages(find, port=port) as base:
         site = render_site(base)
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        try:
-            yield base
-        finally:
-            server.shutdown()
+        yield base
