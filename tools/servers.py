@@ -11,9 +11,11 @@ import sys
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -122,23 +124,51 @@ def kafka_server(
     java = ["java", "-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
     java += ["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", f"{KAFKA_JARS}/*"]
     if not (folder / "data" / "meta.properties").exists():
-        cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        # Brokers with the same voters are one cluster.
+        name = uuid.uuid5(uuid.NAMESPACE_URL, str(config["controller.quorum.voters"]))
+        cluster = base64.urlsafe_b64encode(name.bytes).decode().rstrip("=")
         storage = ["kafka.tools.StorageTool", "format", f"--cluster-id={cluster}"]
         command = [*java, *storage, "--config", "server.properties", *format_options]
         subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
     return Server(folder, port, [*java, "kafka.Kafka", "server.properties"])
 
 
+def kafka_brokers(folder: Path, count: int) -> list[Server]:
+    controllers = {node: free_port() for node in range(1, count + 1)}
+    shared = {
+        "controller.quorum.voters": ",".join(f"{n}@127.0.0.1:{p}" for n, p in controllers.items()),
+        "offsets.topic.replication.factor": count,
+        "transaction.state.log.replication.factor": count,
+        "transaction.state.log.min.isr": max(1, count - 1),
+    }
+    return [
+        kafka_server(folder / f"kafka{node}", free_port(), port, {**shared, "node.id": node})
+        for node, port in controllers.items()
+    ]
+
+
+class Servers(NamedTuple):
+    brokers: list[Server]
+    redis: Server
+
+    @property
+    def kafka_address(self) -> str:
+        return ",".join(broker.address for broker in self.brokers)
+
+
 @contextmanager
-def temporary_servers(folder: Path) -> Iterator[tuple[Server, Server]]:
-    """Start a Kafka and a Redis on free ports, for as long as the block lasts."""
-    kafka = kafka_server(folder / "kafka", free_port(), free_port())
-    redis = redis_server(folder / "redis", free_port())
-    with ExitStack() as stack:
-        for server in (kafka, redis):
-            stack.callback(server.stop, signal.SIGKILL)
-            server.start()
-        yield kafka, redis
+def temporary_servers(folder: Path, brokers: int = 1) -> Iterator[Servers]:
+    """Start Kafka and Redis on free ports, for as long as the block lasts."""
+    servers = Servers(kafka_brokers(folder, brokers), redis_server(folder / "redis", free_port()))
+    everyone = [*servers.brokers, servers.redis]
+    try:
+        # Together, since a broker does not listen until most of the others are up.
+        with ThreadPoolExecutor(len(everyone)) as threads:
+            list(threads.map(Server.start, everyone))
+        yield servers
+    finally:
+        for server in everyone:
+            server.stop(signal.SIGKILL)
 
 
 def install(programs: Sequence[str]) -> bool:

@@ -4,7 +4,6 @@ python -m benchmarks.crawl.politeness
 """
 
 import asyncio
-import signal
 import tempfile
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
@@ -98,25 +97,19 @@ async def measure(settings: Settings) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        redis = servers.redis_server(folder / "redis", servers.free_port())
-        kafka = servers.kafka_server(folder / "kafka", servers.free_port(), servers.free_port())
-        chosen = {"host_delay": DELAY, "fetch_timeout": 10, "retry_delay": 0.2}
-        try:
-            redis.start()
-            kafka.start()
-            with open_cluster(folder, kafka.address, redis.address, **chosen) as cluster:
-                replicas = [cluster.start("crawler") for _ in range(2)]
-                wait_until(lambda: all(each.ready() for each in replicas), "the crawlers")
-                place = {name: cluster.env[f"NEWSIFT_{name.upper()}"] for name in PLACE}
-                asyncio.run(measure(load_settings(**place)))
-                for replica in replicas:
-                    lines = (replica.get("/metrics") or "").splitlines()
-                    print(*(line for line in lines if line.startswith(FETCHED)))
-        finally:
-            kafka.stop(signal.SIGKILL)
-            redis.stop(signal.SIGKILL)
+    chosen = {"host_delay": DELAY, "fetch_timeout": 10, "retry_delay": 0.2}
+    with (
+        tempfile.TemporaryDirectory() as name,
+        servers.temporary_servers(Path(name)) as running,
+        open_cluster(Path(name), running.kafka_address, running.redis.address, **chosen) as cluster,
+    ):
+        replicas = [cluster.start("crawler") for _ in range(2)]
+        wait_until(lambda: all(each.ready() for each in replicas), "the crawlers")
+        place = {name: cluster.env[f"NEWSIFT_{name.upper()}"] for name in PLACE}
+        asyncio.run(measure(load_settings(**place)))
+        for replica in replicas:
+            lines = (replica.get("/metrics") or "").splitlines()
+            print(*(line for line in lines if line.startswith(FETCHED)))
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--short", action="store_true", help="the version that the tests run")
     parser.add_argument("--without", choices=["claims", "fencing"], help="take a safeguard out")
+    parser.add_argument("--brokers", type=int, default=1, help="how many, each killed in turn")
     options = parser.parse_args()
     if options.short:
         originals, faults = invented_pages(), SHORT_FAULTS
@@ -36,7 +37,7 @@ def main() -> None:
         faults = [*KILLS, "enricher.freeze", "kafka", "redis"]
         rng.shuffle(faults)
     with tempfile.TemporaryDirectory() as folder:
-        verdict = fault_run(originals, faults, Path(folder), options.without)
+        verdict = fault_run(originals, faults, Path(folder), options.without, options.brokers)
     for name, count in verdict._asdict().items():
         print(f"{name.replace('_', ' ')}: {count:,}")
     sys.exit(0 if verdict.sound else "The feed differs from the calm run's.")

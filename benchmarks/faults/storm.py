@@ -14,7 +14,7 @@ import psutil
 
 from newsift_shared.stage import ROUTES
 from tools.cluster import Cluster, Service, wait_until
-from tools.servers import Server
+from tools.servers import Servers
 
 LAUNCHER = (sys.executable, str(Path(__file__).with_name("launcher.py")))
 NARROW_POINTS = ("after-claim", "after-send", "before-commit")
@@ -24,7 +24,7 @@ PATIENCE_SECONDS = 600
 @dataclass
 class Storm:
     cluster: Cluster
-    servers: dict[str, Server]
+    servers: Servers
     without: str | None = None
     rng: random.Random = field(default_factory=lambda: random.Random(0))
     replicas: list[Service] = field(default_factory=list)
@@ -57,11 +57,12 @@ class Storm:
         own = [each for each in self.replicas if each.stage == stage]
         if point == "freeze":
             self._wake_late(own)
-        elif fault in self.servers:
-            time.sleep(self.rng.uniform(0.3, 1))
-            self.servers[fault].stop(signal.SIGKILL)
-            time.sleep(1)
-            self.servers[fault].start()
+        elif fault in ("kafka", "redis"):
+            for server in self.servers.brokers if fault == "kafka" else [self.servers.redis]:
+                time.sleep(self.rng.uniform(0.3, 1))
+                server.stop(signal.SIGKILL)
+                time.sleep(1)
+                server.start()
         else:
             if point == "random":
                 time.sleep(self.rng.uniform(0.3, 3))

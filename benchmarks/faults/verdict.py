@@ -34,23 +34,27 @@ class Verdict(NamedTuple):
 
 
 def fault_run(
-    originals: Sequence[Original], faults: Sequence[str], folder: Path, without: str | None = None
+    originals: Sequence[Original],
+    faults: Sequence[str],
+    folder: Path,
+    without: str | None = None,
+    brokers: int = 1,
 ) -> Verdict:
     with ExitStack() as stack:
         urls = stack.enter_context(serve_corpus(originals, random.Random(0)))
         calm_feed, calm_rejected = _calm_run(list(urls), folder)
-        kafka, redis = stack.enter_context(servers.temporary_servers(folder))
+        running = stack.enter_context(servers.temporary_servers(folder, brokers))
         cluster = stack.enter_context(
             open_cluster(
                 folder / "cluster",
-                kafka.address,
-                redis.address,
+                running.kafka_address,
+                running.redis.address,
                 partitions=4,
                 extract_workers=1,
                 fetch_timeout=5,
             )
         )
-        Storm(cluster, {"kafka": kafka, "redis": redis}, without).run(list(urls), faults)
+        Storm(cluster, running, without).run(list(urls), faults)
         feed, rejected, dead = (
             [json.loads(message.value() or b"") for message in cluster.read(topic)]
             for topic in ("feed", "rejected", "dead-letter")

@@ -37,15 +37,14 @@ def measure_services(
     archive: Path, count: int, live_pages: Sequence[Page], models: Path, folder: Path
 ) -> ServiceFigures:
     with ExitStack() as stack:
-        kafka, redis = stack.enter_context(servers.temporary_servers(folder))
+        running = stack.enter_context(servers.temporary_servers(folder))
+        kafka, redis = running.kafka_address, running.redis.address
         originals = [Original(page.url or "", page.body or b"") for page in live_pages]
         urls = list(stack.enter_context(serve_corpus(originals, random.Random(0))))
         options = {"models": models, "partitions": 6, "group_timeout": 30}
-        cluster = stack.enter_context(open_cluster(folder, kafka.address, redis.address, **options))
+        cluster = stack.enter_context(open_cluster(folder, kafka, redis, **options))
         meters = {each.stage: Meter(each.process.pid) for each in cluster.start_all()}
-        settings = Settings(
-            kafka=kafka.address, redis=redis.address, prefix=cluster.env["NEWSIFT_PREFIX"]
-        )
+        settings = Settings(kafka=kafka, redis=redis, prefix=cluster.env["NEWSIFT_PREFIX"])
 
         async def both() -> ServiceFigures:
             async with open_backend(settings) as backend:
