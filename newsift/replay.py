@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from newsift_shared.backend import Backend
 from newsift_shared.bus import Delivery, Record
 from newsift_shared.marks import claim_key
-from newsift_shared.messages import DeadLetter, Page, Rejected, Topic, UrlRequest, now
+from newsift_shared.messages import Article, DeadLetter, Page, Rejected, Topic, UrlRequest, now
 from newsift_shared.settings import Settings
 from newsift_shared.state import Put, State
 
@@ -61,7 +61,7 @@ async def rejects(
 
 async def replayable_rejects(
     backend: Backend, settings: Settings, since: datetime | None, reasons: Collection[str]
-) -> AsyncIterator[Rejected]:
+) -> AsyncIterator[tuple[Rejected, Article]]:
     """Give each kept article once, unless it has reached the feed since."""
     if backend.state.bounded:
         # Further back, the claim that would prevent a repeat may have expired.
@@ -72,4 +72,4 @@ async def replayable_rejects(
         if record.article and record.id not in given:
             given.add(record.id)
             if await backend.state.get([claim_key(record.id)]) == [None]:
-                yield record
+                yield record, record.article

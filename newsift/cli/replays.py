@@ -1,21 +1,27 @@
 """`newsift dead-letters` and `newsift rejected`."""
 
+import asyncio
 import re
+from collections.abc import AsyncIterator
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 import typer
+from pydantic_core import to_json
 
 from newsift import replay
 from newsift.cli.app import group
 from newsift.cli.looking import on_backend
-from newsift.cli.options import PLACE_FLAGS, with_settings
+from newsift.cli.options import MODEL_FLAGS, PLACE_FLAGS, with_settings
 from newsift.cli.terminal import say, write_json_line
 from newsift_shared.backend import Backend
 from newsift_shared.bus import Record
-from newsift_shared.messages import Topic, now
+from newsift_shared.errors import NewsiftError
+from newsift_shared.messages import Article, Rejected, Topic, now
 from newsift_shared.settings import Settings
+from newsift_shared.settings.classifier import ClassifierSettings
 
+VERDICT_FLAGS = (*MODEL_FLAGS, *ClassifierSettings.model_fields)
 UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks", "": "days"}
 
 dead_letters = group("dead-letters", "Messages that newsift failed on.", "Look and mend")
@@ -89,28 +95,53 @@ def list_rejected(settings: Settings, since: Since = None, reasons: Reasons = No
 
 
 @rejected.command("replay")
-@with_settings(*PLACE_FLAGS, "remember")
+@with_settings(*PLACE_FLAGS, "remember", *VERDICT_FLAGS)
 def replay_rejected(
     settings: Settings,
+    context: typer.Context,
     since: Since = None,
     reasons: Reasons = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only print what would be judged again.")
+        bool,
+        typer.Option("--dry-run", help="Queue nothing; print each with the verdict it would get."),
     ] = False,
 ) -> None:
     """Have kept articles judged again, after a change of model or threshold."""
+    given = [name for name in VERDICT_FLAGS if context.params[name]]
+    if given and not dry_run:
+        judge = "newsift serve classifier" if settings.kafka else "newsift run"
+        raise NewsiftError(
+            f"Here --{given[0].replace('_', '-')} only works with --dry-run. "
+            f"Give it to `{judge}`, which judges what is replayed."
+        )
 
     async def work(backend: Backend) -> None:
-        count = 0
-        async for record in replay.replayable_rejects(backend, settings, since, reasons or ()):
-            count += 1
-            if dry_run:
-                write_json_line(record.model_dump_json(exclude={"article"}).encode())
-            elif article := record.article:
-                await backend.bus.publish([Record(Topic.ARTICLES, article.id, article.encode())])
+        kept = replay.replayable_rejects(backend, settings, since, reasons or ())
         if dry_run:
-            say(f"{count:,} articles would be judged again.")
-        else:
-            _say_replayed(count, "articles", settings)
+            await _preview(kept, settings)
+            return
+        count = 0
+        async for _, article in kept:
+            await backend.bus.publish([Record(Topic.ARTICLES, article.id, article.encode())])
+            count += 1
+        _say_replayed(count, "articles", settings)
 
     on_backend(settings, work)
+
+
+async def _preview(kept: AsyncIterator[tuple[Rejected, Article]], settings: Settings) -> None:
+    from newsift_classifier.model import load_relevance
+
+    model = await asyncio.to_thread(load_relevance, settings)
+    count = passing = 0
+    async for record, article in kept:
+        verdict = await asyncio.to_thread(model.judge_one, article)
+        line = record.model_dump(mode="json", exclude={"article"})
+        line["now"] = {
+            "relevant": verdict.relevant,
+            "reason": verdict.reason,
+            **verdict.relevance.model_dump(),
+        }
+        write_json_line(to_json(line))
+        count, passing = count + 1, passing + verdict.relevant
+    say(f"{count:,} articles would be judged again. With these settings, {passing:,} would pass.")

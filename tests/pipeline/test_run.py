@@ -83,7 +83,15 @@ def test_rejects_are_judged_again_and_reach_the_feed_once(tmp_path):
     strict = newsift("run", "rows.jsonl", "--languages", "de", cwd=tmp_path)
     assert strict.stdout == ""
     assert "line 2" in strict.stderr
-    assert len(json_lines(newsift("rejected", "replay", "--dry-run", cwd=tmp_path).stdout)) == 1
+    for flags, passes in (([], True), (["--languages", "fr"], False)):
+        preview = newsift("rejected", "replay", "--dry-run", *flags, cwd=tmp_path)
+        assert [each["now"]["relevant"] for each in json_lines(preview.stdout)] == [passes]
+    assert json.loads(newsift("status", "--json", cwd=tmp_path).stdout)["stages"]["classifier"] == {
+        "lag": 0,
+        "forwarded": 0,
+        "rejected": 1,
+        "dead_letter": 0,
+    }
     for _ in range(2):
         newsift("rejected", "replay", "--since", "1d", cwd=tmp_path)
     assert [each["text"] for each in json_lines(newsift("run", cwd=tmp_path).stdout)] == [BRIDGE]
@@ -132,6 +140,7 @@ def test_a_closed_pipe_ends_the_run_quietly_and_loses_nothing(archive, calm_ids,
         (["run", "urls.txt", "--out", "no/feed.jsonl"], "no folder"),
         (["run", "urls.txt", "--host-delay", "soon"], "host_delay"),
         (["status"], "Nothing has run"),
+        (["rejected", "replay", "--max-false-positive-rate", "0.05"], "Give it to `newsift run`"),
         (["rejected", "list", "--since", "lately"], "12h"),
     ],
 )
