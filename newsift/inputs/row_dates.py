@@ -8,10 +8,13 @@ from functools import cached_property
 from newsift.inputs.items import log
 from newsift_shared.dates import format_date, parse_date
 from newsift_shared.errors import NewsiftError
+from newsift_shared.messages import now
 from newsift_shared.tables import BadRow, Row
 
 DATE_ORDER = "date_order"
-EITHER_ORDER = re.compile(r"(?<![\d/-])(\d\d?)([-/])(\d\d?)\2(\d{4})(?!\d)")
+EITHER_ORDER = re.compile(r"(?<![\d/-])(\d\d?)([-/])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
+# As spreadsheets shorten a date that has the day first: 25-Mar-26, 25.03.26.
+SHORT_YEAR = re.compile(r"^(\d\d?[- ][^\W\d]{3,9}[- ]|\d\d?\.\d\d?\.)(\d\d)(?![\d:.])")
 UNIX_TIME = re.compile(r"(\d{9,10})(?:\d{3}){0,3}(?:\.\d+)?")
 # Days since the end of 1899, as a spreadsheet saves a date that lost its format: 1982 to 2064.
 SHEET_DAY = re.compile(r"([345]\d{4})(?:[.,]\d+)?")
@@ -36,9 +39,8 @@ class RowDates:
             return self._stated
         evidence: list[str] = []
         for row in self._all_rows():
-            found = isinstance(row, Row) and EITHER_ORDER.search(row.text("date") or "")
-            if found and (int(found[1]) > 12) != (int(found[3]) > 12):
-                evidence.append("dmy" if int(found[1]) > 12 else "mdy")
+            if isinstance(row, Row) and (order := _order_shown(row.text("date") or "")):
+                evidence.append(order)
                 if len(evidence) >= ENOUGH_EVIDENCE:
                     break
         return evidence[0] if len(set(evidence)) == 1 else None
@@ -46,23 +48,40 @@ class RowDates:
     def read(self, row: Row, written: str | None) -> str | None:
         if written is None:
             return None
-        if date := parse_date(written):
+        if date := parse_date(SHORT_YEAR.sub(lambda found: found[1] + _year(found[2]), written)):
             return date
         if found := UNIX_TIME.fullmatch(written):
             return format_date(datetime.fromtimestamp(int(found[1]), UTC))
         if found := SHEET_DAY.fullmatch(written):
             return format_date((SHEET_START + timedelta(int(found[1]))).date())
         advice = "is no whole date"
-        if EITHER_ORDER.search(written):
+        if found := EITHER_ORDER.search(written):
             if self._order is None:
                 advice = (
                     f"may be day or month first; say which with --column {DATE_ORDER}=dmy or mdy"
                 )
             else:
-                layout = r"\4-\3-\1" if self._order == "dmy" else r"\4-\1-\3"
+                layout = _year(found[4]) + (r"-\3-\1" if self._order == "dmy" else r"-\1-\3")
                 if date := parse_date(EITHER_ORDER.sub(layout, written, 1)):
                     return date
         if advice not in self._reported:
             self._reported.add(advice)
             log.warning("%s: %r %s. Such rows get no date.", row.place, written[:60], advice)
         return None
+
+
+def _year(digits: str) -> str:
+    """Of two digits, the last such year up to the next: articles are not from the future."""
+    latest = now().year + 1
+    return digits if len(digits) > 2 else str(latest - (latest - int(digits)) % 100)
+
+
+def _order_shown(written: str) -> str | None:
+    found = EITHER_ORDER.search(written)
+    if not found or (int(found[1]) > 12) == (int(found[3]) > 12):
+        return None
+    if int(found[3]) > 12:
+        return "mdy"
+    # 25/03/24 may have the year first.
+    may_be_year = len(found[4]) == 2 and int(found[1]) <= now().year % 100
+    return None if may_be_year else "dmy"
