@@ -73,6 +73,9 @@ def test_authors(parts, authors):
         ),
         ({"head": meta("site:published_on", "2026-03-25")}, "2026-03-25", "meta"),
         ({"end": "<footer>Posted <time>25 March 2026</time></footer>"}, "2026-03-25", "byline"),
+        ({"top": "<p>03.02.26</p>", "language": "de"}, "2026-02-03", "byline"),
+        ({"head": meta("og:title", "Bridge shut | Gazette | 25.03.2026")}, "2026-03-25", "byline"),
+        ({"end": '<div class="sidebar"><time>25 March 2026</time></div>'}, "2026-03-25", "byline"),
         ({"top": "<p>03/02/2026</p>", "language": "es"}, "2026-02-03", "byline"),
     ],
 )
@@ -96,6 +99,8 @@ def test_dates_and_their_sources(parts, published_at, source):
         {"head": json_ld(datePublished="2026-09-01T08:00:00Z")},
         {"head": json_ld(datePublished="1970-01-01T00:00:00Z")},
         {"top": "<p>03/02/2026</p>"},
+        {"top": "<p>03.02.26</p>"},
+        {"title": "Bridge to open again on 25.03.2026"},
     ],
 )
 def test_no_date_is_invented_and_the_article_is_kept(parts):

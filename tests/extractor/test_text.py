@@ -56,10 +56,53 @@ def test_a_story_in_an_aside_is_never_replaced_by_the_cookie_notice(wrapper):
         f'<div class="newsletter-box"><p>{NOISE}</p></div>',
         f"<p>Read more: {NOISE}</p>",
         f"<p>{COOKIES[0]}</p>",
+        f'<div><a href="/z"><h3>Another story altogether</h3></a><p>{NOISE}</p></div>',
+        '<h3>More like this</h3><ul><li><a href="/z">Zoo opens its new house</a></li></ul>',
+        f'<div class="gallery">{paragraphs([NOISE, NOISE.upper()] * 3)}</div>',
+        "<p>* * *</p><p>Also on our site:</p>",
+        "<p>By Ada Marsh and Tom Reed</p>",
     ],
 )
 def test_only_the_story_is_text(extra):
     assert read(story(end=extra)).text == WHOLE
+
+
+LEAD = "Drivers face six weeks of detours, and the council does not yet know what it will pay."
+
+
+@pytest.mark.parametrize(
+    ("parts", "text"),
+    [
+        ({"top": f'<p class="article-standfirst">{LEAD}</p>'}, f"{LEAD}\n\n{WHOLE}"),
+        (
+            {"top": f"<h2>{LEAD}</h2>", "head": f'<meta name="description" content="{LEAD}">'},
+            f"{LEAD}\n\n{WHOLE}",
+        ),
+        ({"top": f'<p class="lead">{STORY[0]}</p>'}, WHOLE),
+        ({"top": f'<figure><p class="lead">{LEAD}</p></figure>'}, WHOLE),
+        ({"top": f'<div class="promo"><p class="lead">{LEAD}</p></div>'}, WHOLE),
+    ],
+    ids=["named", "described", "repeated", "caption", "promotion"],
+)
+def test_a_lead_apart_from_the_body_opens_the_text_once(parts, text):
+    assert read(story(**parts)).text == text
+
+
+def test_a_sentence_that_opens_like_a_byline_is_kept():
+    texts = ["By Tuesday Port Averly had ground to a halt.", *STORY]
+    assert read(story(texts)).text == "\n\n".join(texts)
+
+
+def test_a_story_told_in_slides_is_kept():
+    texts = [f"{text} It was day {day}." for day in range(2) for text in STORY]
+    slides = "".join(f'<div class="gallery-slide"><p>{text}</p></div>' for text in texts)
+    assert read(story([LEAD, NOISE], end=slides)).text == "\n\n".join([LEAD, NOISE, *texts])
+
+
+def test_a_story_without_spaces_is_not_taken_for_the_teaser_in_it():
+    teaser = '<h3><a href="/z">動物園に新しい象の家が来月にも開館へ</a></h3>'
+    texts = [f"{day}日。{JAPANESE * 2}" for day in range(2)]
+    assert read(story(texts, end=teaser)).text == "\n\n".join(texts)
 
 
 def test_hidden_words_within_a_sentence_are_left_out():

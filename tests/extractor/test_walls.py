@@ -3,11 +3,12 @@
 import pytest
 
 from newsift_extractor.extract import extract
-from newsift_shared.messages import Page
+from newsift_shared.messages import Hints, Page
 from tests.extractor.pages import STORY, TITLE, document, json_ld, paragraphs, read, story
 
 NEWS = json_ld(datePublished="2026-03-25T08:00:00Z")
 LOCKED = json_ld(isAccessibleForFree=False)
+METERED = {"isAccessibleForFree": False, "hasPart": {"cssSelector": ".locked"}}
 LONG_STORY = [f"{text} It was day {day}." for day in range(5) for text in STORY]
 
 
@@ -205,6 +206,32 @@ def test_a_metered_page_that_sends_the_whole_story_passes_without_its_notice():
     article = read(story(LONG_STORY, head=LOCKED, end=paragraphs(["Subscribe to keep reading."])))
     assert article.text == "\n\n".join(LONG_STORY)
     assert article.page.paywalled
+
+
+def metered(texts, head):
+    return read(story([], end=f'<div class="locked">{paragraphs(texts)}</div>', head=head))
+
+
+def test_a_brief_passes_if_its_locked_part_was_sent_whole():
+    assert metered(STORY, json_ld(**METERED)).text == "\n\n".join(STORY)
+    assert metered(STORY[:1], json_ld(**METERED)).reason == "paywall"
+    assert metered(STORY, json_ld(**METERED, articleBody=" ".join(LONG_STORY))).reason == "paywall"
+    assert read(story(STORY, head=json_ld(**METERED))).reason == "paywall"
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "reason"),
+    [
+        (TITLE, "Repairs will take six weeks.", None),
+        (None, "Police closed the bridge on Tuesday.", None),
+        (None, "Bridge closed", "empty"),
+        (TITLE, "\u200b", "empty"),
+        (TITLE, "Subscribe to continue reading.", "paywall"),
+    ],
+)
+def test_a_row_may_be_a_headline_and_one_line(title, text, reason):
+    result = extract(Page(id="a", text=text, hints=Hints(title=title)))
+    assert getattr(result, "reason", None) == reason
 
 
 def test_a_brief_passes_beside_the_usual_banners():

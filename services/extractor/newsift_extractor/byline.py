@@ -10,7 +10,7 @@ from newsift_extractor.declared import Declared, Item, listed, strings
 from newsift_extractor.headline import names_site
 from newsift_extractor.markup import spaced_text_of, tidy
 from newsift_extractor.regions import Regions, Role
-from newsift_extractor.text import MAX_AUTHOR_CHARACTERS, MAX_AUTHORS
+from newsift_extractor.text import MAX_AUTHOR_CHARACTERS, MAX_AUTHORS, count_words
 from newsift_shared.dates import MONTHS
 
 META_NAMES = [
@@ -24,6 +24,8 @@ META_NAMES = [
     "citation_author",
     "cxenseparse:author",
 ]
+# With the markup's white space. Tidying a longer text only to find it too long is slow.
+MAX_BYLINE_SOURCE = 2_000
 BY = re.compile(
     r"^(?:(?:written|posted|reported|reporting|story|text|words|ein artikel|geschrieben) )?"
     r"(?:by|von|par|por|door|av|autor(?:in)?:|author:|text:):? ",
@@ -38,7 +40,7 @@ AFTER_NAMES = re.compile(
 )
 NOT_A_NAME = re.compile(
     r"^(?:https?:|www\.|admin|unknown$|anonymous$|none$|null$|authors?$|by$|von$|follow\b|share\b"
-    r"|about\b|more\b|view\b|contact\b|updated\b|published\b|photo|foto|(?:jr|sr|ph\.?d|md)\.?$)"
+    r"|about\b|stand$|an[oó]nimo$|staff$|redaktion$|more\b|view\b|contact\b|updated\b|published\b|photo|foto|(?:jr|sr|ph\.?d|md)\.?$)"
     r"|\b(?:correspondent|reporter|editor|writer|contributor|columnist|korrespondent(?:in)?"
     r"|redakteur(?:in)?)s?$|[{}<>=:/_]",
     re.IGNORECASE,
@@ -57,7 +59,7 @@ def near_headline(
     opening = next(map(regions.order.get, openings), None) or len(regions.order)
     near = []
     for element in after + before:
-        if len(element) > 12 or regions.inside(element, Role.TEASERS, Role.GALLERY, Role.CAPTION):
+        if len(element) > 12 or len(element.text_content().strip()) > MAX_BYLINE_SOURCE:
             continue
         text = spaced_text_of(element)
         if regions.roles.get(element) in (Role.BYLINE, Role.DATE):
@@ -70,7 +72,7 @@ def near_headline(
                 and not text.endswith(".")
                 and not (begun and not SIGNED.match(text))
             )
-        if fits:
+        if fits and not regions.inside(element, Role.TEASERS, Role.GALLERY, Role.CAPTION):
             near.append(element)
     return near
 
@@ -132,7 +134,7 @@ def _names(texts: Iterable[str]) -> list[str]:
         if len(parts) == 2 and "," in line and " " not in parts[0] + parts[1] and line.istitle():
             parts = [f"{parts[1]} {parts[0]}"]
         for name in parts:
-            fits = 1 < len(name) <= MAX_AUTHOR_CHARACTERS and len(name.split()) <= 5
+            fits = 1 < len(name) <= MAX_AUTHOR_CHARACTERS and count_words(name) <= 5
             if fits and not NOT_A_NAME.search(name):
                 names.setdefault(name.lower(), name)
     return list(names.values())

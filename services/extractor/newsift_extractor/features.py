@@ -7,9 +7,9 @@ from lxml.etree import XPath
 from lxml.html import HtmlElement
 
 from newsift_extractor.declared import Declared, listed, strings, types_of
-from newsift_extractor.markup import spaced_text_of
+from newsift_extractor.markup import outermost, spaced_text_of
 from newsift_extractor.regions import Regions, Role
-from newsift_extractor.text import MAX_LABEL_CHARACTERS
+from newsift_extractor.text import MAX_LABEL_CHARACTERS, count_words
 
 PLAYER_SOURCE = re.compile(r"youtu|vimeo|player|video|dailymotion|spotify|soundcloud|podcast")
 OFFERS = XPath(
@@ -36,7 +36,7 @@ def count_in_page(body: HtmlElement, regions: Regions) -> dict[str, Any]:
         "article_tags": _count(body, "article"),
         "time_tags": _count(body, "time"),
         "comment_blocks": len(regions.of(Role.COMMENTS)),
-        "galleries": len(_outermost(regions.of(Role.GALLERY))),
+        "galleries": len(outermost(regions.of(Role.GALLERY))),
     }
 
 
@@ -45,14 +45,14 @@ def count_in_column(column: HtmlElement, regions: Regions) -> dict[str, Any]:
     players = [player for player in regions.of(Role.PLAYER) if player in inner]
     players += [f for f in column.iter("iframe") if PLAYER_SOURCE.search(f.get("src", ""))]
     headings = list(column.iter(*HEADINGS))
-    linked = sum(map(visible_length, _outermost(list(column.iter("a")))))
+    linked = sum(map(visible_length, outermost(list(column.iter("a")))))
     return {
         "link_density": round(linked / (visible_length(column) or 1), 3),
         "headings": len(headings),
         "linked_headings": sum(bool(each.xpath(".//a|ancestor::a")) for each in headings),
         "list_items": _count(column, "li"),
         "images": _count(column, "img"),
-        "players": len(_outermost(players)),
+        "players": len(outermost(players)),
     }
 
 
@@ -70,7 +70,7 @@ def _section(declared: Declared, regions: Regions, title: str | None) -> str | N
         if isinstance(step, dict):
             target = step["item"] if isinstance(step.get("item"), dict) else {}
             names += strings(step.get("name") or target.get("name"))
-    for trail in _outermost(regions.of(Role.SECTION))[:2]:
+    for trail in outermost(regions.of(Role.SECTION))[:2]:
         if not regions.inside(trail, Role.TEASERS, Role.HIDDEN):
             names += map(spaced_text_of, trail.findall(".//a")[:10] or [trail])
     short = {name.lower(): name for name in names if 0 < len(name) <= 40 and name != title}
@@ -78,8 +78,18 @@ def _section(declared: Declared, regions: Regions, title: str | None) -> str | N
 
 
 def stated_words(declared: Declared) -> int:
+    """Give the length of the whole story, as far as the page tells it."""
     counts = (str(item.get("wordCount")) for item in declared.own_items)
-    return next((int(count) for count in counts if count.isdecimal() and len(count) < 7), 0)
+    stated = [int(count) for count in counts if count.isdecimal() and len(count) < 7]
+    return max([*stated, *map(count_words, declared.own("articleBody"))], default=0)
+
+
+def locked_part_sent(declared: Declared, core: HtmlElement) -> bool:
+    """Tell whether the story is within the part that the page declares to be for subscribers."""
+    parts = (part for item in declared.own_items for part in listed(item.get("hasPart")))
+    selectors = {s for p in parts if isinstance(p, dict) for s in strings(p.get("cssSelector"))}
+    names = " ".join(core.xpath("ancestor-or-self::*/@class")).split()
+    return any(f".{name}" in selectors for name in names)
 
 
 def find_offers(body: HtmlElement) -> list[HtmlElement]:
@@ -89,8 +99,3 @@ def find_offers(body: HtmlElement) -> list[HtmlElement]:
 
 def _count(element: HtmlElement, tag: str) -> int:
     return sum(1 for _ in element.iter(tag))
-
-
-def _outermost(elements: list[HtmlElement]) -> list[HtmlElement]:
-    among = set(elements)
-    return [element for element in elements if among.isdisjoint(element.iterancestors())]

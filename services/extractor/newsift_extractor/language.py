@@ -7,7 +7,7 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from newsift_shared.messages import Article, Page, Rejected
 
-SAMPLE_CHARACTERS = 600
+SAMPLE_CHARACTERS = 300
 MIN_LETTERS = 20
 LANGUAGE_TAG = re.compile(r"([a-z]{2})(?:[-_].*)?")
 

@@ -93,3 +93,8 @@ def drop(elements: Iterable[HtmlElement]) -> None:
     for element in elements:
         if element.getparent() is not None:
             element.drop_tree()
+
+
+def outermost(elements: list[HtmlElement]) -> list[HtmlElement]:
+    among = set(elements)
+    return [element for element in elements if among.isdisjoint(element.iterancestors())]

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime, timedelta
-from itertools import takewhile
+from itertools import chain
 from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
 from newsift_extractor.declared import Declared
+from newsift_extractor.headline import SEPARATOR, declared_titles
 from newsift_extractor.markup import spaced_text_of
-from newsift_extractor.regions import Regions, Role
+from newsift_extractor.regions import FOREIGN, Regions, Role
+from newsift_extractor.text import count_words
 from newsift_shared.dates import format_date, read_date
 from newsift_shared.messages import Page, now
 
@@ -52,8 +54,12 @@ OTHER_META_NAME = re.compile(
     r"pub(?:lish(?:ed)?|lication)?[-_.:]?(?:time|date|on|at)$|date.?published$"
 )
 MAX_DATES = 50
+# In elements of the page.
+NEAR = 60
 URL_DATE = re.compile(r"/(?:((?:19|20)\d\d)([/-])(\d\d?|[a-z]{3})\2(\d\d?)[/-]|(20\d{6})/)")
 SLASHED = re.compile(r"(?<![\d/])(\d\d?)/(\d\d?)/(?=\d{4})")
+SHORT_YEAR = re.compile(r"(?<![\d.])(\d\d\.\d\d\.)(?=\d\d(?![\d.:]))")
+BARE_DATE = re.compile(r"\d\d?\.\d\d?\.\d{4}|\d{4}-\d\d-\d\d")
 DAY_FIRST = re.compile(r"(?i)(?:de|fr|es|it|pt|nl|da|n[ob]|pl|el|tr|en[-_](?:gb|ie|au|nz|in))\b")
 UPDATED = re.compile(r"updat|modifi|aktualis|geändert|mis à jour|actualiz", re.IGNORECASE)
 # Some clocks are wrong by a zone, and a day begins in the east before it does in UTC.
@@ -79,19 +85,33 @@ def first_believable(page: Page, stated: Iterator[tuple[str, str]]) -> Published
     return None
 
 
-def own_dates(headline: HtmlElement | None, regions: Regions) -> list[HtmlElement]:
-    """Find dates in the margin or the footer of the headline's `article`, but for a teaser's."""
-    article = None if headline is None else next(headline.iterancestors("article"), None)
+def outlying_dates(headline: HtmlElement | None, regions: Regions) -> list[HtmlElement]:
+    """Find dates in the margins of the headline's `article`, or close to it, but for a teaser's."""
+    if headline is None:
+        return []
+    article = next(headline.iterancestors("article"), None)
     dates = []
-    for element in regions.of(Role.DATE)[:MAX_DATES] if article is not None else []:
-        chain = list(takewhile(lambda each: each.tag != "article", element.iterancestors()))
-        if (chain[-1] if chain else element).getparent() is not article:
+    for element in regions.of(Role.DATE)[:MAX_DATES]:
+        if regions.inside(element, *FOREIGN) or len(spaced_text_of(element)) > 150:
             continue
-        margins = [each for each in chain if each.tag in ("aside", "footer")]
-        links = (link for margin in margins for link in margin.iter("a"))
-        if margins and not any(len(link.text_content().split()) > 4 for link in links):
+        distance = regions.order[element] - regions.order[headline]
+        # A masthead shows today's date, but hardly ever as a `time`.
+        close = 0 < distance < NEAR or (element.tag == "time" and -NEAR < distance < 0)
+        if next(element.iterancestors("article"), None) is not article:
+            continue
+        if (article is not None or close) and not _in_teaser(element, headline):
             dates.append(element)
-    return [element for element in dates if len(spaced_text_of(element)) <= 150]
+    return dates
+
+
+def _in_teaser(element: HtmlElement, headline: HtmlElement) -> bool:
+    """Look for a linked headline in the largest small box that holds the date."""
+    around, box = set(headline.iterancestors()), element
+    for parent in element.iterancestors():
+        if parent in around or (box is not element and count_words(box.text_content()) > 40):
+            break
+        box = parent
+    return any(count_words(link.text_content()) > 4 for link in box.iter("a"))
 
 
 def stated_in_input(page: Page) -> Iterator[tuple[str, str]]:
@@ -100,7 +120,10 @@ def stated_in_input(page: Page) -> Iterator[tuple[str, str]]:
 
 
 def stated_in_page(
-    page: Page, declared: Declared, near: Callable[[], Sequence[HtmlElement]]
+    page: Page,
+    declared: Declared,
+    near: Callable[[], list[HtmlElement]],
+    outlying: list[HtmlElement],
 ) -> Iterator[tuple[str, str]]:
     """Go from the most to the least reliable. `near` gives what may be a byline."""
     stated = [("json-ld", text) for text in declared.own("datePublished")]
@@ -109,14 +132,15 @@ def stated_in_page(
     stated += [("meta", text) for text in declared.all_meta(*others)]
     yield from _exact_first(stated[:MAX_DATES])
     yield from (("json-ld", text) for text in declared.own("dateCreated", "uploadDate"))
-    for element in near():
+    for element in near() + outlying:
         if "datepublished" in element.get("itemprop", "").lower():
             yield "microdata", _machine_value(element) or spaced_text_of(element)
     day_first = DAY_FIRST.match(declared.language or "")
     found = URL_DATE.search(page.url or "")
     in_path = (found[5] or f"{found[1]}-{found[3]}-{found[4]}") if found else ""
-    for visible in _visible(near()):
-        text = SLASHED.sub(r"\1.\2.", visible) if day_first else visible
+    ends = (part for title in declared_titles(declared) for part in SEPARATOR.split(title)[1:])
+    for visible in chain(_visible(near() + outlying), filter(BARE_DATE.fullmatch, ends)):
+        text = SHORT_YEAR.sub(r"\g<1>20", SLASHED.sub(r"\1.\2.", visible)) if day_first else visible
         if not _contradicts(text, in_path):
             yield "byline", text
     yield from stated_in_input(page)

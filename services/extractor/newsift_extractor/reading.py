@@ -7,11 +7,12 @@ from typing import Any
 from lxml import etree
 
 from newsift_extractor import features
-from newsift_extractor.asides import is_aside
+from newsift_extractor.asides import without_asides
 from newsift_extractor.byline import find_authors, near_headline
 from newsift_extractor.column import find_column, holds_prose
 from newsift_extractor.declared import read_declared
 from newsift_extractor.headline import choose_title, find_headline
+from newsift_extractor.lead import find_lead, with_lead
 from newsift_extractor.markup import (
     INVISIBLE,
     drop,
@@ -23,7 +24,7 @@ from newsift_extractor.markup import (
 from newsift_extractor.published import (
     Published,
     first_believable,
-    own_dates,
+    outlying_dates,
     stated_in_input,
     stated_in_page,
 )
@@ -37,7 +38,7 @@ from newsift_extractor.text import (
     cut,
     refuse_endless,
 )
-from newsift_extractor.walls import Surroundings, refuse_walls
+from newsift_extractor.walls import STUB_WORDS, Surroundings, refuse_walls
 from newsift_shared.limits import MAX_DESCRIPTION_CHARACTERS, MAX_TITLE_CHARACTERS
 from newsift_shared.messages import Article, Page, Rejected, rejection
 from newsift_shared.page_features import PageFeatures
@@ -46,6 +47,7 @@ from newsift_shared.urls import believed_canonical, site_of, url_id
 # With either of these, a page without a story is no shell that a later fetch might fill.
 FILLED_HEADINGS = 6
 FILLED_CHARACTERS = 3_000
+MIN_ROW_WORDS = 5
 NEVER_SHOWN = ("script", "style", "svg", "template", "noscript", "select", "textarea")
 
 
@@ -78,8 +80,10 @@ def read_page(page: Page) -> Article | Rejected:
 def _read_row(page: Page, draft: Draft) -> None:
     text = INVISIBLE.sub("", page.text or "").strip()
     refuse_endless(text)
-    lines = text.splitlines()
-    draft.text = "\n".join(refuse_walls(lines, Surroundings([page.hints.title or ""]))).strip()
+    title = page.hints.title or ""
+    # A row may be no more than a headline and a line of description.
+    around = Surroundings([title], min_words=max(MIN_ROW_WORDS - count_words(title), 1))
+    draft.text = "\n".join(refuse_walls(text.splitlines(), around)).strip()
     draft.published = first_believable(page, stated_in_input(page))
 
 
@@ -103,7 +107,7 @@ def _read_html(page: Page, source: bytes, draft: Draft) -> None:
     offers = features.find_offers(body)
     # A button that was never closed holds the rest of the page.
     buttons = [button for button in body.iter("button") if not holds_prose(button)]
-    dates = own_dates(headline, regions)
+    dates = outlying_dates(headline, regions)
     drop(buttons)
     visible = features.visible_length(body)
     drop(menu for menu in regions.of(Role.MENU) if not holds_prose(menu))
@@ -111,8 +115,9 @@ def _read_html(page: Page, source: bytes, draft: Draft) -> None:
     found |= features.count_in_column(column.main, regions)
     near = cache(partial(near_headline, column, headline, regions))
     draft.authors = find_authors(declared, near, regions, site_of(page.url))
-    draft.published = first_believable(page, stated_in_page(page, declared, lambda: near() + dates))
+    draft.published = first_believable(page, stated_in_page(page, declared, near, dates))
 
+    lead = find_lead(column, headline, regions, draft.description)
     refuse_endless("\n".join(column.story.itertext()))
     # Reading takes the story out of the page, and its clutter out of the story.
     clutter = set(column.story.iter()).intersection(regions.of(Role.CLUTTER))
@@ -120,6 +125,7 @@ def _read_html(page: Page, source: bytes, draft: Draft) -> None:
         titles=[declared.title or "", heading or ""],
         parts=[body, *buttons, *clutter],
         paywalled=found["paywalled"],
+        locked_part_sent=features.locked_part_sent(declared, column.core),
         has_offer=any(column.main in offer.iterancestors() for offer in offers),
         stated_words=features.stated_words(declared),
         asks_consent=bool(regions.of(Role.CONSENT)) and visible < FILLED_CHARACTERS,
@@ -127,10 +133,11 @@ def _read_html(page: Page, source: bytes, draft: Draft) -> None:
         or features.visible_length(column.main) > FILLED_CHARACTERS,
     )
     lines = refuse_walls(read_story(column, headline, regions), around)
-    paragraphs = [line for line in lines if not is_aside(line)]
+    paragraphs = without_asides(lines)
     # What is left once the asides are gone may be too little.
-    if len(paragraphs) < len(lines):
+    if len(paragraphs) < len(lines) and sum(map(count_words, paragraphs)) < STUB_WORDS:
         refuse_walls(paragraphs, around)
+    paragraphs = with_lead(lead, paragraphs)
     draft.text = "\n\n".join(paragraphs)
     draft.features = found | {
         "meta_title": _clip(declared.title),

@@ -6,9 +6,11 @@ from collections.abc import Container
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from functools import lru_cache
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from lxml.html import HtmlElement
+
+from newsift_extractor.text import count_words
 
 
 class Role(IntEnum):
@@ -53,14 +55,12 @@ _WORDS = {
 WORD_ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 # `tag-cookies` and `has-sidebar` say something about a block, not what it is.
 QUALIFIERS = frozenset(["tag", "category", "has", "with", "no", "without", "is", "format", "topic"])
-HIDING_CLASS = re.compile(
-    r"(?:^|\s)(?:(?:is-|u-|visually-?)?hidden|hide|d-none|modal|(?:element-)?invisible|sr-only|offscreen"
-    r"|screen-reader-(?:text|only)|show-for-sr)(?:$|\s)"
-)
-# On its own, or before these words. Some publishing systems start every name with `cmp-`.
-CONSENT_NAME = re.compile(r"(?:^|[\s-])cmp2?(?:$|\s|[-_](?:banner|dialog|modal|overlay|layer|ui))")
-STORY_NAME = re.compile(
-    r"(?:^|\s)(?:\w-)?(?:article|story|entry|post)[-_]{0,2}(?:body|content|text)(?:$|\s)", re.I
+# Each group is named for its role. Some publishing systems start every name with `cmp-`.
+WHOLE_NAME = re.compile(
+    r"(?P<HIDDEN>(?:(?:is-|u-|visually-?)?hidden|hide|d-none|modal|(?:element-)?invisible|sr-only"
+    r"|offscreen|screen-reader-(?:text|only)|show-for-sr)$)"
+    r"|(?P<CONSENT>(?:.*-)?cmp2?(?:$|[-_](?:banner|dialog|modal|overlay|layer|ui)))"
+    r"|(?P<STORY>(?i:(?:\w-)?(?:article|story|entry|post)[-_]{0,2}(?:body|content|text))$)"
 )
 SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl|print)[:-](?:block|flex|inline|grid)")
 HIDING_STYLE = re.compile(
@@ -111,8 +111,12 @@ class Regions:
         return [element for role in roles for element in self.by_role.get(role, [])]
 
     def inside(self, element: HtmlElement, *roles: Role, until: Container[object] = ()) -> bool:
-        chain = takewhile(lambda each: each not in until, (element, *element.iterancestors()))
-        return any(self.roles.get(each) in roles for each in chain)
+        each: HtmlElement | None = element
+        while each is not None and each not in until:
+            if self.roles.get(each) in roles:
+                return True
+            each = each.getparent()
+        return False
 
     def assign(self, element: HtmlElement, role: Role) -> None:
         if role is Role.STORY:
@@ -138,7 +142,7 @@ def survey(body: HtmlElement, headline: HtmlElement | None, hiding: set[str]) ->
 
 def _card(heading: HtmlElement, spared: set[HtmlElement]) -> HtmlElement | None:
     """Find the teaser that a linked heading tops: the heading and the few lines that go with it."""
-    link = next(heading.iter("a"), None)
+    link = next(chain(heading.iter("a"), heading.iterancestors("a")), None)
     if link is None or "#" in link.get("href", "#")[:1]:
         return None
     if len(link.text_content().strip()) < max(0.8 * len(heading.text_content().strip()), 15):
@@ -147,7 +151,7 @@ def _card(heading: HtmlElement, spared: set[HtmlElement]) -> HtmlElement | None:
     for parent in heading.iterancestors():
         if parent in spared or len(parent) > 6 or len(parent.findall("p")) > 2:
             break
-        if len(parent.text_content().split()) > MAX_TEASER_WORDS:
+        if count_words(parent.text_content()) > MAX_TEASER_WORDS:
             break
         card = parent
     return card
@@ -189,20 +193,18 @@ def _fades_in(element: HtmlElement, rule: str) -> bool:
 
 @lru_cache(maxsize=16_384)
 def _named_role(value: str) -> Role | None:
-    if HIDING_CLASS.search(value) and not SHOWN_WHEN_WIDE.search(value):
-        return Role.HIDDEN
-    if CONSENT_NAME.search(value):
-        return Role.CONSENT
-    if STORY_NAME.search(value):
-        return Role.STORY
-    roles = []
-    for name in value.split():
-        for word in map(str.lower, NAME_WORD.findall(name)):
-            if word in QUALIFIERS:
-                break
-            if word in WORD_ROLES:
-                roles.append(WORD_ROLES[word])
+    roles = set(filter(None, map(_role_of_name, value.split())))
+    if Role.HIDDEN in roles and SHOWN_WHEN_WIDE.search(value):
+        roles.remove(Role.HIDDEN)
     return min(roles, default=None)
+
+
+@lru_cache(maxsize=16_384)
+def _role_of_name(name: str) -> Role | None:
+    if found := WHOLE_NAME.match(name):
+        return Role[str(found.lastgroup)]
+    words = takewhile(lambda word: word not in QUALIFIERS, map(str.lower, NAME_WORD.findall(name)))
+    return min(filter(None, map(WORD_ROLES.get, words)), default=None)
 
 
 def hiding_selectors(tree: HtmlElement) -> set[str]:

@@ -6,13 +6,16 @@ from trafilatura import bare_extraction
 from trafilatura.settings import Extractor
 
 from newsift_extractor.column import MIN_PROSE, Column
-from newsift_extractor.markup import INLINE, drop, is_phrase, tidy
+from newsift_extractor.markup import INLINE, drop, is_phrase, outermost, text_of, tidy
 from newsift_extractor.regions import Regions, Role
+from newsift_extractor.text import count_words
 from newsift_extractor.walls import BRIEF_WORDS
 
 OPTIONS = Extractor(output_format="python", fast=True, comments=False, precision=True)
 # A part with a suspect name that holds more of the text than this is the story after all.
 MAX_CLUTTER_SHARE = 0.4
+MIN_POINTER_WORDS = 4
+FULL_STOPS = (".", "。", '"', "”", "“")
 
 
 def read_story(column: Column, headline: HtmlElement | None, regions: Regions) -> list[str]:
@@ -21,13 +24,15 @@ def read_story(column: Column, headline: HtmlElement | None, regions: Regions) -
     # With nothing better on the page, a teaser or a box would be taken for the headline's story.
     in_margin = regions.inside(column.core, Role.TEASERS, Role.CLUTTER, Role.CAPTION)
     in_margin |= bool(column.core.xpath("ancestor-or-self::footer"))
-    if in_margin and len(column.core.text_content().split()) < BRIEF_WORDS:
+    if in_margin and count_words(column.core.text_content()) < BRIEF_WORDS:
         return []
     spared = {column.core, *column.core.iterancestors()}
     inner = set(story.iter())
     drop(_clutter(story, inner - spared, regions))
     if headline is not None and headline not in spared:
         drop([headline])
+    drop([each for each in story.iter("p", "li") if each not in spared and _is_pointer(each)])
+    headings = {text_of(heading) for heading in story.iter("h2", "h3", "h4", "h5", "h6")}
     etree.strip_tags(story, "time")
     for span in story.iter("span"):
         # Some sites let a style sheet make the line break.
@@ -50,21 +55,48 @@ def read_story(column: Column, headline: HtmlElement | None, regions: Regions) -
     lines = list(filter(None, map(tidy, text.splitlines())))
     # A page may hold a paragraph twice, once for each width of screen. Short lines do recur.
     once = {line if len(line) >= MIN_PROSE else index: line for index, line in enumerate(lines)}
-    return list(once.values())
+    paragraphs = list(once.values())
+    # What these stood over has been cleared away.
+    while paragraphs and paragraphs[-1] in headings and not paragraphs[-1].endswith(FULL_STOPS):
+        paragraphs.pop()
+    return paragraphs
+
+
+def _is_pointer(block: HtmlElement) -> bool:
+    """Know a line that is only the linked headline of another page."""
+    links = [link for link in block.iter("a") if not link.get("href", "#").startswith("#")]
+    linked = " ".join(link.text_content() for link in links).strip()
+    words = count_words(linked)
+    return (
+        words >= MIN_POINTER_WORDS
+        and count_words(block.text_content()) <= 1.1 * words
+        and not linked.endswith(FULL_STOPS)
+    )
 
 
 def _clutter(story: HtmlElement, suspects: set[HtmlElement], regions: Regions) -> list[HtmlElement]:
     most = MAX_CLUTTER_SHARE * len(story.text_content())
     posts = [each for each in story.iter("blockquote") if "twitter" in each.get("class", "")]
     embeds = {each for post in posts for each in (post, *post.iterancestors())}
-    return [
-        element
+    found = {
+        element: role
         for element, role in regions.roles.items()
         if element in suspects
         and element not in embeds
         and not _within_sentence(element)
         and not (role is Role.TEASERS and _carries_on(element))
-        and (role in (Role.MENU, Role.TEASERS, Role.CAPTION) or len(element.text_content()) < most)
+    }
+    slides = [element for element, role in found.items() if role is Role.GALLERY]
+    in_slides = sum(count_words(each.text_content()) for each in outermost(slides))
+    # A gallery is beside the point, unless the story is told in it.
+    told_in_slides = (
+        in_slides and count_words(story.text_content()) - in_slides < BRIEF_WORDS < in_slides
+    )
+    return [
+        element
+        for element, role in found.items()
+        if role in (Role.MENU, Role.TEASERS, Role.CAPTION)
+        or (not told_in_slides if role is Role.GALLERY else len(element.text_content()) < most)
     ]
 
 

@@ -21,6 +21,7 @@ from newsift_extractor.text import count_words
 MIN_WORDS = 15
 # A story shorter than this, beside a notice, is taken for what the notice left of it.
 BRIEF_WORDS = 120
+WHOLE_BRIEF_WORDS = 60
 # Paywalls show up to a few paragraphs; a metered page sends the whole story with the same notice.
 STUB_WORDS = 350
 MAX_NOTICE_CHARACTERS = 2_000
@@ -34,12 +35,14 @@ class Surroundings:
     parts: Sequence[HtmlElement] = ()
     """The page's other visible parts, which are read only when the story is short."""
     paywalled: bool = False
+    locked_part_sent: bool = False
     has_offer: bool = False
     """The column has a box that is named as a paywall's and holds a link or a button."""
     stated_words: int = 0
     asks_consent: bool = False
     is_filled: bool = False
     """The page is no shell that a later fetch might fill."""
+    min_words: int = MIN_WORDS
 
 
 def refuse_walls(paragraphs: Sequence[str], around: Surroundings) -> list[str]:
@@ -62,7 +65,7 @@ def refuse_walls(paragraphs: Sequence[str], around: Surroundings) -> list[str]:
         for notice in (BOT_CHECK, NOT_FOUND):
             if notice in notices and words < BRIEF_WORDS:
                 raise _refusal(notice)
-    if words < MIN_WORDS:
+    if words < around.min_words:
         if around.asks_consent:
             raise _refusal(CONSENT)
         raise Refusal("empty", "The page has next to no text.")
@@ -78,9 +81,11 @@ def _is_cut_short(kept: list[str], words: int, around: Surroundings) -> bool:
     """Know a stub in any language, by its markup and by how it ends."""
     breaks_off = bool(kept and around.parts) and kept[-1].rstrip("]) ").endswith(("…", "..."))
     locked = around.paywalled or around.has_offer
-    if words < BRIEF_WORDS:
-        return locked or breaks_off
-    return locked and (breaks_off or around.stated_words > 2 * words)
+    if locked and (breaks_off or around.stated_words > 2 * words):
+        return True
+    # A metered site declares every page locked, also a brief that it sends whole.
+    sent_whole = around.locked_part_sent and not around.has_offer and words >= WHOLE_BRIEF_WORDS
+    return words < BRIEF_WORDS and (breaks_off or (locked and not sent_whole))
 
 
 def _refusal(notice: Notice) -> Refusal:
