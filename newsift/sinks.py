@@ -17,6 +17,7 @@ from pydantic import BaseModel
 from newsift.json_lines import json_line
 from newsift_shared.bus import Delivery
 from newsift_shared.bus.sqlite import SqliteBus
+from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Topic
 from newsift_shared.state import Put, State
 
@@ -45,6 +46,17 @@ class Sink:
 
     async def run(self, finished: asyncio.Event) -> None:
         """Copy until `finished` is set and nothing is left."""
+        try:
+            await self._copy(finished)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise NewsiftError(
+                f"{self.path or 'Standard output'} cannot be written ({error.strerror}). "
+                "Nothing is lost: the next run writes what is missing."
+            ) from None
+
+    async def _copy(self, finished: asyncio.Event) -> None:
         await self.recover()
         if self.path is None:
             await self._to_stream(sys.stdout.buffer, finished)

@@ -30,19 +30,28 @@ def on_backend(settings: Settings, work: Callable[[Backend], Awaitable[None]]) -
     asyncio.run(main())
 
 
+def _topic(name: str, settings: Settings) -> Topic:
+    """Also take the name that Kafka shows, and that of the `dead-letters` command."""
+    short = name.removeprefix(f"{settings.prefix}.").replace("dead-letters", Topic.DEAD_LETTER)
+    if short not in list(Topic):
+        raise typer.BadParameter(f"{name!r} is not one of {', '.join(Topic)}")
+    return Topic(short)
+
+
 @app.command(rich_help_panel="Look and mend")
 @with_settings(*PLACE_FLAGS)
 def tail(
     settings: Settings,
-    topic: Annotated[Topic, typer.Argument(help="The topic to read.")] = Topic.FEED,
+    topic: Annotated[str, typer.Argument(help=f"One of {', '.join(Topic)}.")] = "feed",
     follow: Annotated[
         bool, typer.Option("--follow", "-f", help="Wait for more, rather than end.")
     ] = False,
 ) -> None:
     """Print what a topic holds, as JSON Lines."""
+    chosen = _topic(topic, settings)
 
     async def work(backend: Backend) -> None:
-        async for delivery in backend.bus.read(topic, follow=follow):
+        async for delivery in backend.bus.read(chosen, follow=follow):
             write_json_line(_as_json(delivery.value))
 
     on_backend(settings, work)

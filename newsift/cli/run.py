@@ -55,6 +55,10 @@ def run_with_progress(job: "Job", settings: Settings) -> Counter[Result]:
     funnel = Funnel.of(counts)
     if funnel.seen and not funnel.forwarded:
         say(f"{settings.data_dir} remembers earlier runs. `newsift tail` prints their feed.")
+    elif funnel.rejected and not funnel.forwarded:
+        say("`newsift rejected list` gives the cause of each rejection.")
+    if funnel.rejected["private_address"]:
+        say("Only public addresses are fetched, unless --allow-network names others.", "yellow")
     if funnel.dead_letters:
         say("See what failed with `newsift dead-letters list`.", "yellow")
     if signal and not settings.follow:

@@ -33,8 +33,14 @@ COMMIT;
 
 @contextmanager
 def open_database(data_dir: Path) -> Iterator[sqlite3.Connection]:
-    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    connection = sqlite3.connect(data_dir / DATABASE_NAME, timeout=60, isolation_level=None)
+    try:
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        connection = sqlite3.connect(data_dir / DATABASE_NAME, timeout=60, isolation_level=None)
+    except (OSError, sqlite3.OperationalError) as error:
+        cause = getattr(error, "strerror", error)
+        raise NewsiftError(
+            f"{data_dir} cannot be the data folder ({cause}). Name another --data-dir."
+        ) from None
     try:
         _prepare(connection, data_dir)
         yield connection

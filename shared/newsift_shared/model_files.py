@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,8 @@ from safetensors.numpy import save
 from newsift_shared.errors import NewsiftError
 
 MODEL_FILE_VERSION = 1
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -31,8 +35,16 @@ def model_path(folder: Path, kind: str) -> Path:
 
 def find_model(kind: str, *folders: Path | None) -> Path | None:
     """Give the model from the first folder that has it: the user's, then the shipped one."""
-    paths = (model_path(folder, kind) for folder in folders if folder)
+    paths = (model_path(_checked(folder), kind) for folder in folders if folder)
     return next((path for path in paths if path.exists()), None)
+
+
+@cache
+def _checked(folder: Path) -> Path:
+    """Point out, once, what is most likely the wrong folder."""
+    if not any(folder.glob("*.safetensors")):
+        log.warning("There is no model in %s, so the shipped ones are used.", folder)
+    return folder
 
 
 def save_model(

@@ -1,6 +1,7 @@
 """The feed file holds each line once, wherever a crash falls."""
 
 import asyncio
+import errno
 import os
 import time
 
@@ -12,6 +13,7 @@ from newsift.sinks import Sink
 from newsift_shared.bus import Record
 from newsift_shared.bus.sqlite import SqliteBus
 from newsift_shared.database import open_database
+from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Topic
 from newsift_shared.settings import Settings
 from newsift_shared.state.sqlite import SqliteState
@@ -33,9 +35,9 @@ async def sink_to(tmp_path):
 async def crash_after(count, sink, monkeypatch):
     def torn(file, data):
         os.write(file.fileno(), data[:count])
-        raise OSError("No space left on device")
+        raise OSError(errno.ENOSPC, "No space left on device")
 
-    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+    with monkeypatch.context() as patch, pytest.raises(NewsiftError, match=r"jsonl.*No space"):
         patch.setattr(sinks, "_write_durably", torn)
         await sink.run(FINISHED)
 

@@ -53,7 +53,8 @@ def test_a_feed_gives_each_news_report_once_and_accounts_for_the_rest(site, tmp_
     assert again.stdout == ""
     assert f"{len(PAGES)} already seen" in again.stderr
     assert json.loads(newsift("status", "--json", cwd=tmp_path).stdout)["forwarded"] == len(feed)
-    assert json_lines(newsift("tail", cwd=tmp_path).stdout) == json_lines(first.stdout)
+    for topic in ([], ["newsift.feed"]):
+        assert json_lines(newsift("tail", *topic, cwd=tmp_path).stdout) == json_lines(first.stdout)
     listed = newsift("rejected", "list", "--since", "1h", "--reason", "robots", cwd=tmp_path)
     assert [kinds[each["url"]] for each in json_lines(listed.stdout)] == ["forbidden by robots.txt"]
 
@@ -122,6 +123,13 @@ def test_a_following_run_takes_submissions_and_keeps_its_folder_to_itself(site, 
     assert process.returncode == 0
 
 
+def test_a_run_that_forwards_nothing_says_what_to_do(site, tmp_path):
+    done = newsift("run", site + FEED_PATH, "--models", tmp_path, cwd=tmp_path)
+    assert "--allow-network" in done.stderr
+    assert "`newsift rejected list`" in done.stderr
+    assert done.stderr.count("There is no model in") == 1
+
+
 def test_a_closed_pipe_ends_the_run_quietly_and_loses_nothing(archive, calm_ids, tmp_path):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with start(tmp_path, "run", archive[0], **pipes) as process:
@@ -139,6 +147,8 @@ def test_a_closed_pipe_ends_the_run_quietly_and_loses_nothing(archive, calm_ids,
         (["run", "urls.txt", "--out", "urls.txt"], "named twice"),
         (["run", "urls.txt", "--out", "no/feed.jsonl"], "no folder"),
         (["run", "urls.txt", "--host-delay", "soon"], "host_delay"),
+        (["run", "urls.txt", "--data-dir", "urls.txt"], "cannot be the data folder"),
+        (["tail", "other.feed"], "not one of urls"),
         (["status"], "Nothing has run"),
         (["rejected", "replay", "--max-false-positive-rate", "0.05"], "Give it to `newsift run`"),
         (["rejected", "list", "--since", "lately"], "12h"),
