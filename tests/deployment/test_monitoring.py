@@ -5,7 +5,7 @@ import re
 import signal
 import subprocess
 import sys
-import time
+from time import monotonic, sleep
 
 import httpx2
 import pytest
@@ -108,23 +108,28 @@ def test_the_dashboard_and_the_alerts_follow_real_services(
         ended += ' or newsift_outcomes_total{stage="enricher", outcome="forwarded"})'
         wait_until(lambda: ask(ended)[0][1] == len(PAGES), "every page's outcome")
         wait_until(lambda: ask('newsift_sources{state="healthy"} > 0'), "the source's state")
-    # A rate needs two scrapes.
-    time.sleep(2)
 
     funnel, reasons, *others = dashboard["panels"]
-    shown = [ask(target["expr"])[0][1] for target in funnel["targets"]]
     topics = ("pages", "articles", "relevant", "feed")
     counted = [len(PAGES), *(len(cluster.read(topic)) for topic in topics)]
-    # increase() extrapolates a little.
-    assert shown == pytest.approx(counted, abs=1)
     rejected = {json.loads(each.value())["reason"] for each in cluster.read("rejected")}
-    assert {labels["reason"] for labels, _ in ask(reasons["targets"][0]["expr"])} == rejected
-    empty = [each["title"] for each in others if not all(ask(t["expr"]) for t in each["targets"])]
-    assert empty == ["Failed enrichments per minute"]
+
+    def shown():
+        return (
+            [ask(target["expr"])[0][1] for target in funnel["targets"]],
+            {labels["reason"] for labels, _ in ask(reasons["targets"][0]["expr"])},
+            [each["title"] for each in others if not all(ask(t["expr"]) for t in each["targets"])],
+        )
+
+    # A rate needs two scrapes, and increase() extrapolates less with each further one.
+    expected, deadline = (counted, rejected, ["Failed enrichments per minute"]), monotonic() + 90
+    while (found := shown()) != expected and monotonic() < deadline:
+        sleep(0.2)
+    assert found == expected
 
     alerts = {rule["alert"]: rule["expr"] for rule in rules if "alert" in rule}
     assert [name for name, query in alerts.items() if ask(query)] == []
-    assert ask("newsift:accept_rate:1h")
+    wait_until(lambda: ask("newsift:accept_rate:1h"), "the recording rules")
 
     enricher = services[-1]
     check = compose["enricher"]["healthcheck"]["test"][-1].replace("8000", str(enricher.port))

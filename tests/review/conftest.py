@@ -1,4 +1,5 @@
 import asyncio
+import os
 
 import pytest
 from selenium import webdriver
@@ -81,7 +82,8 @@ def browser():
     options.binary_location = require("chromium")
     for flag in (
         "--headless=new",
-        "--no-sandbox",
+        # Chromium's sandbox refuses to run as root.
+        *["--no-sandbox"] * (os.geteuid() == 0),
         "--disable-dev-shm-usage",
         "--disable-background-networking",
         "--no-proxy-server",
