@@ -1,9 +1,11 @@
 """Helpers that tests in any folder import."""
 
+import asyncio
 import json
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -34,3 +36,11 @@ def newsift(*arguments, env=None, check=True, **options):
 
 def json_lines(text):
     return [json.loads(line) for line in text.split("\n") if line]
+
+
+async def settles_at(expected, read, *arguments):
+    """Kafka confirms a transaction a moment before its readers can see it."""
+    deadline = time.monotonic() + 30
+    while (found := await read(*arguments)) != expected and time.monotonic() < deadline:
+        await asyncio.sleep(0.05)
+    assert found == expected

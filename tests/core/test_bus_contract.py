@@ -9,6 +9,7 @@ import pytest
 from newsift_shared.bus import Record, TooLargeError
 from newsift_shared.limits import MAX_MESSAGE_BYTES, MAX_PAGE_BYTES
 from newsift_shared.messages import DeadLetter, Page, Topic
+from tests.support import settles_at
 
 
 def records(topic, *values):
@@ -52,7 +53,7 @@ async def test_lag_rests_at_zero_behind_a_stage(backend):
         await subscription.commit(await next_batch(subscription), [])
         while await bus.lag(Topic.ARTICLES, "classifier"):
             assert await subscription.poll(1, 0.1) == []
-    assert await backend.backlog() == 0
+    await settles_at(0, backend.backlog)
 
 
 async def test_a_reader_that_was_replaced_cannot_commit(backend):
@@ -65,7 +66,7 @@ async def test_a_reader_that_was_replaced_cannot_commit(backend):
         async with bus.subscribe(Topic.RELEVANT, "enricher") as new:
             assert await new.commit(await next_batch(new), records(Topic.FEED, b"new"))
         assert not await old.commit(batch, records(Topic.FEED, b"old"))
-    assert await values_on(bus, Topic.FEED) == [b"new"]
+    await settles_at([b"new"], values_on, bus, Topic.FEED)
 
 
 async def test_reading_resumes_and_follows(backend):
@@ -89,7 +90,8 @@ async def test_the_largest_page_and_its_dead_letter_get_through(backend):
         batch = await next_batch(subscription)
         assert Page.model_validate_json(batch[0].value) == page
         assert await subscription.commit(batch, records(Topic.DEAD_LETTER, letter.encode()))
-    (stored,) = await values_on(bus, Topic.DEAD_LETTER)
+    async with aclosing(bus.read(Topic.DEAD_LETTER, follow=True)) as letters:
+        stored = (await anext(letters)).value
     assert DeadLetter.model_validate_json(stored).payload == largest
 
 

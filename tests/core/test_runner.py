@@ -13,6 +13,7 @@ from newsift_shared.runner.breaker import StageBrokenError
 from newsift_shared.runner.outbox import Outbox
 from newsift_shared.stage import Forward, GiveUp, Reject, Stage
 from newsift_shared.tally import Funnel, read_tally
+from tests.support import settles_at
 
 
 class Death(BaseException):
@@ -119,5 +120,5 @@ async def test_a_stop_commits_the_batch_in_hand(backend, backend_settings):
     await send(backend, "one", "two", "three")
     stage = Stage("extractor", STAGE.parse, interrupted, batch_size=2)
     await run_stage(stage, Outbox("extractor", backend, backend_settings), stop)
-    assert await keys_on(backend, Topic.ARTICLES) == ["page-0", "page-1"]
-    assert await backend.bus.lag(Topic.PAGES, "extractor") == 1
+    await settles_at(["page-0", "page-1"], keys_on, backend, Topic.ARTICLES)
+    await settles_at(1, backend.bus.lag, Topic.PAGES, "extractor")
