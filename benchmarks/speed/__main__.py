@@ -19,6 +19,11 @@ from tools import servers
 
 MODELS = SCRATCH / "train-only"
 WARM_UP_PAGES, LIVE_PAGES, MANY_PAGES = 8, 300, 3_000
+REDIS_KEYS = {
+    "its claim": ("claim",),
+    "finding copies": ("sketch", "anchor", "canonical"),
+    "its story": ("story",),
+}
 
 
 class PerPage(NamedTuple):
@@ -73,7 +78,7 @@ def main(folder: Path) -> None:
     row("P: T, BeautifulSoup and fp32 MiniLM on every chunk", f"{ms(p)}, {p / t:.1f} × T")
 
     classify = per_page("classify", pages, folder)
-    figure = f"{ms(classify.cpu)}, {classify.cpu / t:.2f} × T, P / {p / classify.cpu:.0f}"
+    figure = f"{ms(classify.cpu)}, {classify.cpu / t:.2f} × T, P / {p / classify.cpu:.1f}"
     row("`newsift classify`", figure, "0.8 × T, P / 15")
     encoded = sum(bool(line["encoded"]) for line in classify.lines)
     row("Pages that the classifier encodes", f"{encoded / len(pages):.0%}")
@@ -105,6 +110,9 @@ def main(folder: Path) -> None:
     for name, megabytes in services.megabytes.items():
         limit = "300 MB" if name in ("crawler", "extractor") else "1,500 MB"
         row(f"Memory: {name}", f"{megabytes:,.0f} MB", limit)
+    for what, kinds in REDIS_KEYS.items():
+        size = sum(count for kind, count in services.redis_bytes.items() if kind.startswith(kinds))
+        row(f"Redis, for a forwarded article: {what}", f"{size / len(services.feed_ids):,.0f} B")
     row("Memory: `newsift run`", f"{run.megabytes:,.0f} MB", "4,000 MB")
 
     growth([*pages, *others][:MANY_PAGES], folder)

@@ -5,6 +5,7 @@ import random
 import statistics
 import subprocess
 import time
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -18,6 +19,7 @@ from newsift_shared.bus import Record
 from newsift_shared.messages import FeedRecord, Page, Topic, now
 from newsift_shared.runner import first_of
 from newsift_shared.settings import Settings
+from newsift_shared.state.redis import RedisState
 from tools import servers
 from tools.cluster import NEWSIFT, Cluster, open_cluster
 
@@ -31,6 +33,8 @@ class ServiceFigures(NamedTuple):
     cpu_per_fetch: float
     """The crawler's seconds for a URL, at half load."""
     feed_ids: set[str]
+    redis_bytes: Counter[str]
+    """After the archive, by the first part of a key's name."""
 
 
 def measure_services(
@@ -50,11 +54,12 @@ def measure_services(
             async with open_backend(settings) as backend:
                 cpu, seconds = await _backfill(cluster, backend, meters, archive)
                 ids = {each.key async for each in backend.bus.read(Topic.FEED)}
+                stored = await _redis_bytes(backend)
                 before = meters["crawler"].sample()
                 latency = await _latency(backend, meters, urls, count / seconds / 2)
                 fetch = (meters["crawler"].sample() - before) / len(urls)
             megabytes = {stage: meter.megabytes for stage, meter in meters.items()}
-            return ServiceFigures(cpu, megabytes, count / seconds, latency, fetch, ids)
+            return ServiceFigures(cpu, megabytes, count / seconds, latency, fetch, ids, stored)
 
         return asyncio.run(both())
 
@@ -73,6 +78,15 @@ async def _backfill(
         await asyncio.sleep(0.25)
     cpu = {stage: meter.sample() - before[stage] for stage, meter in meters.items()}
     return {**cpu, "submit": sum(submitting.seconds.values())}, time.monotonic() - started
+
+
+async def _redis_bytes(backend: Backend) -> Counter[str]:
+    state = backend.state
+    assert isinstance(state, RedisState)
+    sizes: Counter[str] = Counter()
+    for key in await state.call("KEYS", f"{state.prefix}:k:*"):
+        sizes[key.decode().split(":")[2]] += await state.call("MEMORY USAGE", key)
+    return sizes
 
 
 async def _latency(
