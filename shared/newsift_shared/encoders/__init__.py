@@ -4,6 +4,7 @@ A text is always encoded alone and unpadded. The int8 activation scales are comp
 this is what keeps a result independent of the other texts in a batch.
 """
 
+import os
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -42,9 +43,17 @@ class Encoder:
 
     def states(self, encoding: Encoding) -> Vectors:
         """Give the hidden states, shaped (the spec's layers, tokens, width)."""
-        ids = np.array([encoding.ids], dtype=np.int64)
-        states: Vectors = self.session.run(None, {"ids": ids})[0]
+        given = {"ids": np.array([encoding.ids], np.int64), "words": self._words(encoding.ids)}
+        inputs = {each.name: given[each.name] for each in self.session.get_inputs()}
+        states: Vectors = self.session.run(None, inputs)[0]
         return states
+
+    def _words(self, ids: list[int]) -> Vectors:
+        """Read the tokens' vectors. A mapped table would stay resident as more words are met."""
+        size = np.float32().nbytes * self.session.get_inputs()[-1].shape[-1]
+        with (self.folder / "words.f32").open("rb", buffering=0) as table:
+            rows = b"".join(os.pread(table.fileno(), size, token * size) for token in ids)
+        return np.frombuffer(rows, np.float32).reshape(1, len(ids), -1)
 
     def embed(self, text: str, max_tokens: int) -> Vectors:
         """Give the mean over tokens, shaped (the spec's layers, width)."""
@@ -64,7 +73,10 @@ def _open(spec: EncoderSpec, folder: Path) -> Encoder:
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False
     session = onnxruntime.InferenceSession(
-        folder / "model.onnx", options, providers=["CPUExecutionProvider"]
+        folder / "model.onnx",
+        options,
+        providers=["CPUExecutionProvider"],
+        disabled_optimizers=[] if spec.fused_norms else ["SkipLayerNormFusion"],
     )
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()

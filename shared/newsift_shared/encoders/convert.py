@@ -19,6 +19,15 @@ from newsift_shared.encoders.outliers import tame_outliers
 from newsift_shared.model_files import save_model
 
 
+class GivenWords(torch.nn.Module):  # type: ignore[misc]
+    """Stands in for the table of word vectors, which is kept outside the graph."""
+
+    words: torch.Tensor
+
+    def forward(self, ids: torch.Tensor) -> torch.Tensor:
+        return self.words
+
+
 class ChosenLayers(torch.nn.Module):  # type: ignore[misc]
     """One unpadded text needs no attention mask, which keeps the graph small."""
 
@@ -26,10 +35,12 @@ class ChosenLayers(torch.nn.Module):  # type: ignore[misc]
         super().__init__()
         self.family = model.config.model_type
         self.embeddings = model.embeddings
+        self.embeddings.word_embeddings = GivenWords()
         self.stack = model.transformer if self.family == "distilbert" else model.encoder
         self.layers = layers
 
-    def forward(self, ids: torch.Tensor) -> torch.Tensor:
+    def forward(self, ids: torch.Tensor, words: torch.Tensor) -> torch.Tensor:
+        self.embeddings.word_embeddings.words = words
         segments = {} if self.family == "distilbert" else {"token_type_ids": torch.zeros_like(ids)}
         states = [self.embeddings(input_ids=ids, **segments)]
         more = {}
@@ -54,13 +65,15 @@ def save_tag_head(source: str, folder: Path) -> None:
 def convert(model: SentenceTransformer, folder: Path, layers: list[int]) -> None:
     folder.mkdir(parents=True)
     model.tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
-    exact = folder / "exact.onnx"
+    table = model[0].auto_model.embeddings.word_embeddings.weight.detach()
+    table.float().numpy().tofile(folder / "words.f32")
+    ids, exact = torch.tensor([[5, 6, 7, 8]]), folder / "exact.onnx"
     torch.onnx.export(
         ChosenLayers(model[0].auto_model, layers).eval(),
-        (torch.tensor([[5, 6, 7, 8]]),),
+        (ids, table[ids]),
         exact,
-        input_names=["ids"],
-        dynamic_axes={"ids": {1: "tokens"}},
+        input_names=["ids", "words"],
+        dynamic_axes={"ids": {1: "tokens"}, "words": {1: "tokens"}},
         opset_version=20,
         dynamo=False,
     )
@@ -71,7 +84,6 @@ def convert(model: SentenceTransformer, folder: Path, layers: list[int]) -> None
         op_types_to_quantize=["MatMul"],
         per_channel=True,
         reduce_range=True,
-        # Weights in a file of their own are mapped, so unused word vectors cost no memory.
         use_external_data_format=True,
         extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
     )

@@ -12,8 +12,9 @@ from filelock import FileLock
 from newsift_shared.errors import NewsiftError
 from newsift_shared.settings import Settings
 
-# Raise this when conversion changes, so that graphs made the old way are not used.
+# Raise the first when conversion changes the vectors, and the second when it changes the files.
 CONVERSION_VERSION = 1
+LAYOUT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,15 @@ class EncoderSpec:
     """The layers to output, counted from 1. Deeper ones are never run."""
     tamed: bool = False
     """Rescale outliers before quantising, as `outliers` describes."""
+    fused_norms: bool = True
+    """Whether ONNX Runtime fuses each sum with its norm, which rounds otherwise and is slower."""
 
 
 def prepared_folder(spec: EncoderSpec, settings: Settings) -> Path:
     """Give the folder that holds this encoder's graph and tokenizer, making it if need be."""
-    recipe = f"{CONVERSION_VERSION} {spec.name} {spec.layers}{' tamed' * spec.tamed}"
+    recipe = (
+        f"{CONVERSION_VERSION}.{LAYOUT_VERSION} {spec.name} {spec.layers}{' tamed' * spec.tamed}"
+    )
     key = hashlib.sha256(recipe.encode()).hexdigest()
     folder = settings.cache_dir / "encoders" / f"{Path(spec.name).name}-{key[:12]}"
     if not folder.exists():
