@@ -81,8 +81,9 @@ LEAD = "Drivers face six weeks of detours, and the council does not yet know wha
         ({"top": f'<p class="lead">{STORY[0]}</p>'}, WHOLE),
         ({"top": f'<figure><p class="lead">{LEAD}</p></figure>'}, WHOLE),
         ({"top": f'<div class="promo"><p class="lead">{LEAD}</p></div>'}, WHOLE),
+        ({"top": f'<p class="intro">{COOKIES[0]}</p>'}, WHOLE),
     ],
-    ids=["named", "described", "repeated", "caption", "promotion"],
+    ids=["named", "described", "repeated", "caption", "promotion", "notice"],
 )
 def test_a_lead_apart_from_the_body_opens_the_text_once(parts, text):
     assert read(story(**parts)).text == text

@@ -5,8 +5,10 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
+from newsift_extractor.asides import without_asides
 from newsift_extractor.column import Column
 from newsift_extractor.markup import is_phrase, text_of, words_of
+from newsift_extractor.notices import notice_in
 from newsift_extractor.regions import Regions, Role
 
 LEAD_NAME = re.compile(
@@ -34,7 +36,7 @@ def find_lead(
             continue
         names = " ".join(block.xpath("@class|../@class"))
         if LEAD_NAME.search(names) or (description and _repeats(description, text)):
-            return text
+            return text if without_asides([text]) and not notice_in(text) else None
     return None
 
 

@@ -131,7 +131,7 @@ TITLE_PARTS = re.compile(r" [-|–—•·»] |\|")
 def notice_in(line: str) -> Notice | None:
     lower = line.lower().replace("’", "'")
     for notice in NOTICES:
-        if any(cue in lower for cue in notice.cues) and notice.phrases.search(lower):
+        if any(map(lower.__contains__, notice.cues)) and notice.phrases.search(lower):
             own_words = QUOTED.sub(" ", line.lower()).replace("’", "'")
             if notice.phrases.search(own_words) and not ATTRIBUTED.search(own_words):
                 return notice

@@ -6,11 +6,14 @@ from collections.abc import Container
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from functools import lru_cache
-from itertools import chain, takewhile
+from itertools import chain
 
 from lxml.html import HtmlElement
 
 from newsift_extractor.text import count_words
+
+Hiding = dict[str, set[str]]
+"""The values of `class` and of `id` that hide an element."""
 
 
 class Role(IntEnum):
@@ -92,6 +95,15 @@ PROPERTY_ROLES = {
     "datepublished": Role.DATE,
     "comment": Role.COMMENTS,
 }
+NAMING_ATTRIBUTES = frozenset({"class", "id", "data-testid", "data-component"})
+TELLING_ATTRIBUTES = NAMING_ATTRIBUTES | {
+    "style",
+    "hidden",
+    "aria-hidden",
+    "role",
+    "itemprop",
+    "rel",
+}
 MAX_TEASER_WORDS = 80
 NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # React sends streamed parts of a page hidden, and a script moves them into place.
@@ -126,7 +138,7 @@ class Regions:
             self.roles[element] = role
 
 
-def survey(body: HtmlElement, headline: HtmlElement | None, hiding: set[str]) -> Regions:
+def survey(body: HtmlElement, headline: HtmlElement | None, hiding: Hiding) -> Regions:
     """Give roles to the parts of a page. What holds the headline is the story's, and has none."""
     spared = {body} if headline is None else {body, headline, *headline.iterancestors()}
     regions = Regions(defaultdict(list), {}, set(), {})
@@ -157,16 +169,17 @@ def _card(heading: HtmlElement, spared: set[HtmlElement]) -> HtmlElement | None:
     return card
 
 
-def _role(element: HtmlElement, hiding: set[str]) -> Role | None:
-    role = TAG_ROLES.get(str(element.tag))
-    for name, value in element.items():
-        found = None
-        if name in ("class", "id", "data-testid", "data-component"):
+def _role(element: HtmlElement, hiding: Hiding) -> Role | None:
+    role = TAG_ROLES.get(element.tag)  # type: ignore[arg-type]
+    # Reading every value, such as a long `srcset`, would cost more than all the rest.
+    for name in element.keys():  # noqa: SIM118
+        if name not in TELLING_ATTRIBUTES:
+            continue
+        found, value = None, element.get(name, "")
+        if name in NAMING_ATTRIBUTES:
             found = _named_role(value[:300])
-            if hiding and name in ("class", "id"):
-                mark = "." if name == "class" else "#"
-                if any(mark + each in hiding for each in value.split()):
-                    return Role.HIDDEN
+            if name in hiding and not hiding[name].isdisjoint(value.split()):
+                return Role.HIDDEN
         elif name == "style":
             hiding_rule = HIDING_STYLE.search(value[:1000])
             found = Role.HIDDEN if hiding_rule and not _fades_in(element, hiding_rule[0]) else None
@@ -194,6 +207,8 @@ def _fades_in(element: HtmlElement, rule: str) -> bool:
 @lru_cache(maxsize=16_384)
 def _named_role(value: str) -> Role | None:
     roles = set(filter(None, map(_role_of_name, value.split())))
+    if not roles:
+        return None
     if Role.HIDDEN in roles and SHOWN_WHEN_WIDE.search(value):
         roles.remove(Role.HIDDEN)
     return min(roles, default=None)
@@ -203,11 +218,16 @@ def _named_role(value: str) -> Role | None:
 def _role_of_name(name: str) -> Role | None:
     if found := WHOLE_NAME.match(name):
         return Role[str(found.lastgroup)]
-    words = takewhile(lambda word: word not in QUALIFIERS, map(str.lower, NAME_WORD.findall(name)))
-    return min(filter(None, map(WORD_ROLES.get, words)), default=None)
+    role = None
+    for word in map(str.lower, NAME_WORD.findall(name)):
+        if word in QUALIFIERS:
+            break
+        if word in WORD_ROLES:
+            role = min(WORD_ROLES[word], role or WORD_ROLES[word])
+    return role
 
 
-def hiding_selectors(tree: HtmlElement) -> set[str]:
+def hiding_selectors(tree: HtmlElement) -> Hiding:
     """Find the classes and ids that the page's own small style sheets always hide."""
     hidden: set[str] = set()
     shown: set[str] = set()
@@ -222,4 +242,8 @@ def hiding_selectors(tree: HtmlElement) -> set[str]:
                 hidden.update(selector.strip() for selector in selectors.split(","))
             elif "display" in declarations:
                 shown.update(re.findall(r"[.#][\w-]+", selectors))
-    return {selector for selector in hidden - shown if re.fullmatch(r"[.#][\w-]+", selector)}
+    names: Hiding = {}
+    for selector in hidden - shown:
+        if re.fullmatch(r"[.#][\w-]+", selector):
+            names.setdefault("class" if selector[0] == "." else "id", set()).add(selector[1:])
+    return names

@@ -15,6 +15,9 @@ OPTIONS = Extractor(output_format="python", fast=True, comments=False, precision
 # A part with a suspect name that holds more of the text than this is the story after all.
 MAX_CLUTTER_SHARE = 0.4
 MIN_POINTER_WORDS = 4
+# trafilatura drops these too, but only after it has tried each of its rules on them.
+WORDLESS = ("img", "picture", "source", "meta", "link", "input", "iframe")
+EMPHASIS = ("span", "b", "strong", "i", "em", "u")
 FULL_STOPS = (".", "。", '"', "”", "“")
 
 
@@ -46,6 +49,8 @@ def read_story(column: Column, headline: HtmlElement | None, regions: Regions) -
     # Names have been judged already; trafilatura would only spend time on them.
     for element in story.iter():
         element.attrib.clear()
+    etree.strip_elements(story, *WORDLESS, with_tail=False)
+    etree.strip_tags(story, *EMPHASIS)
     page = story.makeelement("html")
     story.tail = None
     story.set("itemprop", "articleBody")

@@ -18,7 +18,7 @@ UNSPACED = re.compile(f"[{_UNSPACED}]")
 
 
 def count_words(text: str) -> int:
-    return len(WORD.findall(text) if UNSPACED.search(text) else text.split())
+    return len(WORD.findall(text) if not text.isascii() and UNSPACED.search(text) else text.split())
 
 
 def cut(text: str) -> tuple[str, bool]:
