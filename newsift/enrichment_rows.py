@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -10,7 +11,7 @@ from newsift.inputs.row_dates import DATE_ORDER, RowDates
 from newsift.inputs.rows import MISSING
 from newsift_enricher.entities import TYPES
 from newsift_enricher.training.examples import UNTYPED, Example
-from newsift_enricher.words import has_words
+from newsift_enricher.words import english_share, has_words
 from newsift_extractor.language import LANGUAGE_TAG, detect_language, load_identifier
 from newsift_shared import limits
 from newsift_shared.errors import NewsiftError
@@ -25,8 +26,8 @@ MAX_EXAMPLES = 300_000
 MAX_LABEL_CHARACTERS = 200
 WARNINGS_SHOWN = 5
 SHORT_TEXT_CHARACTERS = 200
-# In the log of the odds. English headlines are seldom further than this behind the best guess.
-ENGLISH_MARGIN = 8
+# In the log of the odds. A headline of English words is seldom further behind the best guess.
+ENGLISH_MARGIN = 20
 
 # The column that holds each kind's answer, where it is not simply called "label".
 ANSWERS = {"author": "authors", "topics": "topic"}
@@ -93,7 +94,7 @@ def _language(text: str) -> str | None:
     text = text.lower() if text.isupper() else text
     if len(text) <= SHORT_TEXT_CHARACTERS and has_words(text):
         scores = dict(load_identifier().rank(text))
-        if max(scores.values()) - scores["en"] <= ENGLISH_MARGIN:
+        if max(scores.values()) - scores["en"] <= ENGLISH_MARGIN * english_share(text) ** 2:
             return "en"
     return detect_language(text)
 
@@ -140,6 +141,7 @@ def _labels(kind: str, value: object) -> tuple[str, ...]:
     if kind == "summary" and (summary := as_text(value)):
         return (summary,)
     cells = [as_text(each) or "" for each in (value if isinstance(value, list) else [value])]
+    cells = [unicodedata.normalize("NFKC", cell) for cell in cells]
     # A data frame with a gap in a column of whole numbers writes 1 as 1.0.
     labels = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(cell.split())) for cell in cells]
     if any(len(label) > MAX_LABEL_CHARACTERS for label in labels):
@@ -165,13 +167,16 @@ def _entities(value: object) -> tuple[str, ...]:
 
 
 def _in_one_spelling(examples: list[Example]) -> list[Example]:
-    """Make "Sport" and "sport" one label, spelled the commoner way."""
+    """Make "Sport", "sport" and "sport." one label, spelled the commonest way."""
+
+    def key(label: str) -> str:
+        return label.casefold().rstrip(".")
+
     usual: dict[str, str] = {}
     for label, _ in Counter(label for each in examples for label in each.labels).most_common():
-        usual.setdefault(label.casefold(), label)
+        usual.setdefault(key(label), label)
     return [
-        each._replace(labels=tuple(usual[label.casefold()] for label in each.labels))
-        for each in examples
+        each._replace(labels=tuple(usual[key(label)] for label in each.labels)) for each in examples
     ]
 
 

@@ -42,6 +42,19 @@ def word_svm(train: Examples, test: Examples, balanced: bool = False) -> Figures
     return {"accuracy": share(list(found == _labels(test))), "macro F1": fmean(by_label.values())}
 
 
+def every_type(test: Examples) -> Figures:
+    """Give every row every type, without reading it."""
+    types = {name for each in test for name in each.labels}
+
+    def score(wanted: Sequence[tuple[str, ...]]) -> float:
+        return fmean(f1_by_label(wanted, [types] * len(wanted)).values())
+
+    return {
+        "macro F1 over types": score([each.labels for each in test]),
+        "bias given": score([each.labels for each in test if each.labels]),
+    }
+
+
 def known_names(rows: Sequence[dict[str, Any]]) -> list[set[tuple[int, int, str]]]:
     """Look up the names of the training split, the longest first."""
     types: dict[str, Counter[str]] = defaultdict(Counter)

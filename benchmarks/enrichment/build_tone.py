@@ -1,12 +1,14 @@
 """Build the category, sentiment, emotion and story weights, from model-labelled news."""
 
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from benchmarks.data import read_rows
+from benchmarks.enrichment import own_rows
 from newsift_enricher.embedding import CLOSE
 from newsift_enricher.training.examples import embed_all, one_hot
 from newsift_enricher.training.fitting import fit_meaning, principal_axes
@@ -20,7 +22,9 @@ STORY_DIMENSIONS = 384
 FAINT = 0.4
 # How far each model leans to its rarer labels, and to "neutral". Chosen on held-out training rows
 # and SemEval's trial set, whose raters want a strong valence but a faint emotion.
-LEANS = {"category": (0, 0), "sentiment": (0, 0.1), "emotion": (0.3, 0)}
+LEANS = {"category": (0, 0), "sentiment": (0, 0.07), "emotion": (0.5, 0)}
+# Dimensions, sharpness and penalty. Tone does best with a narrower kernel than category.
+TONE_FIT = 512, 4, 0.15
 
 
 def with_faint_emotions(rows: list[dict[str, Any]], names: list[str], targets: Vectors) -> Vectors:
@@ -38,13 +42,26 @@ def with_faint_emotions(rows: list[dict[str, Any]], names: list[str], targets: V
     return softened
 
 
+def own_headlines() -> list[dict[str, Any]]:
+    """These have no category."""
+    public = [row["text"] for row in read_rows("category/huffpost.train.jsonl.gz")]
+    public += [row["title"] for row in read_rows("stories/uci_aggregator.train.jsonl.gz")]
+    return [
+        {"text": text, "sentiment": sentiment, "emotion": emotion}
+        for text, (sentiment, emotion) in chain(
+            own_rows.written("tone"), own_rows.labelled("tone", public)
+        )
+    ]
+
+
 def build_labels(folder: Path) -> None:
-    rows = read_rows(TRAINING)
-    vectors = embed_all(CLOSE, (row["text"] for row in rows), Settings())
+    every = read_rows(TRAINING) + own_headlines()
     for kind in ("category", "sentiment", "emotion"):
+        rows = [row for row in every if kind in row]
+        vectors = embed_all(CLOSE, (row["text"] for row in rows), Settings())
         names, targets = one_hot([row[kind] for row in rows])
         wanted = with_faint_emotions(rows, names, targets) if kind == "emotion" else targets
-        part = fit_meaning(vectors, wanted)
+        part = fit_meaning(vectors, wanted, *(() if kind == "category" else TONE_FIT))
         rarer, neutral = LEANS[kind]
         lean = neutral * np.float32(np.array(names) == "neutral") - rarer * part.offsets
         header = {"labels": names, "view": asdict(CLOSE), "terms": [], "languages": ["en"]}

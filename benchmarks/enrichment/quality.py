@@ -62,6 +62,8 @@ def own_categories() -> Results:
 def bias() -> Results:
     for name in ("babe", "basil", "talewind_synthetic"):
         yield name, evaluate("bias", examples("bias", f"bias/{name}.test"), Settings())
+    typed = examples("bias", "bias/talewind_synthetic.test")
+    yield "talewind_synthetic, baseline", baselines.every_type(typed)
     babe = examples("bias", "bias/babe.test")
     yield "babe, threshold 0.7", evaluate("bias", babe, Settings(bias_threshold=0.7))
     train, test = (

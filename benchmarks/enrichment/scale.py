@@ -13,7 +13,7 @@ from benchmarks.enrichment.cache import remember_embeddings
 from benchmarks.enrichment.quality import examples
 from newsift_enricher.embedding import unit
 from newsift_enricher.reading import Reading
-from newsift_enricher.signature import Signature, telling_words
+from newsift_enricher.signature import Signature, named_days, telling_words
 from newsift_enricher.story import passing_stories
 from newsift_enricher.training.evaluation import values_of
 from newsift_enricher.training.examples import Example
@@ -30,11 +30,13 @@ def bystanders() -> Iterator[Signature]:
     """Real words, which crowd the index, with random meanings, so that each founds a story."""
     names = ("stories/allsides.train", "category/agnews.train", "category/agnews.test")
     rows = [each for name in names for each in examples("story", name)]
-    words = [telling_words(Reading(each.content)) for each in rows]
+    readings = (Reading(each.content) for each in rows)
+    traits = [(telling_words(reading), named_days(reading)) for reading in readings]
     generator = np.random.default_rng(0)
     while True:
-        for row in generator.permutation(len(words)):
-            yield Signature(time.time(), words[row], unit(generator.normal(size=384)) * 0.01)
+        for row in generator.permutation(len(traits)):
+            words, days = traits[row]
+            yield Signature(time.time(), words, unit(generator.normal(size=384)) * 0.01, days)
 
 
 async def among_others(test: Sequence[Example], crowd: int, others: Iterator[Signature]) -> None:

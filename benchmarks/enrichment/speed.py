@@ -2,20 +2,18 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from typing import cast
-
-import psutil
-import trafilatura
+from dataclasses import replace
+from math import inf
 
 from benchmarks.data import data_path, read_rows
 from benchmarks.enrichment.cache import remember_embeddings
+from benchmarks.speed.baselines import measure_baselines
 from newsift.inputs import read_input
-from newsift_enricher import bias
-from newsift_enricher.bias import SENTENCES_READ
+from newsift_enricher.bias import open_bias_model
 from newsift_enricher.frame import load_enricher
 from newsift_enricher.reading import Reading
+from newsift_enricher.shipped import shipped_model
 from newsift_extractor.extract import extract
-from newsift_shared.limits import MEGABYTE
 from newsift_shared.messages import Article, Page
 from newsift_shared.settings import Settings
 
@@ -29,37 +27,32 @@ def english_news(archive: str, split: str) -> Iterator[tuple[Page, Article]]:
                 yield page, article
 
 
-def bias_by_patience(articles: Sequence[Article]) -> None:
-    """How many of the flags that a full reading gives are kept by stopping early."""
+def bias_against_full_reading(articles: Sequence[Article]) -> None:
+    """How many flags are lost by reading closely only the sentences that the glance suspects."""
     remember_embeddings()
-    for patience in (1, 2, SENTENCES_READ):
-        step = bias.load(Settings(bias_patience=patience))
-        spans = [cast(list[object], step.run(Reading(article)) or []) for article in articles]
-        flags, flagged = sum(map(len, spans)), sum(map(bool, spans))
-        print(f"bias, patience {patience}: {flags} flags in {flagged} articles")
+    settings = Settings()
+    model = open_bias_model(shipped_model("bias"), settings)
+    for name, each in {"default": model, "all read closely": replace(model, reach=inf)}.items():
+        spans = [each.spans(Reading(one), settings.bias_threshold) or [] for one in articles]
+        print(f"bias, {name}: {sum(map(len, spans))} flags in {sum(map(bool, spans))} articles")
 
 
 def main() -> None:
     """A field's time includes the shared work that it is the first to ask for."""
+    pages, articles = zip(*english_news("test", "test"), strict=True)
     steps = {name: step for name, step in load_enricher(Settings()).steps.items() if step}
     seconds: dict[str, float] = dict.fromkeys(steps, 0.0)
-    baseline, articles = 0.0, []
-    for page, article in english_news("test", "test"):
-        start = time.process_time()
-        trafilatura.bare_extraction(page.body or b"", url=page.url, with_metadata=True)
-        baseline += time.process_time() - start
-        articles.append(article)
+    for article in articles:
         reading = Reading(article)
         for name, step in steps.items():
             start = time.process_time()
             step.run(reading)
-            seconds[name] += time.process_time() - start
-    count = len(articles)
-    print(f"{count} English news pages; T is {baseline / count * 1000:.0f} ms")
+            seconds[name] += (time.process_time() - start) / len(articles)
+    baseline = measure_baselines(pages).trafilatura
+    print(f"{len(articles)} English news pages; T is {baseline * 1000:.0f} ms")
     for name, spent in {**seconds, "all": sum(seconds.values())}.items():
-        print(f"{name:<10} {spent / count * 1000:6.1f} ms {spent / baseline:5.2f} T")
-    print(f"memory, the extractor included: {psutil.Process().memory_info().rss // MEGABYTE} MB")
-    bias_by_patience(articles)
+        print(f"{name:<10} {spent * 1000:6.1f} ms {spent / baseline:5.2f} T")
+    bias_against_full_reading(articles)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ MEASURED = {
     "category": ("label", ()),
     "sentiment": ("label", ("sentiment_model", "model_languages")),
     "emotion": ("label", ("emotion_model", "model_languages")),
-    "bias": ("labels", ("bias_threshold", "bias_patience")),
+    "bias": ("labels", ("bias_threshold",)),
     "author": ("author", ()),
     "topics": ("label", ()),
     "summary": ("summary", ("summary_model", "model_languages")),

@@ -1,6 +1,7 @@
 """`newsift enrich`, and the plug-in that the manual shows."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from newsift.enriching import enrich_table
 from newsift_enricher.frame import BUILT_IN, load_enricher
 from newsift_shared.errors import NewsiftError
 from newsift_shared.settings import Settings
-from tests.enricher.samples import FLOOD, FLOOD_AGAIN, GERMAN, write_rows
+from tests.enricher.samples import FLOOD, FLOOD_AGAIN, GERMAN, subject_rows, write_rows
 from tests.support import json_lines, newsift
 
 ROOT = Path(__file__).parents[2]
@@ -78,3 +79,21 @@ async def test_a_stated_language_is_believed(tmp_path):
     rows = [{"text": FLOOD[1], "language": tag} for tag in ("en-GB", "fr", "English", "")]
     out = await enriched(write_rows(tmp_path / "news.jsonl", rows))
     assert [bool(row["enrichment"]["keywords"]) for row in out] == [True, False, True, True]
+
+
+async def test_a_headline_of_english_words_is_english_despite_its_names(tmp_path):
+    titles = ["Gabriel Marquez, Nobel laureate, dies in Mexico", GERMAN[0], "Le maire va partir"]
+    out = await enriched(write_rows(tmp_path / "news.jsonl", [{"title": each} for each in titles]))
+    assert [bool(row["enrichment"]["category"]) for row in out] == [True, False, False]
+
+
+def test_the_manuals_commands_work_as_shown(tmp_path):
+    for seed, name in enumerate(["labelled.csv", "held-out.csv", "articles.csv"]):
+        lines = [f'"{row["text"]}",{row["label"]}\n' for row in subject_rows(4, seed)]
+        (tmp_path / name).write_text("".join(["text,label\n", *lines]))
+    manual = (ROOT / "docs" / "enrichment.md").read_text(encoding="utf-8")
+    commands = re.findall(r"(?m)^newsift ([^>\n]*)", manual)
+    shipped, _, measured, own = (newsift(*each.split(), cwd=tmp_path).stdout for each in commands)
+    assert json_lines(shipped)[0]["enrichment"]["category"]["label"] == "sport"
+    assert re.search(r"accuracy +1.000", measured)
+    assert all(row["enrichment"]["category"]["label"] == row["label"] for row in json_lines(own))

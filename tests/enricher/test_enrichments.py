@@ -6,8 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from newsift_enricher.bias import open_bias_model
 from newsift_enricher.frame import BUILT_IN, Enricher, load_enricher
-from newsift_enricher.shipped import SHIPPED
+from newsift_enricher.reading import Reading
+from newsift_enricher.shipped import SHIPPED, shipped_model
 from newsift_enricher.step import Step
 from newsift_shared.enrichment import Enrichment
 from newsift_shared.errors import NewsiftError
@@ -72,6 +74,56 @@ def test_every_rant_is_flagged_however_many(enricher):
     assert len(enrich(enricher, None, " ".join(rants)).bias) == len(rants)
 
 
+def test_a_rant_is_found_late_in_a_long_report(enricher):
+    text = " ".join(f"The committee met for {n} hours on the budget." for n in range(2, 120))
+    (span,) = enrich(enricher, None, f"{text} {RANT}").bias
+    assert span.start == len(text) + 1
+
+
+def test_a_lower_threshold_reads_further_and_keeps_every_flag():
+    model = open_bias_model(shipped_model("bias"), Settings())
+    article = Reading(content((None, f"{FLOOD[1]}\n{RANT}")))
+    (rant,) = model.spans(article, 0.9)
+    everything = model.spans(article, 1e-6)
+    assert rant.start in [span.start for span in everything]
+    assert len(everything) > 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "slanted", "plain"),
+    [
+        (
+            "corporate",
+            "The superb new blender is the finest on the market and a joy for any cook to own.",
+            "The new blender costs $89 and goes on sale in June.",
+        ),
+        (
+            "demographic",
+            "Like all foreigners, they are too lazy to learn a proper trade.",
+            "Foreign workers hold 12 percent of the jobs in the trade.",
+        ),
+        (
+            "false_balance",
+            "Engineers and psychics differ on the leak, and both have equally good evidence.",
+            "The two engineers disagree about the cause of the leak.",
+        ),
+        (
+            "undue_weight",
+            "A single late ferry proves that the whole transport system has collapsed.",
+            "The morning ferry left 20 minutes late.",
+        ),
+        (
+            "ventriloquism",
+            "Many say that the harbour master is an incompetent who should have quit long ago.",
+            "The harbour master will retire in May.",
+        ),
+    ],
+)
+def test_a_type_is_told_by_slant_and_not_by_subject(enricher, kind, slanted, plain):
+    (span,) = enrich(enricher, None, f"{slanted} {plain}").bias
+    assert (span.start, kind in span.types) == (0, True)
+
+
 def test_a_quoted_rant_is_not_bias(enricher):
     assert enrich(enricher, None, f"Her rival was blunt. “{RANT} {RANT}”").bias == []
 
@@ -96,7 +148,7 @@ def test_no_text_makes_an_enrichment_fail(enricher, title, text):
         assert 0 <= span.start < span.end <= len(text)
 
 
-@pytest.mark.parametrize("piece", ["a", "A. ", '"', "Ab ", "‘a ", ", x said", "-\n", "A-"])
+@pytest.mark.parametrize("piece", ["a", "A. ", '"', "Ab ", "‘a ", ", x said", "-\n", "A-", "“a” “"])
 def test_the_longest_and_dullest_texts_are_enriched(enricher, piece):
     enrichment = enrich(enricher, (piece * 1000)[:1000], piece * 100_000)
     assert len(enrichment.model_dump_json()) < 10_000
@@ -123,4 +175,4 @@ def test_enrichments_can_be_switched_off():
 
 
 def test_the_shipped_weights_stay_small():
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 18 * MEGABYTE
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 22 * MEGABYTE

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from newsift_enricher.keywords import keywords_of
-from newsift_enricher.sentences import split_sentences
+from newsift_enricher.sentences import TITLES, split_sentences
 from newsift_enricher.voice import own_voice
 from tests.enricher.samples import FLOOD, reading
 
@@ -30,6 +30,7 @@ def test_sentences_are_ordered_parts_of_the_text(text):
         "(CNN) -- ",
         "Dekalb, Ill. — ",
         "Indianapolis – ",
+        "HERALD via JTA — ",
         "- ",
         "By Ann Lee\n",
         "Pictured right, a teacher holds a sign outside the capitol.\n",
@@ -40,6 +41,15 @@ def test_sentences_are_ordered_parts_of_the_text(text):
 )
 def test_a_summary_has_no_dateline_or_caption(opening):
     assert reading(f"{opening}{NEWS} {MORE}").summary == f"{NEWS} {MORE}"
+
+
+@pytest.mark.parametrize("name", [*(f"{each}." for each in TITLES.split("|")), "then-Rep.", "J.D."])
+def test_a_sentence_goes_on_after_a_title_or_initials(name):
+    first = f"Few believe that {name} Okafor will win in Washington, D.C."
+    assert [each.text for each in split_sentences(f"{first} They are wrong.", "en")] == [
+        first,
+        "They are wrong.",
+    ]
 
 
 def test_a_summary_is_two_of_the_articles_sentences():
@@ -56,6 +66,10 @@ def test_a_summary_is_two_of_the_articles_sentences():
         "“This is a vile law. It is a stupid one as well. It must go at once.”",
         "‘This is a vile law and it’s a stupid one,’ she said.",
         '"This is a vile law. Its quotation goes on in the next paragraph.',
+        "“The “Safe Streets” law is vile. It is a stupid one as well.”",
+        '"The “Safe Streets” law is vile. It is a stupid one as well.',
+        "“”This is a vile law. It is a stupid one as well.",
+        'She writes,"This is a vile law. It is a stupid one as well."',
         "It is a vile and stupid law, the mayor said on Monday.",
         "Mayor Ann Lee said that it is a vile and stupid law.",
         "ANN LEE: It is a vile law. It is a stupid one as well.",
@@ -87,6 +101,11 @@ def test_key_phrases_keep_a_name_whole_and_drop_its_rank():
     keywords = keywords_of(reading(text))
     assert {"Priya Venkat", "lead shot", "swans"} <= set(keywords)
     assert not {"Venkat", "Arun Venkat", "Monday"} & set(keywords)
+
+
+def test_an_abbreviation_and_its_plural_are_one_key_phrase():
+    keywords = keywords_of(reading("Shops sold more TVs. Each TV uses power. Big TVs use most."))
+    assert len({"TV", "TVs"} & set(keywords)) == 1
 
 
 @pytest.mark.parametrize("wrap", ["\n", "\r\n", "\n\n"])

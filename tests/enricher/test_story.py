@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from newsift_enricher import signature, story
 from newsift_enricher.embedding import unit
 from newsift_enricher.reading import Reading
-from newsift_enricher.signature import Signature
+from newsift_enricher.signature import Signature, named_days
 from newsift_enricher.story import Stories
 from newsift_enricher.training.measures import b_cubed, suppression
 from newsift_shared.settings import Settings
 from newsift_shared.settings.general import DAY
-from tests.enricher.samples import FINAL, FLOOD, FLOOD_AGAIN, OTHER_FLOOD, content
+from tests.enricher.samples import FINAL, FLOOD, FLOOD_AGAIN, OTHER_FLOOD, content, reading
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,9 @@ def sign():
 
 def made_up(seed, codes):
     meaning = unit(np.random.default_rng(seed).normal(size=384))
-    return Signature(0, dict.fromkeys(codes, len(codes) ** -0.5), meaning)
+    return Signature(
+        0, dict.fromkeys(codes, len(codes) ** -0.5), meaning, named_days(reading("On Monday."))
+    )
 
 
 async def test_reports_of_one_event_share_a_story(state, sign):
@@ -82,6 +84,19 @@ def test_a_story_stays_small_and_survives_storage(reports):
     assert stored.reports == len(reports)
     assert len(stored.words) <= signature.MAX_WORDS
     assert whole.similarity(stored) == pytest.approx(whole.similarity(whole), abs=0.002)
+
+
+def test_only_naming_another_weekday_counts_against_a_report():
+    def dated(when):
+        return replace(made_up(0, [1]), days=named_days(reading(f"It rained {when}.")))
+
+    told = Signature.decode(dated("on Monday").joined_by(dated("late on Monday")).encode())
+    same, none, both, other = (
+        dated(when).similarity(told)
+        for when in ("on Monday", "hard", "on Monday and Friday", "on Friday")
+    )
+    assert same == pytest.approx(none)
+    assert none > both > other
 
 
 def test_the_measures_of_grouping():

@@ -66,13 +66,21 @@ def test_too_little_to_learn_from_is_a_clear_error(command, kind):
         command("train", kind, [{"text": FLOOD[1], "label": "one"}] * 20)
 
 
+def test_one_label_in_several_spellings_is_one_label(tmp_path):
+    spellings = ["Café", "Café", "CAFÉ", "cafe\u0301", "Café.", "\uff23afé"]
+    table = write_rows(tmp_path / "t.jsonl", [{"text": "A text", "label": s} for s in spellings])
+    assert {each.labels for each in read_examples("category", [table], {})} == {("Café",)}
+
+
 def test_own_bias_types(command):
     def rows(seed):
         each = subject_rows(8, seed)
         return [{**row, "label": "Ad copy" if row["label"] == "money" else ""} for row in each]
 
     command("train", "bias", rows(0))
-    assert command("evaluate", "bias", rows(1))["F1 ad_copy"] > 0.9
+    figures = command("evaluate", "bias", rows(1))
+    assert figures["F1 ad_copy"] > 0.9
+    assert figures["macro F1 over types, bias given"] == 1
 
 
 def test_an_author_is_known_by_style_and_not_by_byline(command, tmp_path):

@@ -1,11 +1,10 @@
 """Sentences in which the writer slants the story.
 
-A glance ranks the sentences. The costly encoder reads them from the most suspect down, and stops
-when it keeps finding nothing, so a plain report costs little.
+A small encoder glances at every sentence. The costly one reads only those that could still reach
+the threshold, so a plain report costs little. A sentence's score is a blend of the two.
 """
 
 from dataclasses import dataclass
-from math import tanh
 
 import numpy as np
 
@@ -20,9 +19,9 @@ from newsift_shared.enrichment import BiasSpan
 from newsift_shared.model_files import ModelFile
 from newsift_shared.settings import Settings
 
-SENTENCES_READ = 80
-# The likeliest type is always named, and any other that scores this much.
-FURTHER_TYPE = 0.35
+SENTENCES_READ = 200
+GLANCE_SHARE = 0.3
+SURE_TYPE = 0.25
 
 
 @dataclass(frozen=True)
@@ -31,42 +30,52 @@ class Judge:
     meaning: Meaning
     offsets: Vectors
 
-    def __call__(self, text: str) -> Vectors:
-        """Score "biased at all", and then each type."""
-        return self.meaning.scores(self.embedder(text)) + self.offsets
+    def __call__(self, texts: list[str]) -> Vectors:
+        """Give each text a row of scores: "biased at all", and then each type."""
+        if not texts:
+            return np.empty((0, len(self.offsets)), np.float32)
+        return self.meaning.scores(np.stack([self.embedder(text) for text in texts])) + self.offsets
 
 
 @dataclass(frozen=True)
 class BiasModel:
-    file: ModelFile
     glance: Judge
     close: Judge
+    labels: list[str]
+    calibration: tuple[float, float]
+    """The slope and offset that turn a blended score into the log of its odds."""
+    reach: float
+    """A close reading seldom adds more than this to the glance's score."""
 
-    def spans(self, reading: Reading, threshold: float, patience: int) -> list[BiasSpan] | None:
+    def spans(self, reading: Reading, threshold: float) -> list[BiasSpan] | None:
         if not reading.sentences:
             return None
-        own = own_voice(reading.text, reading.prose[:SENTENCES_READ])
-        ranked = sorted((-float(self.glance(words)[0]), each, words) for each, words in own)
-        spans, misses = [], 0
-        for doubt, sentence, words in ranked:
-            if -doubt < self.file.header["gate"] or misses == patience:
-                break
-            scores = self.close(words)
-            score = self.probability(float(scores[0]))
-            misses = 0 if score >= threshold else misses + 1
-            if not misses:
-                place = {"start": sentence.start, "end": sentence.end}
-                spans.append(BiasSpan(**place, types=self.types(scores), score=round(score, 3)))
-        return sorted(spans, key=lambda span: span.start)
+        own = list(own_voice(reading.text, reading.prose[:SENTENCES_READ]))
+        glances = self.glance([words for _, words in own])[:, 0]
+        suspects = np.flatnonzero(self.probability(glances + self.reach) >= threshold)
+        scores = self.close([own[row][1] for row in suspects])
+        chances = self.probability(blend(glances[suspects], scores[:, 0])).tolist()
+        sentences = (own[row][0] for row in suspects)
+        return [
+            BiasSpan(start=each.start, end=each.end, types=self.types(row), score=round(chance, 3))
+            for each, row, chance in zip(sentences, scores, chances, strict=True)
+            if chance >= threshold
+        ]
 
-    def probability(self, score: float) -> float:
-        slope, offset = self.file.header["calibration"]
-        return (1 + tanh((slope * score + offset) / 2)) / 2
+    def probability(self, scores: Vectors) -> Vectors:
+        slope, offset = self.calibration
+        chances: Vectors = (1 + np.tanh((slope * scores + offset) / 2)) / 2
+        return chances
 
     def types(self, scores: Vectors) -> list[str]:
-        best = scores[1:].max()
-        chosen = np.flatnonzero(scores[1:] >= min(best, FURTHER_TYPE))
-        return [self.file.header["labels"][place] for place in chosen]
+        """Where no type stands out, lean to the common ones: a rare type is a graver charge."""
+        sure = np.flatnonzero(scores[1:] >= SURE_TYPE).tolist()
+        likeliest = int(np.argmax(scores[1:] + self.close.offsets[1:]))
+        return [self.labels[place] for place in sure or [likeliest]]
+
+
+def blend(glances: Vectors, readings: Vectors) -> Vectors:
+    return glances * GLANCE_SHARE + readings * (1 - GLANCE_SHARE)
 
 
 def open_bias_model(file: ModelFile, settings: Settings) -> BiasModel:
@@ -79,12 +88,11 @@ def open_bias_model(file: ModelFile, settings: Settings) -> BiasModel:
         embedder = load_embedder(View.from_header(file.header[name]), settings)
         return Judge(embedder, Meaning.from_arrays(arrays), arrays["offsets"])
 
-    return BiasModel(file, judge("glance"), judge("close"))
+    about = {name: file.header[name] for name in ("labels", "calibration", "reach")}
+    return BiasModel(judge("glance"), judge("close"), **about)
 
 
 def load(settings: Settings) -> Step:
-    model = open_bias_model(chosen_model("bias", settings), settings)
-    return Step(
-        lambda reading: model.spans(reading, settings.bias_threshold, settings.bias_patience),
-        version=model.file.version,
-    )
+    file = chosen_model("bias", settings)
+    model = open_bias_model(file, settings)
+    return Step(lambda reading: model.spans(reading, settings.bias_threshold), version=file.version)

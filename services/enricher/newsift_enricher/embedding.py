@@ -28,10 +28,12 @@ class View:
 CLOSE = View("intfloat/e5-base-v2", (10, 12), 64, prefix="query: ")
 # Style shows best a little below the last layer.
 STYLE = View(CLOSE.encoder, (10,), 64, CLOSE.prefix)
+# One graph in memory serves both.
+LARGE = EncoderSpec(CLOSE.encoder, CLOSE.layers, tamed=True, fused_norms=False)
 # An eighth of the cost a token, for the large corpora that topics are made from.
 QUICK = View("sentence-transformers/all-MiniLM-L6-v2", (6,), 128)
-# One layer is cheap enough for every sentence of an article.
-GLANCE = View(QUICK.encoder, (1,), 64)
+# Three layers are cheap enough for every sentence of an article.
+GLANCE = View(QUICK.encoder, (3,), 64)
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,8 @@ class Embedder:
 
 
 def load_embedder(view: View, settings: Settings) -> Embedder:
-    # One graph in memory serves both views of the large encoder.
-    layers = CLOSE.layers if view == STYLE else view.layers
-    return Embedder(view, load_encoder(EncoderSpec(view.encoder, layers), settings))
+    spec = LARGE if view in (CLOSE, STYLE) else EncoderSpec(view.encoder, view.layers)
+    return Embedder(view, load_encoder(spec, settings))
 
 
 def unit(vectors: NDArray[Any]) -> Vectors:

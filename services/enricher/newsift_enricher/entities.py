@@ -8,6 +8,7 @@ from typing import NamedTuple
 from newsift_enricher import hub_models
 from newsift_enricher.hub_models import Tagged
 from newsift_enricher.reading import Reading
+from newsift_enricher.sentences import TITLES
 from newsift_enricher.step import ENGLISH, Step
 from newsift_enricher.words import WORD
 from newsift_shared.encoders import EncoderSpec, load_encoder
@@ -27,9 +28,8 @@ TYPES = {
 }
 POSSESSIVE = re.compile(r"['’]s?$")
 INITIALS = re.compile(r"\b(?:[A-Z]\.){2,}")
-_TITLES = "Mr|Mrs|Ms|Dr|Prof|Rep|Sen|Gov|Gen|Lt|Col|Sgt|Capt|Rev"
-HONORIFIC = re.compile(rf"^(?:(?:{_TITLES})\. )+")
-NO_NAME = re.compile(rf"{_TITLES}|Mon|Tues?|Wed|Thu(?:rs)?|Fri|[RD]-\w+|.?|\W*")
+HONORIFIC = re.compile(rf"^(?:(?:{TITLES})\. )+")
+NO_NAME = re.compile(rf"{TITLES}|Mon|Tues?|Wed|Thu(?:rs)?|Fri|[RD]-\w+|.?|\W*")
 SHOUTED_OPENING = re.compile(r"(?:^|(?<=^A )|(?<=^AN )|(?<=^THE ))[A-Z]{4,}\b")
 SENTENCE_START = re.compile(r"(?:^|[.!?] )[\"“]?\w+", re.MULTILINE)
 Tagger = Callable[[str], Tagged]

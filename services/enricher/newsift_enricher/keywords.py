@@ -8,6 +8,7 @@ from math import log1p
 from statistics import fmean
 
 from newsift_enricher.reading import Reading
+from newsift_enricher.sentences import TITLES
 from newsift_enricher.shipped import shipped_model
 from newsift_enricher.step import Step
 from newsift_enricher.words import STOP_WORDS, has_words, rarity, stem, stems_of
@@ -28,9 +29,10 @@ DATES = re.compile(
 )
 RANK = re.compile(
     r"President|Minister|Secretary|Administrator|Superintendent|Professor|Senator|Governor|Mayor"
-    r"|Justice|Defen[cs]e|Col|Gen|Dr|Rep|Sen|Gov"
+    rf"|Justice|Defen[cs]e|Former|Longtime|Veteran|Famer|Coach|{TITLES}"
     r"|Judge|Chancellor|Director|Speaker|Leader|Chair(?:man|woman)?|Officer|CEO|\w+-[a-z]+ed"
 )
+PLURAL_OF_CAPITALS = re.compile(r"(?<=[A-Z]{2})s$")
 Phrase = tuple[str, ...]
 
 
@@ -81,7 +83,7 @@ def _credit_full_names(counts: Counter[Phrase], usual: dict[Phrase, str]) -> Non
 
 
 def _key(words: Phrase) -> Phrase:
-    return tuple(stem(word.lower()) for word in words)
+    return tuple(stem(PLURAL_OF_CAPITALS.sub("", word).lower()) for word in words)
 
 
 def _alike(one: Phrase, other: Phrase) -> bool:

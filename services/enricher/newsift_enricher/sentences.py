@@ -15,6 +15,12 @@ MAX_CAPTION_CHARACTERS, MAX_CREDIT_CHARACTERS = 400, 80
 # A line that goes on in lower case was only wrapped.
 PARAGRAPH = re.compile(r"\S[^\r\n]*(?:(?<![.!?:\"”])(?:\r?\n){1,2}(?=[a-z]+\b)[^\r\n]+)*")
 BULLET = re.compile(r"[-*•▪►] +")
+TITLES = "Mr|Mrs|Ms|Mx|Dr|Prof|Rep|Reps|Sen|Sens|Gov|Gen|Lt|Col|Maj|Adm|Sgt|Cpl|Capt|Det|Supt|Rev"
+# The segmenter would end a sentence after some titles, and after the initials that open a name.
+BEFORE_NAME = re.compile(
+    rf"\b(?:{TITLES})\.(?=\s)"
+    r"|(?<!\S)(?![NU]\.|[DB]\.C|L\.A|A\.I|[AP]\.M)[A-Z]\.[A-Z]\.(?=\s[A-Z][a-z]{3})"
+)
 ENDS_SENTENCE = re.compile(r"[.!?。！？।؟][\s\"'”’“»«)\]」]{0,4}$")
 
 _NAME = r"[A-ZÀ-Ý][\w.'’]*"
@@ -23,7 +29,7 @@ _CAPITALS = rf"[A-ZÀ-Ý][A-ZÀ-Ý.'’]{{2,}}(?:[ /-][A-ZÀ-Ý.'’]+){{0,3}}(?
 _AGENCY = r"\([\w .&/'’-]{2,30}\)"
 DATELINE = re.compile(
     rf"(?:{_PLACE},? ?)?{_AGENCY}\s*(?:[-–—―]+|:)\s*"
-    rf"|{_CAPITALS}\s*(?:[–—―]+|--|-\s|:\s)\s*(?=[\"“‘']?[A-Z\d])"
+    rf"|{_CAPITALS}(?: via {_NAME})?\s*(?:[–—―]+|--|-\s|:\s)\s*(?=[\"“‘']?[A-Z\d])"
     rf"|{_PLACE}\s*(?:[–—―]|--|\s-\s)\s*(?=(?:The|An?|Der|Die|Das)\s)"
     rf"|{_NAME}(?: {_NAME}){{0,2}}, (?:[A-Z][a-z]{{1,4}}\.|(?:[A-Z]\.){{2}})\s*(?:[–—―]|--)\s*"
     rf"|{_NAME}(?: {_NAME})? [–—―] (?=[A-Z][a-z]+ [a-z])"
@@ -82,6 +88,7 @@ def _spans(text: str, start: int, end: int, language: str) -> Iterator[tuple[int
         start = dateline.end()
     # Line breaks within a paragraph only wrap it, but the segmenter would split at them.
     origin, unwrapped = start, re.sub(r"[\r\n]", " ", text[start:end])
+    unwrapped = BEFORE_NAME.sub(lambda found: found[0].replace(".", "_"), unwrapped)
     for piece in segment(language, unwrapped):
         words = piece.strip()
         place = unwrapped.find(words, start - origin)

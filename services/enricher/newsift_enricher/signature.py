@@ -1,4 +1,4 @@
-"""What identifies the event that an article reports: its telling words, its meaning, its time."""
+"""What identifies the event that an article reports: its telling words, meaning, day and time."""
 
 import struct
 from collections import Counter
@@ -20,7 +20,10 @@ from newsift_shared.settings import Settings
 MAX_WORDS = 96
 SENTENCES_READ = 20
 MEANING_SHARE = 0.55
-HEAD = struct.Struct("<dIH")
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+DATED_SENTENCES = 6
+OTHER_DAY_COST = 0.1
+HEAD = struct.Struct("<dIH8e")
 WORD = np.dtype([("code", "<u4"), ("weight", "<f2")])
 
 
@@ -33,6 +36,8 @@ class Signature:
     words: dict[int, float]
     """The heaviest first."""
     meaning: Vectors
+    days: Vectors
+    """Whether the opening names any weekday, and then a unit vector of those that it names."""
     reports: int = 1
 
     def top(self, count: int) -> list[tuple[int, float]]:
@@ -41,7 +46,10 @@ class Signature:
     def similarity(self, story: "Signature") -> float:
         """The mean similarity to the story's reports, so that a large story attracts no more."""
         shared = sum(weight * story.words.get(code, 0) for code, weight in self.words.items())
-        return (1 - MEANING_SHARE) * shared + MEANING_SHARE * float(self.meaning @ story.meaning)
+        alike = (1 - MEANING_SHARE) * shared + MEANING_SHARE * (self.meaning @ story.meaning)
+        # Naming no day costs nothing; naming another day than the story does.
+        clash = self.days[0] * story.days[0] - self.days[1:] @ story.days[1:]
+        return float(alike - OTHER_DAY_COST * clash)
 
     def joined_by(self, report: "Signature") -> "Signature":
         share = 1 / (self.reports + 1)
@@ -49,19 +57,21 @@ class Signature:
         for code, weight in report.words.items():
             words[code] = words.get(code, 0) + weight * share
         meaning = self.meaning * (1 - share) + report.meaning * share
-        return Signature(self.time, _heaviest(words), meaning, self.reports + 1)
+        days = self.days * (1 - share) + report.days * share
+        return Signature(self.time, _heaviest(words), meaning, days, self.reports + 1)
 
     def encode(self) -> bytes:
-        head = HEAD.pack(self.time, self.reports, len(self.words))
+        head = HEAD.pack(self.time, self.reports, len(self.words), *self.days)
         words = np.array(list(self.words.items()), WORD)
         return head + words.tobytes() + self.meaning.astype("<f2").tobytes()
 
     @classmethod
     def decode(cls, value: bytes) -> "Signature":
-        time, reports, count = HEAD.unpack_from(value)
+        time, reports, count, *days = HEAD.unpack_from(value)
         words = np.frombuffer(value, WORD, count, HEAD.size)
         meaning = np.frombuffer(value, "<f2", offset=HEAD.size + words.nbytes)
-        return cls(time, dict(words.tolist()), meaning.astype(np.float32), reports)
+        vectors = meaning.astype(np.float32), np.array(days, np.float32)
+        return cls(time, dict(words.tolist()), *vectors, reports)
 
 
 def load(settings: Settings) -> Step:
@@ -72,7 +82,7 @@ def load(settings: Settings) -> Step:
         if not (words := telling_words(reading)):
             return None
         meaning = unit((mean_vector(reading, embedder) - centre) @ axes)
-        return Signature(_time_of(reading.content), words, meaning)
+        return Signature(_time_of(reading.content), words, meaning, named_days(reading))
 
     return Step(signature_of, version=file.version)
 
@@ -90,6 +100,12 @@ def telling_words(reading: Reading) -> dict[int, float]:
     words = _heaviest({code_of(stem): (1 + log(n)) * rarity(stem) for stem, n in counts.items()})
     length = hypot(*words.values()) or 1
     return {code: weight / length for code, weight in words.items()}
+
+
+def named_days(reading: Reading) -> Vectors:
+    opening = " ".join(sentence.text for sentence in reading.prose[:DATED_SENTENCES])
+    named = np.array([day in opening for day in WEEKDAYS], np.float32)
+    return np.array([named.any(), *unit(named)], np.float32)
 
 
 def _heaviest(words: dict[int, float]) -> dict[int, float]:

@@ -24,15 +24,15 @@ from newsift_shared.state import Put, State, Write
 from newsift_shared.state.sqlite import SqliteState
 
 # Raise this when signatures change, so that old stories are left to expire.
-KEY_PREFIX = "story1"
+KEY_PREFIX = "story2"
 ID_BYTES = 8
 INDEX_WORDS, PAIRED_WORDS = 12, 6
 STORIES_PER_WORD = 32
 STORIES_COMPARED = 12
 # The bar for joining a story rises with the likeness of the next few: in a crowded subject, more
 # must be shared. It rises only so far, or an event that has split once would go on splitting.
-BASE_BAR, CROWDING = 0.27, 0.5
-RIVALS, LEAST_RIVALRY, MOST_RIVALRY = 4, 0.15, 0.35
+BASE_BAR, CROWDING = 0.23, 0.8
+RIVALS, LEAST_RIVALRY, MOST_RIVALRY = 6, 0.1, 0.3
 
 
 class Placement(NamedTuple):

@@ -12,9 +12,10 @@ HIDDEN = "\0"
 
 # A quotation that goes on in the next paragraph is left open, by custom.
 QUOTATION = re.compile(
-    r"""(?:“|``|(?<![^\s(\[:—–-])"(?=\S))[^“”"\n]*(?:[”"]|$)"""
+    r"""(?:“”?|``|(?<![^\s(\[:—–-])"(?=\S)|(?<=,)"(?=[A-Z]))"""
+    r"""(?:[^“”"\n]|“[^“”"\n]{1,80}”)*(?:[”"]|$)"""  # it may hold a shorter quotation
     r"""|^[A-Z][A-Z .,'#\d-]{2,40}: .*"""  # a speaker's turn in a transcript
-    r"""|"[^“”"\n]*"|«[^«»\n]*»|^[^“”"\n]*[.,!?][”"]"""
+    r"""|"[^“”"\n]*"|«[^«»\n]*»|^[^“”"\n]*[.,!?][”"](?!\w)"""
     r"""|(?<![^\s(\[:])[‘'](?=[^\W\d])(?:[^‘’'\n]|[’'](?=\w)|(?<=s)[’'](?= ))*(?:[’']|$)""",
     re.MULTILINE,
 )

@@ -62,6 +62,13 @@ def rarity(stemmed: str) -> float:
     return known.get(code_of(stemmed), unknown)
 
 
+def english_share(text: str) -> float:
+    """Give the share of a text's words that English news is known to use."""
+    words, (known, _) = [word for word in words_of(text) if word.isalpha()], _rarities()
+    english = sum(word in STOP_WORDS or code_of(stem(word)) in known for word in words)
+    return english / (len(words) or 1)
+
+
 def count_rarities(texts: Iterable[str]) -> tuple[dict[int, float], float]:
     """Give the rarity of each stem's code, and that of a stem too rare to list."""
     counts: Counter[int] = Counter()

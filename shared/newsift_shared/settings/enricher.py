@@ -21,12 +21,7 @@ class EnricherSettings(BaseModel):
         description="Days from a story's first report within which others can join it.",
     )
     bias_threshold: float = Field(
-        0.4, gt=0, lt=1, description="The least probability at which a sentence is flagged."
-    )
-    bias_patience: int = Field(
-        2,
-        ge=1,
-        description="Stop reading an article's suspect sentences after this many in a row pass.",
+        0.35, gt=0, lt=1, description="The least probability at which a sentence is flagged."
     )
     summary_model: str | None = Field(
         None, description="Hugging Face model or folder that writes abstractive summaries."

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
+from newsift_enricher.bias import blend
 from newsift_enricher.embedding import GLANCE, STYLE
 from newsift_enricher.training.examples import Example, embed_all, fair_sample
 from newsift_enricher.training.fitting import fit_meaning
@@ -16,8 +17,9 @@ from newsift_shared.settings import Settings
 
 MAX_TYPES = 50
 MIN_OF_EACH = 5
-# Of the biased sentences, the gate may lose this share.
-GATE_LOSS = 0.05
+# How far below the threshold a sentence is still read closely, in standard deviations of what
+# that reading adds.
+REACH = 1.5
 
 
 def train_bias(examples: Sequence[Example], settings: Settings) -> Trained:
@@ -34,16 +36,17 @@ def train_bias(examples: Sequence[Example], settings: Settings) -> Trained:
         raise NewsiftError(f"There are {len(types):,} types of bias; the limit is {MAX_TYPES}.")
     by_type = [[name in example.labels for name in types] for example in chosen]
     targets = np.column_stack([biased, by_type]).astype(np.float32)
-    texts = [example.content.text for example in chosen]
+    texts = [example.content.text or example.content.title or "" for example in chosen]
 
-    glance = fit_meaning(embed_all(GLANCE, texts, settings), targets[:, :1], 128, 1, 1.5)
-    close = fit_meaning(embed_all(STYLE, texts, settings), targets, 384, 1, 2)
-    curve = LogisticRegression(C=100).fit(close.held_out[:, :1], biased)
+    glance = fit_meaning(embed_all(GLANCE, texts, settings), targets[:, :1], 256, 1, 1.5)
+    close = fit_meaning(embed_all(STYLE, texts, settings), targets, 384, 2, 1.5)
+    scores = blend(glance.held_out[:, 0], close.held_out[:, 0])
+    curve = LogisticRegression(C=100).fit(scores[:, None], biased)
     header = {
         "labels": types,
         "glance": asdict(GLANCE),
         "close": asdict(STYLE),
-        "gate": float(np.quantile(glance.held_out[biased], GATE_LOSS)),
+        "reach": REACH * float(np.std(scores - glance.held_out[:, 0])),
         "calibration": [float(curve.coef_[0, 0]), float(curve.intercept_[0])],
     }
     arrays = {
@@ -51,5 +54,5 @@ def train_bias(examples: Sequence[Example], settings: Settings) -> Trained:
         for name, part in {"glance": glance, "close": close}.items()
         for key, array in {**part.arrays, "offsets": part.offsets}.items()
     }
-    area = roc_auc_score(biased, close.held_out[:, 0])
+    area = roc_auc_score(biased, scores)
     return Trained(header, arrays, f"{len(types)} types; ROC AUC on held-out rows {area:.3f}.")

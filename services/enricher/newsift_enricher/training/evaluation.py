@@ -9,8 +9,10 @@ from typing import Any
 from sklearn.metrics import normalized_mutual_info_score
 
 from newsift_enricher.author import load_authors
+from newsift_enricher.bias import open_bias_model
 from newsift_enricher.frame import built_in_loader
 from newsift_enricher.reading import Reading
+from newsift_enricher.shipped import chosen_model
 from newsift_enricher.signature import Signature
 from newsift_enricher.story import passing_stories
 from newsift_enricher.training import measures
@@ -82,7 +84,17 @@ def _bias(examples: Examples, settings: Settings) -> Figures:
     }
     if by_type := f1_by_label([types - {UNTYPED} for types in wanted], found):
         figures["macro F1 over types"] = fmean(by_type.values())
+        figures["macro F1 over types, bias given"] = _naming_of_types(examples, settings)
     return figures | {f"F1 {name}": score for name, score in by_type.items()}
+
+
+def _naming_of_types(examples: Examples, settings: Settings) -> float:
+    """Ask for the types of every row that has some, which leaves out the errors of flagging."""
+    model = open_bias_model(chosen_model("bias", settings), settings)
+    typed = [example for example in examples if set(example.labels) - {UNTYPED}]
+    texts = ([Reading(example.content).whole] for example in typed)
+    found = [model.types(scores[0]) for scores in side_by_side(model.close, texts)]
+    return fmean(f1_by_label([set(each.labels) - {UNTYPED} for each in typed], found).values())
 
 
 def _author(examples: Examples, settings: Settings) -> Figures:

@@ -1,0 +1,39 @@
+"""The project's own training rows: model-written texts, and model-made labels of public texts."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+FOLDER = Path(__file__).with_name("examples")
+
+Labelled = Iterator[tuple[str, list[str]]]
+
+
+def _under_headings(path: Path) -> Labelled:
+    labels: list[str] = []
+    for line in path.read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            labels = [name for name in line.strip("[]").split(",") if name != "none"]
+        elif line and not line.startswith("#"):
+            yield line, labels
+
+
+def written(kind: str) -> Labelled:
+    """A slanted sentence may have a plain twin, so that its subject teaches nothing."""
+    for path in sorted(FOLDER.glob(f"{kind}*.txt")):
+        for line, labels in _under_headings(path):
+            text, *twins = line.split(" || ")
+            yield text, labels
+            yield from ((twin, []) for twin in twins)
+
+
+def labelled(kind: str, texts: Iterable[str]) -> Labelled:
+    """Pick out the texts that have labels. They are not ours to copy, so a digest names each."""
+    lines = _under_headings(FOLDER / f"{kind}.labels")
+    wanted = {name: labels for line, labels in lines for name in line.split()}
+    for text in texts:
+        name = hashlib.sha256(text.encode()).hexdigest()[:12]
+        if name in wanted:
+            yield text, wanted.pop(name)
+    if wanted:
+        raise ValueError(f"{len(wanted)} texts of {kind}.labels are not in the data")
