@@ -16,7 +16,7 @@ from benchmarks.relevance.trial import CV_COLUMNS, GROUPS, Result, Trial, cross_
 from benchmarks.relevance.vectors import embed_openings
 from newsift_classifier.budget import pick_thresholds
 from newsift_classifier.figures import share
-from newsift_classifier.forms import FORMS, PAGE, form_of, reduced
+from newsift_classifier.forms import BLURBS, FORMS, PAGE, form_of, reduced
 from newsift_classifier.model import RelevanceModel, Verdict, load_relevance
 from newsift_classifier.training import train
 from newsift_shared.settings import Settings
@@ -98,6 +98,9 @@ def main() -> None:
     poorer = ((form, verdicts(judge(model, sure, form))) for form in FORMS[1:])
     rows = ([f, model.thresholds[f], *(passing(each, g) for g in GROUPS)] for f, each in poorer)
     table("With less to go on", ["form", "threshold", *GROUPS], rows)
+    held_out = trained.scores[BLURBS[0]] >= model.thresholds[BLURBS[0]]
+    blurbs = list(zip(trial.train, held_out, strict=True))
+    table("CV: the train splits as blurbs", list(GROUPS), [[passing(blurbs, g) for g in GROUPS]])
     encoded = share(bool(v and v.encoded) for row, v in judged if row.part == "pages")
     print(f"\nTest pages encoded: {encoded}")
     if "--quick" not in sys.argv:

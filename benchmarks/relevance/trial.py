@@ -8,11 +8,10 @@ from scipy.special import expit
 
 from benchmarks.relevance.corpus import Row
 from newsift_classifier.budget import DECIMALS, DEFAULT_RATE, pick_threshold
-from newsift_classifier.examples import assign_folds
 from newsift_classifier.features import Array
 from newsift_classifier.figures import share
-from newsift_classifier.fitting import fit_rivals, out_of_fold
-from newsift_classifier.training import FOLDS, number_rivals, training_weight
+from newsift_classifier.fitting import deal_folds, fit_rivals, out_of_fold
+from newsift_classifier.training import number_rivals, training_weight
 
 Verdicts = Sequence[tuple[Row, bool]]
 
@@ -69,11 +68,14 @@ class Trial:
         count = self.training
         labels = [row.example().label for row in self.rows[:count]]
         weight = np.array(list(map(training_weight, labels, self.articles)))
-        rivals, folds = number_rivals(labels), assign_folds([each.site for each in labels], FOLDS)
+        rivals, left_out = number_rivals(labels), deal_folds([each.site for each in labels])
         if plain:
             rivals, weight = rivals.clip(max=0), np.floor(weight)
-        fits = fit_rivals(kernel[:count, :count], rivals, weight, folds)
-        odds = out_of_fold(fits, kernel[:, :count], np.r_[folds, [-1] * (len(self.rows) - count)])
+        fits = fit_rivals(kernel[:count, :count], rivals, weight, left_out)
+        # The test rows are scored by the last fit, which has every train row.
+        judged_by = np.pad(left_out, ((0, 0), (0, len(self.rows) - count)))
+        judged_by[-1, count:] = True
+        odds = out_of_fold(fits, kernel[:, :count], judged_by)
         scores = np.zeros(len(self.train) + len(self.test))
         scores[[bool(row.article) for row in self.train + self.test]] = expit(odds).round(DECIMALS)
         held_out, tested = np.split(scores, [len(self.train)])

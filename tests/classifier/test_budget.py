@@ -47,3 +47,9 @@ def test_intervals_are_wilson_intervals():
     assert Share(0, 10).interval() == pytest.approx((0, 0.2775), abs=1e-4)
     assert Share(81, 263).interval() == pytest.approx((0.2553, 0.3662), abs=1e-4)
     assert Share(0, 0).with_interval() == "-"
+
+
+def test_blurbs_spend_half_the_budget():
+    groups = {"pages": np.arange(1_000) / 1_000}
+    thresholds = pick_thresholds({"page": groups, "blurb": groups}, 0.01)
+    assert [(groups["pages"] >= thresholds[form]).sum() for form in ("page", "blurb")] == [10, 5]

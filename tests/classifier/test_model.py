@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from newsift_classifier.forms import FORMS, form_of, reduced
+from newsift_classifier.forms import BLURBS, WHOLE, form_of, reduced
 from newsift_classifier.model import SHIPPED, load_relevance
 from newsift_classifier.service import open_stage
 from newsift_classifier.signs import signs
@@ -27,7 +27,7 @@ def encoding(model):
     return replace(model, weights=replace(model.weights, doubt=(-math.inf, math.inf)))
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", WHOLE)
 def test_only_the_sample_sites_news_passes_in_any_form(model, site, form):
     for kind, page in site:
         poorer = reduced(page, form)
@@ -35,6 +35,20 @@ def test_only_the_sample_sites_news_passes_in_any_form(model, site, form):
         assert form_of(poorer) == form
         assert verdict.relevant == (kind in NEWS_KINDS), (page.url, verdict)
         assert verdict.relevance.threshold == model.thresholds[form]
+
+
+@pytest.mark.parametrize("form", BLURBS)
+def test_a_blurb_has_its_own_svm_and_threshold(model, site, form):
+    passed = {True: [], False: []}
+    for kind, page in site:
+        verdict = model.judge_one(blurb := reduced(page, form))
+        assert form_of(blurb) == form
+        assert verdict.relevance.threshold == model.thresholds[form]
+        # A video's blurb is a report's, once the address is gone.
+        if kind != "video":
+            passed[kind in NEWS_KINDS].append(verdict.relevant)
+    assert any(passed[True])
+    assert not any(passed[False])
 
 
 def test_the_full_svm_agrees_and_names_the_kinds(encoding, site):

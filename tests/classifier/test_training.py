@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from newsift_classifier.adapting import OWN_GROUP, adapt
 from newsift_classifier.budget import pick_thresholds
 from newsift_classifier.examples import Example, Label, assign_folds
+from newsift_classifier.fitting import DRAWS, deal_folds
+from newsift_classifier.forms import reduced
 from newsift_classifier.training import train
 from newsift_classifier.weights import load_weights, save_weights
 from newsift_shared.errors import NewsiftError
@@ -36,6 +38,14 @@ def test_a_site_is_in_one_fold(sites):
     folds = assign_folds(sites, 5)
     assert len(set(zip(sites, folds, strict=True))) == len(set(sites))
     assert set(folds) == set(range(5))
+
+
+@given(st.lists(st.sampled_from("abcdefghijkl"), min_size=30).filter(lambda s: len(set(s)) >= 10))
+def test_each_draw_leaves_a_site_out_once_and_whole(sites):
+    left_out = deal_folds(sites)
+    assert (left_out.sum(axis=0) == DRAWS).all()
+    assert not left_out[-1].any()
+    assert (left_out == left_out[:, [sites.index(site) for site in sites]]).all()
 
 
 def test_a_new_model_learns_and_survives_its_file(model, tmp_path):
@@ -90,6 +100,17 @@ def test_a_few_labels_teach_it_to_leave_out_sport(model, readings, site):
     assert OWN_GROUP not in adapted.weights.negatives["page"]
     taught = using(model, adapted.weights)
     assert [verdict.relevant for verdict in taught.judge([sport, news, site[0][1]])] == [0, 1, 1]
+
+
+def test_labels_on_blurbs_adapt_the_blurbs_svm(model):
+    def blurbs(kind, count, seed=0):
+        return [reduced(each, "blurb without URL") for each in written(kind, count, seed)]
+
+    adapted = adapt(model, labelled(list(map(model.read_fully, blurbs("news", 10))), False))
+    [unseen] = blurbs("news", 1, 99)
+    assert model.judge_one(unseen).relevant
+    assert not using(model, adapted.weights).judge_one(unseen).relevant
+    assert np.isfinite(adapted.weights.doubt).all()
 
 
 def test_corrections_in_one_direction_do_not_loosen_the_filter(model, readings):

@@ -88,8 +88,12 @@ def adapt(model: RelevanceModel, examples: Sequence[tuple[Label, Reading]]) -> A
 
     # Added to the odds against every rival, a change moves the joined odds by just as much.
     change = _fit_change(dense, sides, wanted, weight).astype(np.float32)
-    svm = replace(base.full, dense=base.full.dense + change[:, None], bias=base.full.bias - rise)
-    weights = replace(base, full=svm, doubt=_widened(base.doubt, quick, news), negatives=negatives)
+    svm, blurb = (
+        replace(each, dense=each.dense + change[:, None], bias=each.bias - rise)
+        for each in (base.full, base.blurb)
+    )
+    doubt = _widened(base.doubt, quick, news)
+    weights = replace(base, full=svm, blurb=blurb, doubt=doubt, negatives=negatives)
     return Adapted(
         weights, before.tolist(), (after >= thresholds).tolist(), len(measured), redefined
     )
@@ -129,7 +133,7 @@ def _rise(odds: Array, moved: Array) -> float:
 def _widened(doubt: tuple[float, float], quick: Array, news: Array) -> tuple[float, float]:
     """The quick SVM learns nothing, so it may only decide where the labels agree with it."""
     low, high = doubt
-    return float((quick[news] - 1).min(initial=low)), float((quick[~news] + 1).max(initial=high))
+    return float(np.nanmin([low, *quick[news] - 1])), float(np.nanmax([high, *quick[~news] + 1]))
 
 
 def _scores(quick: Array, full: Array, doubt: tuple[float, float]) -> Array:

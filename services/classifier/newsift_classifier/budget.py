@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from newsift_classifier.forms import PAGE
+from newsift_classifier.forms import BLURBS, PAGE
 from newsift_shared.errors import NewsiftError
 from newsift_shared.settings.classifier import ClassifierSettings
 
 DEFAULT_RATE: float = ClassifierSettings().max_false_positive_rate
 DECIMALS = 4
 STEP = 10.0**-DECIMALS
+# Given the whole budget, blurbs from sites outside the training set overshoot it by half or more.
+BLURB_SHARE = 0.5
 
 
 def allowed_mistakes(rate: float, negatives: int) -> int:
@@ -26,8 +28,11 @@ def needed_negatives(rate: float) -> int:
     return math.ceil(1 / rate - 1e-9)
 
 
-def pick_threshold(groups: Iterable[NDArray[Any]], rate: float) -> float:
-    """Give the lowest threshold that at most this share of each group of scores reaches."""
+def pick_threshold(groups: Iterable[NDArray[Any]], rate: float, spent: float = 1) -> float:
+    """Give the lowest threshold that at most this share of each group of scores reaches.
+
+    `spent` is the part of the budget to use.
+    """
     ranked = [np.sort(scores)[::-1] for scores in groups]
     fewest = min(map(len, ranked))
     if fewest < needed_negatives(rate):
@@ -37,7 +42,9 @@ def pick_threshold(groups: Iterable[NDArray[Any]], rate: float) -> float:
             f"threshold rests on {fewest:,} non-news pages. The smallest that it can is "
             f"--max-false-positive-rate {smallest:g}."
         )
-    best_refused = max(float(scores[allowed_mistakes(rate, len(scores))]) for scores in ranked)
+    best_refused = max(
+        float(scores[allowed_mistakes(rate * spent, len(scores))]) for scores in ranked
+    )
     return round(round(best_refused, DECIMALS) + STEP, DECIMALS)
 
 
@@ -45,5 +52,8 @@ def pick_thresholds(
     negatives: Mapping[str, Mapping[str, NDArray[Any]]], rate: float
 ) -> dict[str, float]:
     """Give each form of article its threshold. Knowing less of a page never lowers the bar."""
-    own = {form: pick_threshold(groups.values(), rate) for form, groups in negatives.items()}
+    own = {
+        form: pick_threshold(groups.values(), rate, BLURB_SHARE if form in BLURBS else 1)
+        for form, groups in negatives.items()
+    }
     return {form: max(threshold, own[PAGE]) for form, threshold in own.items()}

@@ -16,7 +16,7 @@ Array = NDArray[Any]
 
 # Each group's share of the kernel.
 FIELD_WEIGHTS = {"text": 1.0, "lead": 0.3, "title": 0.2, "markup": 0.05}
-MEASURE_WEIGHTS = {"style": 0.26, "address": 0.03, "layout": 0.2}
+MEASURE_WEIGHTS = {"style": 0.13, "address": 0.015, "layout": 0.1}
 SIGN_WEIGHT = 0.3
 HEADLINE_WEIGHT, BODY_WEIGHT = 0.18, 0.25
 

@@ -41,6 +41,7 @@ WORD_CLASSES = {
         "cut-off sentences": "…",
     }.items()
 }
+CLASSED_WORDS = frozenset().union(*WORD_CLASSES.values())
 OPENS_A_GUIDE = {"how", "why", "what", "the", "a", "this", "is", "when", "best"}
 OPENS_A_GUIDE |= {"wie", "warum", "was", "so"}
 DATE_IN_PATH = re.compile(r"(19|20)\d\d[/-]?([01]\d|[a-z]{3}/)")
@@ -49,9 +50,10 @@ ID_IN_PATH = re.compile(r"\d{5}")
 
 def _rates(words: list[str], where: str) -> dict[str, float]:
     counts = Counter(words)
+    used = CLASSED_WORDS.intersection(counts)
     length = len(words) + 20
     return {
-        f"{name} {where}": math.sqrt(sum(counts[word] for word in members) / length)
+        f"{name} {where}": math.sqrt(sum(map(counts.__getitem__, members & used)) / length)
         for name, members in WORD_CLASSES.items()
     }
 

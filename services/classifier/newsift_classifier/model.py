@@ -10,9 +10,9 @@ import numpy as np
 from newsift_classifier.budget import DECIMALS, pick_thresholds
 from newsift_classifier.explaining import Factor, factors, strongest
 from newsift_classifier.features import Array, Description, describe
-from newsift_classifier.forms import form_of
+from newsift_classifier.forms import BLURBS, form_of
 from newsift_classifier.opening import ENCODER, embed
-from newsift_classifier.weights import KIND, Weights, in_doubt, load_weights, news_odds
+from newsift_classifier.weights import KIND, Linear, Weights, in_doubt, load_weights, news_odds
 from newsift_shared.encoders import Encoder, load_encoder
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Article, Relevance
@@ -49,9 +49,11 @@ class Reading:
     form: str
     dense: Array
     kind: str
+    svm: Linear
+    """The one that decided."""
     quick: float
     full: float | None
-    """The log-odds of news; None if the quick SVM decided alone."""
+    """The log-odds of news; None if the quick SVM decided alone. It never judges a blurb."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,7 @@ class RelevanceModel:
     def explain(self, article: Article) -> Explanation:
         reading = self._read(article, description := describe(article))
         verdict = self._verdict(article, reading)
-        svm = self.weights.full if verdict.encoded else self.weights.quick
-        found = factors(self.weights, svm, description, reading.dense)
+        found = factors(self.weights, reading.svm, description, reading.dense)
         return Explanation(verdict, strongest(found, 1), strongest(found, -1))
 
     def read_fully(self, article: Article) -> Reading:
@@ -86,13 +87,17 @@ class RelevanceModel:
         weights = self.weights
         terms = weights.vocabulary.weigh(description)
         dense = weights.measures.scale(description.numbers())
-        quick = news_odds(weights.quick.outputs(*terms, dense))
-        full, kinds = None, weights.quick_kinds
+        form, svm, kinds = form_of(article), weights.quick, weights.quick_kinds
+        quick = np.array(np.nan) if form in BLURBS else news_odds(svm.outputs(*terms, dense))
+        full = None
         if fully or in_doubt(quick, weights.doubt):
             dense = np.concatenate([dense, weights.embedding.scale(embed(self.encoder, article))])
-            full, kinds = float(news_odds(weights.full.outputs(*terms, dense))), weights.full_kinds
+            svm, kinds = weights.full, weights.full_kinds
+            if form in BLURBS:
+                svm, kinds = weights.blurb, weights.blurb_kinds
+            full = float(news_odds(svm.outputs(*terms, dense)))
         kind = weights.kinds[kinds.outputs(*terms, dense).argmax()]
-        return Reading(form_of(article), dense, kind, float(quick), full)
+        return Reading(form, dense, kind, svm, float(quick), full)
 
     def _verdict(self, article: Article, reading: Reading) -> Verdict:
         odds = reading.quick if reading.full is None else reading.full

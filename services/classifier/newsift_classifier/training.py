@@ -1,41 +1,51 @@
-"""Training both SVMs from nothing, with the out-of-fold scores that thresholds are set from."""
+"""Training the SVMs from nothing, with the out-of-fold scores that thresholds are set from."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 
 from newsift_classifier.budget import DECIMALS, DEFAULT_RATE, needed_negatives
-from newsift_classifier.examples import Example, Label, assign_folds, on_news_site
+from newsift_classifier.examples import Example, Label, on_news_site
 from newsift_classifier.features import (
     Array,
+    Description,
+    Scaler,
     Vocabulary,
     describe,
     learn_embedding_scaler,
     learn_measure_scaler,
 )
-from newsift_classifier.fitting import NEWS, Rows, fit_kinds, fit_rivals, out_of_fold, word_matrix
-from newsift_classifier.forms import FORMS, PAGE, reduced
+from newsift_classifier.fitting import (
+    NEWS,
+    Duals,
+    Rows,
+    deal_folds,
+    fit_kinds,
+    fit_rivals,
+    out_of_fold,
+    word_matrix,
+)
+from newsift_classifier.forms import BLURBS, FORMS, PAGE, reduced
 from newsift_classifier.measures import has_markup
-from newsift_classifier.weights import Anchors, Linear, Weights, in_doubt, news_odds
+from newsift_classifier.weights import Anchors, Linear, Weights, in_doubt
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Article
 from newsift_shared.settings.classifier import KINDS
 
-FOLDS = 10
 MIN_NEWS = 50
 MIN_SITES = 20
 # The kernel takes memory by the square: about 4 GB at this size.
 MAX_EXAMPLES = 12_000
 # A release or an analysis is nearer to news than most of the web, and widens the topics seen.
-EITHER_PAGE_WEIGHT = 0.05
+EITHER_PAGE_WEIGHT = 0.15
 # Opinion differs from news in other ways than a recipe or a shop does, so each gets its own SVM.
 RIVAL_KINDS = ("opinion", "evergreen")
 MIN_SITES_PER_RIVAL = 20
 # Log-odds of the quick SVM. Encoding the pages outside this band too finds no more news.
-DOUBT = (-1.5, 5.5)
-ANCHORS_PER_SIDE = 500
+DOUBT = (0.0, 4.0)
+ANCHORS_PER_SIDE = 700
 
 Embed = Callable[[Sequence[Article]], Array]
 
@@ -44,18 +54,41 @@ Embed = Callable[[Sequence[Article]], Array]
 class Trained:
     weights: Weights
     scores: dict[str, Array]
-    """Each example's out-of-fold score; in the poorer forms, only those of non-news pages."""
-    encoded: Array
+    """Each example's out-of-fold score; in the poorest forms, only those of non-news pages."""
+
+
+@dataclass(frozen=True)
+class Space:
+    """The features that every SVM shares."""
+
+    vocabulary: Vocabulary
+    measures: Scaler
+    embedding: Scaler
+    embed: Embed
+
+    def quick_rows(self, described: Sequence[Description]) -> Rows:
+        numbers = np.array([each.numbers() for each in described])
+        return Rows(word_matrix(self.vocabulary, described), self.measures.scale(numbers))
+
+    def full_rows(self, articles: Sequence[Article]) -> Rows:
+        encoded = self.embedding.scale(self.embed(articles))
+        return self.quick_rows(list(map(describe, articles))).widened(encoded)
 
 
 @dataclass(frozen=True)
 class Step:
-    """One step of the cascade."""
+    """The SVMs on one view of the training pages: without each fold, and last on them all."""
 
-    final: Linear
+    rows: Rows
+    fits: list[Duals]
     kinds: Linear
-    by_fold: list[Linear]
     odds: Array
+
+    def final(self) -> Linear:
+        return self.fits[-1].linear(self.rows)
+
+    def held_out(self, rows: Rows, left_out: Array) -> Array:
+        return out_of_fold(self.fits, rows.kernel(self.rows), left_out)
 
 
 def training_weight(label: Label, article: Article) -> float:
@@ -82,50 +115,54 @@ def train(examples: Sequence[Example], embed: Embed, seed: int = 0) -> Trained:
     labels = [each.label for each in examples if each.article]
     _check(labels)
     described, embeddings = [describe(article) for article in articles], embed(articles)
-    vocabulary, measures = Vocabulary.learn(described), learn_measure_scaler(described)
-    embedding = learn_embedding_scaler(embeddings)
-    quick_rows = Rows(
-        word_matrix(vocabulary, described),
-        measures.scale(np.array([each.numbers() for each in described])),
+    space = Space(
+        Vocabulary.learn(described),
+        learn_measure_scaler(described),
+        learn_embedding_scaler(embeddings),
+        embed,
     )
-    encoded = embedding.scale(embeddings)
-    full_rows = Rows(quick_rows.words, np.c_[quick_rows.dense, encoded])
-
-    folds = assign_folds([label.site for label in labels], FOLDS, seed)
+    left_out = deal_folds([label.site for label in labels], seed)
     weight = np.array([training_weight(*pair) for pair in zip(labels, articles, strict=True)])
     kinds = sorted(set(map(_kind, labels)) - {""})
-    kernel = quick_rows.kernel()
-    quick = _fit_step(quick_rows, kernel, labels, weight, folds, kinds)
-    kernel += encoded @ encoded.T
-    full = _fit_step(full_rows, kernel, labels, weight, folds, kinds)
 
-    groups = _groups(examples)
-    negative = np.array([label.relevant is False for label in labels])
+    def fit(rows: Rows) -> Step:
+        kernel = rows.kernel()
+        fits = fit_rivals(kernel, number_rivals(labels), weight, left_out)
+        members = np.array([[_kind(each) == kind for kind in kinds] for each in labels], np.float32)
+        head = fit_kinds(kernel, members).linear(rows)
+        return Step(rows, fits, head, out_of_fold(fits, kernel, left_out))
+
+    quick = fit(space.quick_rows(described))
+    full = fit(quick.rows.widened(space.embedding.scale(embeddings)))
+    blurb = fit(space.full_rows([reduced(article, BLURBS[0]) for article in articles]))
+
+    doubted = in_doubt(quick.odds, DOUBT)
+    odds = {PAGE: np.where(doubted, full.odds, quick.odds), BLURBS[0]: blurb.odds}
+    negative = np.flatnonzero([label.relevant is False for label in labels])
+    for form in (form for form in FORMS if form not in odds):
+        poorer, unseen = [reduced(articles[p], form) for p in negative], left_out[:, negative]
+        odds[form] = np.full(len(labels), -np.inf)
+        if form in BLURBS:
+            odds[form][negative] = blurb.held_out(space.full_rows(poorer), unseen)
+        else:
+            odds[form][negative] = _cascade(quick, full, space, poorer, unseen)
+    scores, groups = {form: _spread(odds[form], kept) for form in FORMS}, _groups(examples)
     weights = Weights(
-        vocabulary=vocabulary,
-        measures=measures,
-        embedding=embedding,
-        quick=quick.final,
-        full=full.final,
+        vocabulary=space.vocabulary,
+        measures=space.measures,
+        embedding=space.embedding,
+        quick=quick.final(),
+        full=full.final(),
+        blurb=blurb.final(),
         quick_kinds=quick.kinds,
         full_kinds=full.kinds,
+        blurb_kinds=blurb.kinds,
         doubt=DOUBT,
         kinds=kinds,
-        negatives={},
-        anchors=_anchors(full_rows.dense, full.odds, labels, kinds),
+        negatives={form: _by_group(scores[form], groups) for form in FORMS},
+        anchors=_anchors([full, blurb], labels, kinds),
     )
-    doubted = in_doubt(quick.odds, DOUBT)
-    scores = {PAGE: _spread(np.where(doubted, full.odds, quick.odds), kept)}
-    held_out = [
-        replace(weights, quick=q, full=f) for q, f in zip(quick.by_fold, full.by_fold, strict=True)
-    ]
-    for form in FORMS[1:]:
-        poorer = [reduced(articles[place], form) for place in np.flatnonzero(negative)]
-        odds = np.full(len(labels), -np.inf)
-        odds[negative] = _held_out_odds(held_out, poorer, folds[negative], embed)
-        scores[form] = _spread(odds, kept)
-    negatives = {form: _by_group(scores[form], groups) for form in FORMS}
-    return Trained(replace(weights, negatives=negatives), scores, _spread(doubted, kept) > 0.5)
+    return Trained(weights, scores)
 
 
 def _check(labels: Sequence[Label]) -> None:
@@ -146,16 +183,6 @@ def _kind(label: Label) -> str:
     if label.kind in KINDS:
         return label.kind
     return "" if label.kind or label.relevant is None else "news" if label.relevant else "other"
-
-
-def _fit_step(
-    rows: Rows, kernel: Array, labels: list[Label], weight: Array, folds: Array, kinds: list[str]
-) -> Step:
-    fits = fit_rivals(kernel, number_rivals(labels), weight, folds)
-    *by_fold, final = (fit.linear(rows) for fit in fits)
-    members = np.array([[_kind(label) == kind for kind in kinds] for label in labels], np.float32)
-    kinds_head = fit_kinds(kernel, members).linear(rows)
-    return Step(final, kinds_head, by_fold, out_of_fold(fits, kernel, folds))
 
 
 def _spread(odds: Array, kept: Array) -> Array:
@@ -180,24 +207,20 @@ def _by_group(scores: Array, groups: dict[str, Array]) -> dict[str, Array]:
     return {name: np.sort(scores[members]) for name, members in groups.items()}
 
 
-def _held_out_odds(
-    by_fold: list[Weights], articles: list[Article], folds: Array, embed: Embed
+def _cascade(
+    quick: Step, full: Step, space: Space, articles: list[Article], left_out: Array
 ) -> Array:
-    """Run the cascade on each article with the SVMs that never saw its fold."""
-    shared, described = by_fold[0], [describe(article) for article in articles]
-    terms = [shared.vocabulary.weigh(each) for each in described]
-    dense = shared.measures.scale(np.array([each.numbers() for each in described]))
-    outputs = [by_fold[f].quick.outputs(*terms[p], dense[p]) for p, f in enumerate(folds)]
-    odds = news_odds(np.array(outputs))
+    odds = quick.held_out(space.quick_rows(list(map(describe, articles))), left_out)
     if len(doubted := np.flatnonzero(in_doubt(odds, DOUBT))):
-        encoded = shared.embedding.scale(embed([articles[place] for place in doubted]))
-        for place, row in zip(doubted, np.c_[dense[doubted], encoded], strict=True):
-            odds[place] = news_odds(by_fold[folds[place]].full.outputs(*terms[place], row))
+        rows = space.full_rows([articles[place] for place in doubted])
+        odds[doubted] = full.held_out(rows, left_out[:, doubted])
     return odds
 
 
-def _anchors(dense: Array, odds: Array, labels: list[Label], kinds: list[str]) -> Anchors:
+def _anchors(steps: list[Step], labels: list[Label], kinds: list[str]) -> Anchors:
     """Keep the non-news pages that came nearest to passing, and an even sample of the news."""
+    dense, odds = np.vstack([s.rows.dense for s in steps]), np.hstack([s.odds for s in steps])
+    labels = labels * len(steps)
     ranked = np.argsort(-odds)
     news, others = ([p for p in ranked if labels[p].relevant is side] for side in (True, False))
     chosen = others[:ANCHORS_PER_SIDE] + news[:: 1 + len(news) // ANCHORS_PER_SIDE]

@@ -13,7 +13,7 @@ from newsift_shared.model_files import load_model, save_model
 
 KIND = "relevance"
 # Raise this whenever a feature changes its meaning or its place.
-FEATURES_VERSION = 2
+FEATURES_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,11 @@ class Weights:
     """The log-odds of news against each rival, from words and measures."""
     full: Linear
     """The same with the encoder's states."""
+    blurb: Linear
+    """Like `full`, for a row that is only a headline and a line or two."""
     quick_kinds: Linear
     full_kinds: Linear
+    blurb_kinds: Linear
     doubt: tuple[float, float]
     """Between these log-odds of the quick SVM, the encoder and the full SVM decide."""
     kinds: list[str]
@@ -65,14 +68,15 @@ class Weights:
 
 
 def in_doubt(odds: Array, doubt: tuple[float, float]) -> Array:
-    return (doubt[0] <= odds) & (odds <= doubt[1])
+    """NaN, which a blurb has for the quick SVM's odds, is in doubt too."""
+    return ~((odds < doubt[0]) | (odds > doubt[1]))
 
 
 PARTS: dict[str, Any] = {
     "vocabulary": Vocabulary,
     "measures": Scaler,
     "embedding": Scaler,
-    **dict.fromkeys(("quick", "full", "quick_kinds", "full_kinds"), Linear),
+    **dict.fromkeys(("quick", "full", "blurb", "quick_kinds", "full_kinds", "blurb_kinds"), Linear),
     "anchors": Anchors,
 }
 

@@ -21,7 +21,7 @@ LEAD_TOKENS = 60
 # Scripts without spaces are read a character at a time. Punctuation is kept: it tells genre.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 TOKEN = re.compile(rf"[^\W_{UNSPACED}]+|\n|\S")
-SAME_MARKS = str.maketrans("“”„«»‘’‚–—123456789", '"""""\'\'\'--000000000')
+SAME_MARKS = dict(zip("“”„«»‘’‚–—123456789", '"""""\'\'\'--000000000', strict=True))
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,11 @@ class Words:
 
 
 def tokens(text: str) -> list[str]:
-    lines = "\n".join(filter(None, map(str.strip, text.splitlines())))
-    return TOKEN.findall(lines.lower().translate(SAME_MARKS))
+    lines = "\n".join(filter(None, map(str.strip, text.splitlines()))).lower()
+    # Outside ASCII, this is many times as fast as `translate`.
+    for mark, plain in SAME_MARKS.items():
+        lines = lines.replace(mark, plain)
+    return TOKEN.findall(lines)
 
 
 def path_of(article: Article) -> str:
@@ -66,7 +69,8 @@ def read_words(article: Article) -> Words:
 def hash_terms(field: str, words: list[str]) -> Hashes:
     """Hash each word and then each pair of neighbours, in the order of `name_terms`."""
     salt = crc32(field.encode())
-    single = np.array([crc32(word.encode(errors="replace"), salt) for word in words], np.uint32)
+    known = {word: crc32(word.encode(errors="replace"), salt) for word in set(words)}
+    single = np.fromiter(map(known.__getitem__, words), np.uint32, len(words))
     if field == "markup":
         return single
     return np.concatenate([single, single[:-1] * np.uint32(0x9E3779B1) + single[1:]])
