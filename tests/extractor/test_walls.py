@@ -213,10 +213,13 @@ def metered(texts, head):
 
 
 def test_a_brief_passes_if_its_locked_part_was_sent_whole():
-    assert metered(STORY, json_ld(**METERED)).text == "\n\n".join(STORY)
-    assert metered(STORY[:1], json_ld(**METERED)).reason == "paywall"
+    whole = json_ld(**METERED, wordCount=len(" ".join(STORY).split()))
+    assert metered(STORY, whole).text == "\n\n".join(STORY)
+    assert metered(STORY, json_ld(**METERED)).reason == "paywall"
+    assert metered(STORY, json_ld(**METERED, wordCount=130)).reason == "paywall"
+    assert metered(STORY[:1], whole).reason == "paywall"
     assert metered(STORY, json_ld(**METERED, articleBody=" ".join(LONG_STORY))).reason == "paywall"
-    assert read(story(STORY, head=json_ld(**METERED))).reason == "paywall"
+    assert read(story(STORY, head=whole)).reason == "paywall"
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ MIN_WORDS = 15
 # A story shorter than this, beside a notice, is taken for what the notice left of it.
 BRIEF_WORDS = 120
 WHOLE_BRIEF_WORDS = 60
+WHOLE_SHARE = 0.85
 # Paywalls show up to a few paragraphs; a metered page sends the whole story with the same notice.
 STUB_WORDS = 350
 MAX_NOTICE_CHARACTERS = 2_000
@@ -84,7 +85,9 @@ def _is_cut_short(kept: list[str], words: int, around: Surroundings) -> bool:
     if locked and (breaks_off or around.stated_words > 2 * words):
         return True
     # A metered site declares every page locked, also a brief that it sends whole.
-    sent_whole = around.locked_part_sent and not around.has_offer and words >= WHOLE_BRIEF_WORDS
+    # Others cut the locked part on the server, so its presence alone proves nothing.
+    as_stated = words >= WHOLE_BRIEF_WORDS and 0 < WHOLE_SHARE * around.stated_words <= words
+    sent_whole = around.locked_part_sent and as_stated and not around.has_offer
     return words < BRIEF_WORDS and (breaks_off or (locked and not sent_whole))
 
 
