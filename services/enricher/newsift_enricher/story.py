@@ -23,8 +23,8 @@ from newsift_shared.settings.general import DAY
 from newsift_shared.state import Put, State, Write
 from newsift_shared.state.sqlite import SqliteState
 
-# Raise this when signatures change, so that old stories are left to expire.
-KEY_PREFIX = "story2"
+# The number is the version of what is stored, and so of `Signature.encode`.
+KEY_PREFIX = "story1"
 ID_BYTES = 8
 INDEX_WORDS, PAIRED_WORDS = 12, 6
 STORIES_PER_WORD = 32
