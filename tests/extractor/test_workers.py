@@ -8,16 +8,17 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
+from pebble import ProcessExpired
 
 from newsift_extractor.extract import extract
 from newsift_extractor.service import open_stage, outcome
-from newsift_extractor.workers import WorkerCrash, open_pool
+from newsift_extractor.workers import WorkerCrash, _Slot, open_pool
 from newsift_shared.database import open_database
 from newsift_shared.messages import now
 from newsift_shared.settings import Settings
 from newsift_shared.stage import SEEN, Forward
 from newsift_shared.state.sqlite import SqliteState
-from tests.extractor.crashing import crash
+from tests.extractor.crashing import crash, terminate
 from tests.extractor.pages import FETCHED_AT, STORY, document, json_ld, page, story
 
 
@@ -65,6 +66,17 @@ async def test_a_page_that_always_crashes_is_our_failure(monkeypatch):
             patch.setattr("newsift_extractor.workers.read_in_time", crash)
             await pool.extract(numbered(1))
         assert (await pool.extract(numbered(1)))[0].text.endswith("report 0.")
+
+
+async def test_a_terminated_worker_ends_without_running_more_python(monkeypatch):
+    monkeypatch.setattr("newsift_extractor.workers.read_in_time", terminate)
+    slot = _Slot(10)
+    try:
+        with pytest.raises(ProcessExpired) as ended:
+            await slot._read_once(page(story()))
+    finally:
+        await slot.stop()
+    assert ended.value.exitcode == -signal.SIGTERM
 
 
 SCRIPT = """

@@ -36,6 +36,8 @@ class WorkerContext(SpawnContext):
 
 
 def prepare() -> None:
+    # pebble's handler prints a traceback if the signal finds the worker ending already.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     keep_heap_small()
     threading.Thread(target=_die_with_parent, daemon=True).start()
     # trafilatura warns of every page that it finds empty; the rejection says so already.
