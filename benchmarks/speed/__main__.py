@@ -33,7 +33,6 @@ class PerPage(NamedTuple):
     wall: float
     start_up_cpu: float
     megabytes: float
-    heap_megabytes: float
     lines: list[dict[str, Any]]
 
 
@@ -52,9 +51,7 @@ def per_page(command: str, pages: Sequence[Page], folder: Path, cores: int = 2) 
     count = len(pages) - WARM_UP_PAGES
     lines = [*map(json.loads, (place / "all" / "stdout").read_bytes().splitlines())]
     cpu, wall = (whole.cpu - few.cpu) / count, (whole.wall - few.wall) / count
-    return PerPage(
-        cpu, wall, few.cpu - cpu * WARM_UP_PAGES, whole.megabytes, whole.heap_megabytes, lines
-    )
+    return PerPage(cpu, wall, few.cpu - cpu * WARM_UP_PAGES, whole.megabytes, lines)
 
 
 def row(what: str, measured: str, target: str = "") -> None:
@@ -122,12 +119,11 @@ def growth(pages: Sequence[Page], folder: Path) -> None:
     """Compare one run with ten runs over its tenths, so that both do the same pages."""
     large = per_page("run", pages, folder)
     tenths = [per_page("run", pages[start::10], folder) for start in range(10)]
-    time, heap, resident = (
+    time, memory = (
         getattr(large, name) / fmean(getattr(each, name) for each in tenths)
-        for name in ("cpu", "heap_megabytes", "megabytes")
+        for name in ("cpu", "megabytes")
     )
-    figure = f"time {time:.2f} ×, heap {heap:.2f} ×, with mapped model files {resident:.2f} ×"
-    row("3,000 pages against 300", figure, "1.1 ×")
+    row("3,000 pages against 300", f"time {time:.2f} ×, memory {memory:.2f} ×", "1.1 ×")
 
 
 if __name__ == "__main__":

@@ -21,7 +21,6 @@ class Cost(NamedTuple):
     cpu: float
     wall: float
     megabytes: float
-    heap_megabytes: float
 
 
 @dataclass
@@ -32,8 +31,6 @@ class Meter:
     seconds: dict[int, float] = field(default_factory=dict)
     megabytes: float = 0
     """Peak resident memory. Shared libraries count once, as they do in a container."""
-    heap_megabytes: float = 0
-    """The same without mapped files, whose pages the system takes back when it needs them."""
 
     def sample(self) -> float:
         root, own, libraries = psutil.Process(self.pid), 0, 0
@@ -43,7 +40,6 @@ class Meter:
                 memory = process.memory_info()
                 own, libraries = own + memory.rss - memory.shared, max(libraries, memory.shared)
         self.megabytes = max(self.megabytes, (own + libraries) / MEGABYTE)
-        self.heap_megabytes = max(self.heap_megabytes, own / MEGABYTE)
         return sum(self.seconds.values())
 
 
@@ -59,7 +55,7 @@ def measure(arguments: Sequence[object], folder: Path, cores: int = 2) -> Cost:
     while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
         meter.sample()
         time.sleep(SAMPLE_SECONDS)
-    cost = Cost(meter.sample(), time.monotonic() - started, meter.megabytes, meter.heap_megabytes)
+    cost = Cost(meter.sample(), time.monotonic() - started, meter.megabytes)
     if process.wait():
         raise RuntimeError(f"newsift {arguments[0]} failed.")
     return cost

@@ -14,7 +14,7 @@ spec:
           args: [serve, crawler, --port, "8000"]
           # Measured; see docs/deployment.md.
           resources:
-            requests: {cpu: 250m, memory: 128Mi}
+            requests: {cpu: 300m, memory: 128Mi}
             limits: {memory: 1Gi}
 ---
 apiVersion: policy/v1

@@ -14,7 +14,7 @@ spec:
           args: [serve, enricher, --port, "8000"]
           # Measured; see docs/deployment.md.
           resources:
-            requests: {cpu: 450m, memory: 704Mi}
+            requests: {cpu: 900m, memory: 576Mi}
             limits: {memory: 1536Mi}
 ---
 apiVersion: policy/v1
