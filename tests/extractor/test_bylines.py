@@ -3,7 +3,7 @@
 import pytest
 
 from newsift_shared.messages import Hints
-from tests.extractor.pages import STORY, json_ld, read, story
+from tests.extractor.pages import STORY, TITLE, document, json_ld, paragraphs, read, story
 
 TEASER = (
     '<div><h3><a href="/zoo">Zoo opens its new house</a></h3><span '
@@ -107,6 +107,25 @@ def test_no_date_is_invented_and_the_article_is_kept(parts):
     article = read(story(**parts))
     assert (article.published_at, article.page.weekday) == (None, None)
     assert article.text.startswith(STORY[0])
+
+
+@pytest.mark.parametrize("holder", ["article", "main", "div"])
+@pytest.mark.parametrize(
+    ("before", "within", "after"),
+    [
+        ("<header><a href='/'>Gazette</a> {}</header>", "", ""),
+        ("<div class='topbar'>{}</div>", "", ""),
+        ("<aside>{}</aside>", "", ""),
+        ("", "", "<aside><ul><li><a href='/tram'>Tram vote</a> {}</li></ul></aside>"),
+        ("", "", "<div class='sidebar'>{}</div>"),
+        ("", "", "<footer>Page made {}</footer>"),
+        ("", "<p>The bridge was last closed on {}, the council said.</p>", ""),
+    ],
+)
+def test_a_time_elsewhere_on_the_page_is_not_the_storys(holder, before, within, after):
+    body = f"{before}<{holder}><h1>{TITLE}</h1>{paragraphs(STORY)}{within}</{holder}>{after}"
+    html = document(body.format('<time datetime="2026-03-20">20 March 2026</time>'))
+    assert read(html).published_at is None
 
 
 @pytest.mark.parametrize(

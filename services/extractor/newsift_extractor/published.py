@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
+from newsift_extractor.byline import SIGNED
 from newsift_extractor.declared import Declared
 from newsift_extractor.headline import SEPARATOR, declared_titles
 from newsift_extractor.markup import spaced_text_of
 from newsift_extractor.regions import FOREIGN, Regions, Role
-from newsift_extractor.text import count_words
+from newsift_extractor.text import FULL_STOPS, count_words
 from newsift_shared.dates import format_date, read_date
 from newsift_shared.messages import Page, now
 
@@ -54,8 +55,7 @@ OTHER_META_NAME = re.compile(
     r"pub(?:lish(?:ed)?|lication)?[-_.:]?(?:time|date|on|at)$|date.?published$"
 )
 MAX_DATES = 50
-# In elements of the page.
-NEAR = 60
+SENTENCE_WORDS = 4
 URL_DATE = re.compile(r"/(?:((?:19|20)\d\d)([/-])(\d\d?|[a-z]{3})\2(\d\d?)[/-]|(20\d{6})/)")
 SLASHED = re.compile(r"(?<![\d/])(\d\d?)/(\d\d?)/(?=\d{4})")
 SHORT_YEAR = re.compile(r"(?<![\d.])(\d\d\.\d\d\.)(?=\d\d(?![\d.:]))")
@@ -86,22 +86,28 @@ def first_believable(page: Page, stated: Iterator[tuple[str, str]]) -> Published
 
 
 def outlying_dates(headline: HtmlElement | None, regions: Regions) -> list[HtmlElement]:
-    """Find dates in the margins of the headline's `article`, or close to it, but for a teaser's."""
-    if headline is None:
+    """Find dates in the margins of the headline's `article`, but for a teaser's.
+
+    Without an `article`, nothing tells the story's margins from a masthead or a sidebar.
+    """
+    if headline is None or (article := next(headline.iterancestors("article"), None)) is None:
         return []
-    article = next(headline.iterancestors("article"), None)
-    dates = []
-    for element in regions.of(Role.DATE)[:MAX_DATES]:
-        if regions.inside(element, *FOREIGN) or len(spaced_text_of(element)) > 150:
-            continue
-        distance = regions.order[element] - regions.order[headline]
-        # A masthead shows today's date, but hardly ever as a `time`.
-        close = 0 < distance < NEAR or (element.tag == "time" and -NEAR < distance < 0)
-        if next(element.iterancestors("article"), None) is not article:
-            continue
-        if (article is not None or close) and not _in_teaser(element, headline):
-            dates.append(element)
-    return dates
+    return [
+        element
+        for element in regions.of(Role.DATE)[:MAX_DATES]
+        if next(element.iterancestors("article"), None) is article
+        and not regions.inside(element, *FOREIGN)
+        and len(spaced_text_of(element)) <= 150
+        and not _in_teaser(element, headline)
+    ]
+
+
+def _in_sentence(element: HtmlElement) -> bool:
+    """A date that the story itself tells of may be marked up as one too."""
+    paragraph = next(element.iterancestors("p"), None)
+    text = "" if paragraph is None else spaced_text_of(paragraph)
+    around = count_words(text) - count_words(spaced_text_of(element))
+    return around >= SENTENCE_WORDS and text.endswith(FULL_STOPS) and not SIGNED.match(text)
 
 
 def _in_teaser(element: HtmlElement, headline: HtmlElement) -> bool:
@@ -139,7 +145,8 @@ def stated_in_page(
     found = URL_DATE.search(page.url or "")
     in_path = (found[5] or f"{found[1]}-{found[3]}-{found[4]}") if found else ""
     ends = (part for title in declared_titles(declared) for part in SEPARATOR.split(title)[1:])
-    for visible in chain(_visible(near() + outlying), filter(BARE_DATE.fullmatch, ends)):
+    shown = [element for element in near() + outlying if not _in_sentence(element)]
+    for visible in chain(_visible(shown), filter(BARE_DATE.fullmatch, ends)):
         text = SHORT_YEAR.sub(r"\g<1>20", SLASHED.sub(r"\1.\2.", visible)) if day_first else visible
         if not _contradicts(text, in_path):
             yield "byline", text

@@ -8,7 +8,7 @@ from trafilatura.settings import Extractor
 from newsift_extractor.column import MIN_PROSE, Column
 from newsift_extractor.markup import INLINE, drop, is_phrase, outermost, text_of, tidy
 from newsift_extractor.regions import Regions, Role
-from newsift_extractor.text import count_words
+from newsift_extractor.text import FULL_STOPS, count_words
 from newsift_extractor.walls import BRIEF_WORDS
 
 OPTIONS = Extractor(output_format="python", fast=True, comments=False, precision=True)
@@ -18,7 +18,6 @@ MIN_POINTER_WORDS = 4
 # trafilatura drops these too, but only after it has tried each of its rules on them.
 WORDLESS = ("img", "picture", "source", "meta", "link", "input", "iframe")
 EMPHASIS = ("span", "b", "strong", "i", "em", "u")
-FULL_STOPS = (".", "。", '"', "”", "“")
 
 
 def read_story(column: Column, headline: HtmlElement | None, regions: Regions) -> list[str]:

@@ -15,6 +15,7 @@ ENDLESS_CHARACTERS = 5 * MAX_TEXT_CHARACTERS
 _UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\s\u3000-\u303f{_UNSPACED}]+")
 UNSPACED = re.compile(f"[{_UNSPACED}]")
+FULL_STOPS = (".", "。", '"', "”", "“")
 
 
 def count_words(text: str) -> int:
