@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import os
+import random
 import shutil
 import signal
 import socket
@@ -12,7 +13,7 @@ import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -32,11 +33,16 @@ DEBIAN_PACKAGES = {
 }
 SERVER_PROGRAMS = ("java", "mvn", "redis-server")
 START_SECONDS = 120
+# Below the ports that the system hands out itself, one of which could go to another socket
+# while its server starts or is down. Shuffled, so that parallel runs do not pick alike.
+UNUSED_PORTS = iter(random.SystemRandom().sample(range(12_000, 32_000), 20_000))
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+    for port in UNUSED_PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise SystemExit("No port is free on 127.0.0.1.")
 
 
 def listening(port: int) -> bool:
