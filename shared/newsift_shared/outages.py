@@ -28,7 +28,7 @@ async def outlast(
         try:
             result = await _cancellable(call)
         except passing as error:
-            cause = f"{type(error).__name__}: {error}".removesuffix(": ")
+            cause = str(error) or type(error).__name__
             if patience is not None and clock() - started > patience:
                 raise NewsiftError(f"{server} does not answer ({cause}).") from None
             log.warning("Waiting for %s (%s)", server, cause)

@@ -1,31 +1,42 @@
-"""What only Kafka has: retention that can outrun a stage, and logins."""
+"""What only Kafka has: retention that can outrun a stage, clients that break, and logins."""
 
 import asyncio
 import signal
 
 import pytest
 import trustme
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
 from confluent_kafka import OFFSET_END, TopicPartition
 from confluent_kafka.admin import AdminClient
 from cryptography.hazmat.primitives import serialization as keys
 
-from newsift_shared.bus import LostMessagesError, Record
+from newsift_shared.bus import LostMessagesError, Record, kafka_clients
 from newsift_shared.bus.kafka import open_kafka
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Topic
 from newsift_shared.settings import Settings
-from tests.support import newsift
+from tests.support import newsift, settles_at
 from tools import servers
 
 PASSWORD = "correct-horse"
 
 
-async def first_batch(bus):
-    async with bus.subscribe(Topic.PAGES, "extractor") as subscription, asyncio.timeout(60):
+async def next_batch(subscription):
+    async with asyncio.timeout(60):
         while not (batch := await subscription.poll(10, 0.1)):
             pass
+    return batch
+
+
+async def first_batch(bus):
+    async with bus.subscribe(Topic.PAGES, "extractor") as subscription:
+        batch = await next_batch(subscription)
         assert await subscription.commit(batch, [])
     return [delivery.value for delivery in batch]
+
+
+async def values(bus, topic):
+    return [delivery.value async for delivery in bus.read(topic)]
 
 
 async def test_messages_lost_to_retention_are_an_error_until_skipped(cluster_settings):
@@ -40,6 +51,69 @@ async def test_messages_lost_to_retention_are_an_error_until_skipped(cluster_set
             await first_batch(bus)
     async with open_kafka(cluster_settings.model_copy(update={"skip_lost": True})) as bus:
         assert await first_batch(bus) == [b"new"]
+
+
+async def test_a_lane_fenced_between_two_sends_redoes_its_batch(cluster_settings, monkeypatch):
+    outputs = [Record(Topic.ARTICLES, "key", b"first"), Record(Topic.ARTICLES, "key", b"second")]
+    send = AIOKafkaProducer.send
+
+    async def send_and_hear_back(*arguments):
+        acknowledgement = await send(*arguments)
+        await asyncio.wait([acknowledgement])
+        return acknowledgement
+
+    async with open_kafka(cluster_settings) as bus:
+        await bus.publish([Record(Topic.PAGES, "key", b"page")])
+        monkeypatch.setattr(AIOKafkaProducer, "send", send_and_hear_back)
+        async with bus.subscribe(Topic.PAGES, "extractor") as subscription:
+            batch = await next_batch(subscription)
+            rival = kafka_clients.new_producer(cluster_settings, f"{subscription.group}.0")
+            await kafka_clients.discard(await kafka_clients.started(rival))
+            assert not await subscription.commit(batch, outputs)
+            assert await next_batch(subscription) == batch
+            assert await subscription.commit(batch, outputs)
+        await settles_at([b"first", b"second"], values, bus, Topic.ARTICLES)
+
+
+def fail_once(monkeypatch, owner, name, error):
+    async def fail(*arguments, **options):
+        monkeypatch.setattr(owner, name, original)
+        raise error
+
+    original = getattr(owner, name)
+    monkeypatch.setattr(owner, name, fail)
+
+
+@pytest.mark.parametrize("error", [errors.ConsumerStoppedError, TypeError, asyncio.CancelledError])
+async def test_a_client_is_replaced_whatever_it_raises(cluster_settings, monkeypatch, error):
+    async with open_kafka(cluster_settings) as bus:
+        fail_once(monkeypatch, AIOKafkaProducer, "send", error)
+        await bus.publish([Record(Topic.PAGES, "key", b"page")])
+        async with bus.subscribe(Topic.PAGES, "extractor") as subscription:
+            fail_once(monkeypatch, AIOKafkaConsumer, "getmany", error)
+            batch = await next_batch(subscription)
+            fail_once(monkeypatch, AIOKafkaProducer, "commit_transaction", error)
+            assert not await subscription.commit(batch, [Record(Topic.ARTICLES, "key", b"lost")])
+            assert await next_batch(subscription) == batch
+            assert await subscription.commit(batch, [Record(Topic.ARTICLES, "key", b"kept")])
+        await settles_at([b"kept"], values, bus, Topic.ARTICLES)
+
+
+async def test_a_commit_that_is_forbidden_is_an_error_and_no_outage(cluster_settings, monkeypatch):
+    async with open_kafka(cluster_settings) as bus:
+        await bus.publish([Record(Topic.PAGES, "key", b"page")])
+        async with bus.subscribe(Topic.PAGES, "extractor") as subscription:
+            batch = await next_batch(subscription)
+            fail_once(monkeypatch, AIOKafkaProducer, "send", errors.TopicAuthorizationFailedError)
+            with pytest.raises(NewsiftError, match=r"Kafka refuses.*TopicAuthorization"):
+                await subscription.commit(batch, [Record(Topic.ARTICLES, "key", b"article")])
+
+
+@pytest.mark.parametrize("brokers", ["127.0.0.1:port", "127.0.0.1:99999", "[::1", "127.0.0.1:1,"])
+async def test_a_mistyped_broker_is_an_error_and_no_outage(brokers):
+    with pytest.raises(NewsiftError, match=r"NEWSIFT_KAFKA.*host:port"):
+        async with open_kafka(Settings(kafka=brokers), patience=0):
+            pass
 
 
 @pytest.fixture(scope="module")

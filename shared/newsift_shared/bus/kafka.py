@@ -11,10 +11,9 @@ from aiokafka.structs import TopicPartition
 
 from newsift_shared.bus import Delivery, Offsets, Record
 from newsift_shared.bus import kafka_clients as clients
-from newsift_shared.bus.kafka_clients import Client
+from newsift_shared.bus.kafka_clients import Client, ClientError
 from newsift_shared.bus.kafka_subscription import KafkaSubscription
 from newsift_shared.bus.kafka_topics import create_topics
-from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Topic
 from newsift_shared.outages import outlast
 from newsift_shared.settings import Settings
@@ -34,17 +33,16 @@ class Renewing(Generic[Client]):
     async def use(self, call: Callable[[Client], Awaitable[T]]) -> T:
         async def attempt() -> T:
             try:
-                self.client = self.client or await clients.started(self.make())
-                async with asyncio.timeout(clients.DEADLINE_SECONDS):
-                    return await call(self.client)
-            except clients.REFUSED as error:
-                raise NewsiftError(f"Kafka refuses access: {error!r}") from None
-            except clients.PASSING:
+                with clients.sorting_failures():
+                    self.client = self.client or await clients.started(self.make())
+                    async with asyncio.timeout(clients.DEADLINE_SECONDS):
+                        return await call(self.client)
+            except ClientError:
                 await self.close()
                 raise
 
         async with self.turn:
-            return await outlast("Kafka", clients.PASSING, attempt, self.patience)
+            return await outlast("Kafka", (ClientError,), attempt, self.patience)
 
     async def close(self) -> None:
         client, self.client = self.client, None

@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from logging.handlers import BufferingHandler
 from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
 from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.conn import collect_hosts
 from aiokafka.helpers import create_ssl_context
 
 from newsift_shared.bus import Delivery, Record, check_sizes
@@ -21,8 +22,6 @@ Client = TypeVar("Client", AIOKafkaConsumer, AIOKafkaProducer, AIOKafkaAdminClie
 
 DEADLINE_SECONDS = 30
 MAX_POLL_SECONDS = 900
-# aiokafka reports a transaction in the wrong state as AssertionError, and a lost one as KeyError.
-PASSING = (errors.KafkaError, OSError, TimeoutError, AssertionError, KeyError)
 REFUSED = (
     errors.TopicAuthorizationFailedError,
     errors.GroupAuthorizationFailedError,
@@ -33,6 +32,29 @@ REFUSED = (
 )
 
 
+class ClientError(Exception):
+    """The client that raised this must be replaced; a new one may well succeed."""
+
+
+@contextmanager
+def sorting_failures() -> Iterator[None]:
+    """Raise NewsiftError for what the user must mend, and ClientError for all else.
+
+    No list of passing errors is complete: a broken aiokafka client also raises IllegalOperation,
+    AssertionError, KeyError, and the CancelledError of a task of its own.
+    """
+    try:
+        yield
+    except NewsiftError:
+        raise
+    except REFUSED as error:
+        raise NewsiftError(f"Kafka refuses: {error!r}") from None
+    except (Exception, asyncio.CancelledError) as error:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise asyncio.CancelledError from error
+        raise ClientError(f"{type(error).__name__}: {error}".removesuffix(": ")) from error
+
+
 def topic_name(settings: Settings, topic: Topic) -> str:
     return f"{settings.prefix}.{topic}"
 
@@ -41,7 +63,17 @@ def group_name(settings: Settings, stage: str) -> str:
     return f"{settings.prefix}.{stage}"
 
 
+def _check_brokers(brokers: str) -> None:
+    with suppress(ValueError):
+        if all(
+            host and "/" not in host and port < 2**16 for host, port, _ in collect_hosts(brokers)
+        ):
+            return
+    raise NewsiftError("NEWSIFT_KAFKA must be host:port, or several of them with commas.")
+
+
 def connection_options(settings: Settings) -> dict[str, Any]:
+    _check_brokers(settings.kafka or "")
     tls = settings.kafka_tls or settings.kafka_ca_file is not None
     options: dict[str, Any] = {
         "bootstrap_servers": settings.kafka,
@@ -137,10 +169,8 @@ async def send_all(
         for topic, key, value in records
     ]
     for answer in await asyncio.gather(*acknowledgements, return_exceptions=True):
-        if isinstance(answer, REFUSED):
-            raise NewsiftError(f"Kafka refuses a message: {answer}")
         if isinstance(answer, BaseException):
-            raise errors.KafkaError(repr(answer))
+            raise answer
 
 
 def delivery(record: Any) -> Delivery:

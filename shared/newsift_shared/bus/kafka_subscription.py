@@ -18,7 +18,7 @@ from aiokafka.structs import TopicPartition
 
 from newsift_shared.bus import Delivery, LostMessagesError, Record
 from newsift_shared.bus import kafka_clients as clients
-from newsift_shared.errors import NewsiftError
+from newsift_shared.bus.kafka_clients import ClientError
 from newsift_shared.messages import Topic
 from newsift_shared.outages import outlast
 from newsift_shared.settings import Settings
@@ -61,14 +61,13 @@ class KafkaSubscription:
     async def poll(self, limit: int, timeout: float) -> list[Delivery]:
         async def attempt() -> list[Delivery]:
             try:
-                return await self._poll(limit, timeout)
-            except clients.REFUSED as error:
-                raise NewsiftError(f"Kafka refuses access: {error!r}") from None
-            except clients.PASSING:
+                with clients.sorting_failures():
+                    return await self._poll(limit, timeout)
+            except ClientError:
                 await self.close()
                 raise
 
-        return await outlast("Kafka", clients.PASSING, attempt)
+        return await outlast("Kafka", (ClientError,), attempt)
 
     async def commit(self, batch: Sequence[Delivery], outputs: Sequence[Record]) -> bool:
         return await self._commit(batch[0].partition, batch[-1].offset + 1, outputs)
@@ -151,14 +150,15 @@ class KafkaSubscription:
     async def _commit(self, partition: int, offset: int, outputs: Sequence[Record]) -> bool:
         lane = self.lanes[partition]
         try:
-            async with asyncio.timeout(clients.DEADLINE_SECONDS):
-                await lane.producer.begin_transaction()
-                await clients.send_all(lane.producer, self.settings, outputs)
-                offsets = {TopicPartition(self.topic, partition): offset}
-                await lane.producer.send_offsets_to_transaction(offsets, self.group)
-                await lane.producer.commit_transaction()
-        except clients.PASSING as error:
-            log.warning("A commit was not confirmed (%r); reading on from the last one", error)
+            with clients.sorting_failures():
+                async with asyncio.timeout(clients.DEADLINE_SECONDS):
+                    await lane.producer.begin_transaction()
+                    await clients.send_all(lane.producer, self.settings, outputs)
+                    offsets = {TopicPartition(self.topic, partition): offset}
+                    await lane.producer.send_offsets_to_transaction(offsets, self.group)
+                    await lane.producer.commit_transaction()
+        except ClientError as error:
+            log.warning("A commit was not confirmed (%s); reading on from the last one", error)
             self.rebalances.pending = True
             return False
         lane.next_offset = offset
