@@ -138,14 +138,15 @@ def stated_in_page(
     stated += [("meta", text) for text in declared.all_meta(*others)]
     yield from _exact_first(stated[:MAX_DATES])
     yield from (("json-ld", text) for text in declared.own("dateCreated", "uploadDate"))
-    for element in near() + outlying:
+    candidates = near() + outlying
+    for element in candidates:
         if "datepublished" in element.get("itemprop", "").lower():
             yield "microdata", _machine_value(element) or spaced_text_of(element)
     day_first = DAY_FIRST.match(declared.language or "")
     found = URL_DATE.search(page.url or "")
     in_path = (found[5] or f"{found[1]}-{found[3]}-{found[4]}") if found else ""
     ends = (part for title in declared_titles(declared) for part in SEPARATOR.split(title)[1:])
-    shown = [element for element in near() + outlying if not _in_sentence(element)]
+    shown = [element for element in candidates if not _in_sentence(element)]
     for visible in chain(_visible(shown), filter(BARE_DATE.fullmatch, ends)):
         text = SHORT_YEAR.sub(r"\g<1>20", SLASHED.sub(r"\1.\2.", visible)) if day_first else visible
         if not _contradicts(text, in_path):
