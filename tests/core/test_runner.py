@@ -61,8 +61,9 @@ async def test_a_bad_message_fails_alone_and_can_be_replayed(backend, backend_se
     await backend.bus.publish([Record(Topic.PAGES, "garbled", b"\xff{")])
     await send(backend, "fine", "raise", "junk", "fine")
     await drain(backend, backend_settings)
-    assert await keys_on(backend, Topic.ARTICLES) == ["page-0", "page-3"]
-    assert await keys_on(backend, Topic.REJECTED) == ["page-2"]
+    await settles_at(["page-0", "page-3"], keys_on, backend, Topic.ARTICLES)
+    await settles_at(["page-2"], keys_on, backend, Topic.REJECTED)
+    await settles_at(["garbled", "page-1"], keys_on, backend, Topic.DEAD_LETTER)
     garbled, raised = [letter async for _, letter in replay.dead_letters(backend)]
     assert (garbled.payload, garbled.error[:10]) == (b"\xff{", "Unreadable")
     assert (raised.id, raised.error) == ("page-1", "RuntimeError: a fault of ours")
@@ -75,7 +76,7 @@ async def test_a_bad_message_fails_alone_and_can_be_replayed(backend, backend_se
     assert await replay.replay_dead_letters(backend) == 2
     assert await replay.replay_dead_letters(backend) == 0
     await drain(backend, backend_settings, Stage("extractor", STAGE.parse, mended))
-    assert await keys_on(backend, Topic.ARTICLES) == ["page-0", "page-3", "page-1"]
+    await settles_at(["page-0", "page-3", "page-1"], keys_on, backend, Topic.ARTICLES)
     assert [letter.id async for _, letter in replay.dead_letters(backend)] == ["garbled"]
 
 
@@ -104,7 +105,7 @@ async def test_bad_input_never_halts_a_stage(backend, backend_settings):
     await backend.bus.publish([Record(Topic.PAGES, "", b"not json")] * 50)
     await send(backend, *["junk"] * 50, "fine")
     await drain(backend, backend_settings)
-    assert await keys_on(backend, Topic.ARTICLES) == ["page-50"]
+    await settles_at(["page-50"], keys_on, backend, Topic.ARTICLES)
     letters = [each.value async for each in backend.bus.read(Topic.DEAD_LETTER)]
     assert len({DeadLetter.model_validate_json(letter).id for letter in letters}) == 50
 

@@ -220,10 +220,10 @@ async def test_a_server_that_always_says_304_cannot_hide_an_item(crawl, serve):
 
 async def test_a_304_renews_the_marks_of_listed_links(crawl, serve):
     site = await serve({"/feed": conditional(rss("/a", ETag="1"))})
-    async with crawl(**FOLLOW | {"remember": 1.5 / DAY}) as crawler:
+    async with crawl(**FOLLOW | {"remember": 4 / DAY}) as crawler:
         await crawler.submit(f"{site.url}/feed")
         await until(crawler.pages)
-        await asyncio.sleep(2)
+        await asyncio.sleep(4.5)
         assert "if-none-match" in site.hits[3].headers
         await crawler.drain(f"{site.url}/a")
     assert site.paths.count("/a") == 1

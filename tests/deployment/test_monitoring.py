@@ -102,11 +102,14 @@ def ask(root, command_for, services, tmp_path):
 def test_the_dashboard_and_the_alerts_follow_real_services(
     cluster, services, ask, dashboard, rules, compose
 ):
+    def values(query):
+        return [value for _, value in ask(query)]
+
     with serve_site() as site:
         cluster.newsift("sources", "add", site + FEED_PATH)
         ended = 'sum(newsift_outcomes_total{outcome="rejected"}'
         ended += ' or newsift_outcomes_total{stage="enricher", outcome="forwarded"})'
-        wait_until(lambda: ask(ended)[0][1] == len(PAGES), "every page's outcome")
+        wait_until(lambda: values(ended) == [len(PAGES)], "every page's outcome")
         wait_until(lambda: ask('newsift_sources{state="healthy"} > 0'), "the source's state")
 
     funnel, reasons, *others = dashboard["panels"]
@@ -114,21 +117,23 @@ def test_the_dashboard_and_the_alerts_follow_real_services(
     counted = [len(PAGES), *(len(cluster.read(topic)) for topic in topics)]
     rejected = {json.loads(each.value())["reason"] for each in cluster.read("rejected")}
 
+    alerts = {rule["alert"]: rule["expr"] for rule in rules if "alert" in rule}
+
     def shown():
         return (
-            [ask(target["expr"])[0][1] for target in funnel["targets"]],
+            [value for target in funnel["targets"] for value in values(target["expr"])],
             {labels["reason"] for labels, _ in ask(reasons["targets"][0]["expr"])},
             [each["title"] for each in others if not all(ask(t["expr"]) for t in each["targets"])],
+            [name for name, query in alerts.items() if ask(query)],
         )
 
-    # A rate needs two scrapes, and increase() extrapolates less with each further one.
-    expected, deadline = (counted, rejected, ["Failed enrichments per minute"]), monotonic() + 90
+    # A rate needs two scrapes, increase() extrapolates less with each further one,
+    # and a scrape that takes too long hides its service's series until the next.
+    expected = (counted, rejected, ["Failed enrichments per minute"], [])
+    deadline = monotonic() + 90
     while (found := shown()) != expected and monotonic() < deadline:
         sleep(0.2)
     assert found == expected
-
-    alerts = {rule["alert"]: rule["expr"] for rule in rules if "alert" in rule}
-    assert [name for name, query in alerts.items() if ask(query)] == []
     wait_until(lambda: ask("newsift:accept_rate:1h"), "the recording rules")
 
     enricher = services[-1]

@@ -27,13 +27,17 @@ def start(folder, *arguments, **options):
     return subprocess.Popen(command, cwd=folder, env=clean_environment(), **options)
 
 
-@pytest.fixture(scope="module")
-def archive(tmp_path_factory):
+def archive_of(count, folder):
     pages = [
         Page(id="", url=f"https://sample.example/{number}{page.path}", body=page.html)
-        for number, page in enumerate(invented_pages()[:48])
+        for number, page in enumerate(invented_pages()[:count])
     ]
-    return write_warc(tmp_path_factory.mktemp("archive") / "pages.warc.gz", pages), len(pages)
+    return write_warc(folder / "pages.warc.gz", pages)
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory):
+    return archive_of(48, tmp_path_factory.mktemp("archive")), 48
 
 
 def test_a_feed_gives_each_news_report_once_and_accounts_for_the_rest(site, tmp_path):
@@ -68,9 +72,12 @@ def calm_ids(archive, tmp_path_factory):
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_an_interrupted_run_resumes_to_the_same_end(archive, calm_ids, tmp_path, how):
     (path, count), out = archive, tmp_path / "feed.jsonl"
-    with start(tmp_path, "run", path, *FILES) as process:
+    # Only some of the pages and a silent pipe, so that no run is quick enough to finish first.
+    inputs = (archive_of(count * 3 // 4, tmp_path), "-")
+    with start(tmp_path, "run", *inputs, *FILES, stdin=subprocess.PIPE) as process:
         wait_until(lambda: out.exists() and out.stat().st_size, "a first article")
         process.send_signal(how)
+        process.wait()
     assert process.returncode == (-how if how == signal.SIGKILL else 130)
     assert out.read_bytes().count(b"\n") < len(calm_ids)
     newsift("run", path, *FILES, cwd=tmp_path)
