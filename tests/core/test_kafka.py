@@ -7,7 +7,14 @@ import pytest
 import trustme
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
 from confluent_kafka import OFFSET_END, TopicPartition
-from confluent_kafka.admin import AdminClient
+from confluent_kafka.admin import (
+    AclBinding,
+    AclOperation,
+    AclPermissionType,
+    AdminClient,
+    ResourcePatternType,
+    ResourceType,
+)
 from cryptography.hazmat.primitives import serialization as keys
 
 from newsift_shared.bus import LostMessagesError, Record, kafka_clients
@@ -53,8 +60,9 @@ async def test_messages_lost_to_retention_are_an_error_until_skipped(cluster_set
         assert await first_batch(bus) == [b"new"]
 
 
-async def test_a_lane_fenced_between_two_sends_redoes_its_batch(cluster_settings, monkeypatch):
-    outputs = [Record(Topic.ARTICLES, "key", b"first"), Record(Topic.ARTICLES, "key", b"second")]
+@pytest.fixture
+def slow_sends(monkeypatch):
+    """The broker answers each send before the next, as it may when a batch is large."""
     send = AIOKafkaProducer.send
 
     async def send_and_hear_back(*arguments):
@@ -62,9 +70,13 @@ async def test_a_lane_fenced_between_two_sends_redoes_its_batch(cluster_settings
         await asyncio.wait([acknowledgement])
         return acknowledgement
 
+    monkeypatch.setattr(AIOKafkaProducer, "send", send_and_hear_back)
+
+
+async def test_a_lane_fenced_between_two_sends_redoes_its_batch(cluster_settings, slow_sends):
+    outputs = [Record(Topic.ARTICLES, "key", b"first"), Record(Topic.ARTICLES, "key", b"second")]
     async with open_kafka(cluster_settings) as bus:
         await bus.publish([Record(Topic.PAGES, "key", b"page")])
-        monkeypatch.setattr(AIOKafkaProducer, "send", send_and_hear_back)
         async with bus.subscribe(Topic.PAGES, "extractor") as subscription:
             batch = await next_batch(subscription)
             rival = kafka_clients.new_producer(cluster_settings, f"{subscription.group}.0")
@@ -99,16 +111,6 @@ async def test_a_client_is_replaced_whatever_it_raises(cluster_settings, monkeyp
         await settles_at([b"kept"], values, bus, Topic.ARTICLES)
 
 
-async def test_a_commit_that_is_forbidden_is_an_error_and_no_outage(cluster_settings, monkeypatch):
-    async with open_kafka(cluster_settings) as bus:
-        await bus.publish([Record(Topic.PAGES, "key", b"page")])
-        async with bus.subscribe(Topic.PAGES, "extractor") as subscription:
-            batch = await next_batch(subscription)
-            fail_once(monkeypatch, AIOKafkaProducer, "send", errors.TopicAuthorizationFailedError)
-            with pytest.raises(NewsiftError, match=r"Kafka refuses.*TopicAuthorization"):
-                await subscription.commit(batch, [Record(Topic.ARTICLES, "key", b"article")])
-
-
 @pytest.mark.parametrize("brokers", ["127.0.0.1:port", "127.0.0.1:99999", "[::1", "127.0.0.1:1,"])
 async def test_a_mistyped_broker_is_an_error_and_no_outage(brokers):
     with pytest.raises(NewsiftError, match=r"NEWSIFT_KAFKA.*host:port"):
@@ -137,6 +139,8 @@ def locked_kafka(kafka_installed, tmp_path_factory):
         f'required user_newsift="{PASSWORD}";',
         "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": f"{login}.scram.ScramLoginModule "
         "required;",
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "allow.everyone.if.no.acl.found": "true",
     }
     scram = ["--add-scram", f"SCRAM-SHA-512=[name=newsift,password={PASSWORD}]"]
     server = servers.kafka_server(folder, port, controller, properties, scram)
@@ -158,6 +162,47 @@ async def test_tls_and_sasl(locked_kafka, mechanism, prefix):
     async with open_kafka(settings, patience=60) as bus:
         await bus.publish([Record(Topic.PAGES, "key", b"sealed")])
         assert await first_batch(bus) == [b"sealed"]
+
+
+def take_away_rights(settings, kind, name):
+    """A resource without a rule is open to all. With one, it is open to those named in it."""
+    admin = AdminClient(
+        {
+            "bootstrap.servers": settings.kafka,
+            "security.protocol": "SASL_SSL",
+            "ssl.ca.location": str(settings.kafka_ca_file),
+            "sasl.mechanism": "PLAIN",
+            "sasl.username": "newsift",
+            "sasl.password": PASSWORD,
+        }
+    )
+    only_to_look = ("User:newsift", "*", AclOperation.DESCRIBE, AclPermissionType.ALLOW)
+    rule = AclBinding(kind, f"{settings.prefix}.{name}", ResourcePatternType.LITERAL, *only_to_look)
+    admin.create_acls([rule])[rule].result()
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        (ResourceType.TOPIC, "articles"),
+        (ResourceType.TOPIC, "pages"),
+        (ResourceType.GROUP, "extractor"),
+        (ResourceType.TRANSACTIONAL_ID, "extractor.0"),
+    ],
+)
+async def test_a_missing_right_is_an_error_and_no_outage(
+    locked_kafka, prefix, slow_sends, kind, name
+):
+    login = {"kafka_sasl": "PLAIN", "kafka_password": PASSWORD}
+    settings = Settings(**locked_kafka, **login, prefix=prefix, partitions=1)
+    async with open_kafka(settings, patience=60) as bus:
+        take_away_rights(settings, kind, name)
+        with pytest.raises(NewsiftError, match=r"Kafka refuses.*Authorization"):
+            async with bus.subscribe(Topic.PAGES, "extractor") as subscription, asyncio.timeout(40):
+                while True:
+                    await bus.publish([Record(Topic.PAGES, "key", b"page")])
+                    batch = await next_batch(subscription)
+                    await subscription.commit(batch, [Record(Topic.ARTICLES, "key", b"out")] * 2)
 
 
 @pytest.mark.parametrize("fault", [{"kafka_password": "wrong-horse"}, {"kafka_ca_file": None}])

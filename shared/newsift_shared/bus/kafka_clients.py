@@ -164,13 +164,15 @@ async def send_all(
 ) -> None:
     """Send and await every acknowledgement: a commit would not notice a failed send."""
     check_sizes(records)
-    acknowledgements = [
-        await producer.send(topic_name(settings, topic), value, key.encode())
-        for topic, key, value in records
-    ]
-    for answer in await asyncio.gather(*acknowledgements, return_exceptions=True):
-        if isinstance(answer, BaseException):
-            raise answer
+    answers = []
+    try:
+        for topic, key, value in records:
+            answers.append(await producer.send(topic_name(settings, topic), value, key.encode()))
+    except errors.IllegalOperation:
+        # An earlier send has broken the transaction, and its answer names the cause.
+        await asyncio.gather(*answers)
+        raise
+    await asyncio.gather(*answers)
 
 
 def delivery(record: Any) -> Delivery:
