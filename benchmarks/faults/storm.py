@@ -95,6 +95,10 @@ class Storm:
             raise TimeoutError("Kafka did not take the URLs.")
 
     def _drained(self) -> bool:
+        # Twice, since a transaction's offsets can show a moment before its messages.
+        return self._at_rest() and self._at_rest()
+
+    def _at_rest(self) -> bool:
         time.sleep(1)
         status = json.loads(self.cluster.newsift("status", "--json"))
         return not status["frontier"] and not any(s["lag"] for s in status["stages"].values())

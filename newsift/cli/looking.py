@@ -66,6 +66,21 @@ def _as_json(value: bytes) -> bytes:
     return json.dumps(parsed, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
+async def waiting_work(backend: Backend) -> tuple[dict[str, int], int]:
+    """Give each stage's lag, and the frontier's size.
+
+    They are read from upstream down, so that work which moves on meanwhile is not missed.
+    """
+    from newsift_crawler.frontier import frontier_size
+
+    lags, frontier = {}, 0
+    for stage, (topic, _) in ROUTES.items():
+        lags[stage] = await backend.bus.lag(topic, stage)
+        if topic is Topic.URLS:
+            frontier = await frontier_size(backend.state)
+    return lags, frontier
+
+
 @app.command(rich_help_panel="Look and mend")
 @with_settings(*PLACE_FLAGS)
 def status(
@@ -73,18 +88,16 @@ def status(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Show each stage's lag, and what has become of all inputs so far."""
-    from newsift_crawler.frontier import frontier_size
 
     async def work(backend: Backend) -> None:
+        lags, frontier = await waiting_work(backend)
         counts = await read_tally(backend.state)
-        lags = {stage: await backend.bus.lag(ROUTES[stage][0], stage) for stage in ROUTES}
         stages = {
             stage: {"lag": lags.get(stage, 0), **dict.fromkeys(OUTCOMES, 0)} for stage in STAGES
         }
         for result, count in counts.items():
             if result.outcome in OUTCOMES:
                 stages[result.stage][result.outcome] += count
-        frontier = await frontier_size(backend.state)
         if as_json:
             report = {"stages": stages, "frontier": frontier, **Funnel.of(counts)._asdict()}
             write_json_line(json.dumps(report).encode())
