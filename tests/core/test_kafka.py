@@ -197,7 +197,7 @@ async def test_a_missing_right_is_an_error_and_no_outage(
     settings = Settings(**locked_kafka, **login, prefix=prefix, partitions=1)
     async with open_kafka(settings, patience=60) as bus:
         take_away_rights(settings, kind, name)
-        with pytest.raises(NewsiftError, match=r"Kafka refuses.*Authorization"):
+        with pytest.raises(NewsiftError, match=rf"Kafka refuses.*Authorization.*{prefix}.{name}"):
             async with bus.subscribe(Topic.PAGES, "extractor") as subscription, asyncio.timeout(40):
                 while True:
                     await bus.publish([Record(Topic.PAGES, "key", b"page")])
