@@ -150,7 +150,7 @@ async def test_a_raw_location_is_requested_byte_for_byte(serve, encoding, path):
         (redirect("/"), "soft_404"),
         (Answer(status=302), "http_302"),
         (Answer(status=304), "http_304"),
-        (Answer("x" * 99, drip=0.1), "timeout"),
+        (Answer("x" * 99, drip=0.5), "timeout"),
         (Answer(headers={"Content-Length": str(17 * MEGABYTE)}), "too_large"),
         (Answer("x" * 99, headers={"Content-Type": "video/mp4"}, drip=9), "not_html"),
         (Answer(gzip.compress(HTML)[:-12], headers={"Content-Encoding": "gzip"}), "unreadable"),
@@ -161,7 +161,7 @@ async def test_a_raw_location_is_requested_byte_for_byte(serve, encoding, path):
 async def test_useless_answers_are_named(serve, answer, expected):
     site = await serve({"/a": answer})
     assert (
-        await reason(f"{site.url}/a", fetch_timeout=1 if expected == "timeout" else 30) == expected
+        await reason(f"{site.url}/a", fetch_timeout=5 if expected == "timeout" else 30) == expected
     )
     assert len(site.hits) <= MAX_REDIRECTS + 2
 
