@@ -2,6 +2,7 @@
 
 import asyncio
 import gzip
+import time
 from dataclasses import replace
 from email.utils import format_datetime
 
@@ -218,13 +219,23 @@ async def test_a_server_that_always_says_304_cannot_hide_an_item(crawl, serve):
         await until(lambda: "/b" in site.paths)
 
 
-async def test_a_304_renews_the_marks_of_listed_links(crawl, serve):
+async def test_a_304_renews_the_marks_of_listed_links(crawl, serve, monkeypatch):
     site = await serve({"/feed": conditional(rss("/a", ETag="1"))})
-    async with crawl(**FOLLOW | {"remember": 4 / DAY}) as crawler:
+    ahead, real_time = 0, time.time
+    monkeypatch.setattr("time.time", lambda: real_time() + ahead)
+
+    def hurry_to_the_sixth_poll():
+        nonlocal ahead
+        ahead += 50
+        return site.paths.count("/feed") >= 6
+
+    pace = {"follow": True, "min_poll_interval": 1000, "max_poll_interval": 1000}
+    async with crawl(**pace, remember=3000 / DAY) as crawler:
         await crawler.submit(f"{site.url}/feed")
         await until(crawler.pages)
-        await asyncio.sleep(4.5)
-        assert "if-none-match" in site.hits[3].headers
+        await until(hurry_to_the_sixth_poll)
+        assert ahead > 3000
+        assert all("if-none-match" in hit.headers for hit in site.hits[3:])
         await crawler.drain(f"{site.url}/a")
     assert site.paths.count("/a") == 1
 
