@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import inf
 
+from threadpoolctl import threadpool_limits
+
 from benchmarks.data import data_path, read_rows
 from benchmarks.enrichment.cache import remember_embeddings
 from benchmarks.speed.baselines import measure_baselines
@@ -56,4 +58,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    # As in the command line. Idle BLAS threads spin, which would count as the enrichments' time.
+    with threadpool_limits(1):
+        main()
