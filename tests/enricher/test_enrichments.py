@@ -2,11 +2,13 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from newsift_enricher.bias import open_bias_model
+from newsift_enricher.embedding import CLOSE, STYLE, load_embedder
 from newsift_enricher.frame import BUILT_IN, Enricher, load_enricher
 from newsift_enricher.reading import Reading
 from newsift_enricher.shipped import SHIPPED, shipped_model
@@ -132,6 +134,18 @@ def test_names_come_whole_once_and_without_titles(enricher):
     lead = "Sen. Maria Okafor met Rep. Tom Lindqvist at the U.N. in Geneva on Monday."
     names = [each.text for each in enrich(enricher, "Okafor visits Geneva", lead).entities]
     assert names == ["Maria Okafor", "Tom Lindqvist", "U.N.", "Geneva"]
+
+
+def test_the_shorter_graph_of_bias_gives_the_same_layer_as_the_whole_one():
+    style, close = (load_embedder(view, Settings()) for view in (STYLE, CLOSE))
+    assert style.encoder.spec.layers == (10,)
+    assert np.array_equal(style(RANT), np.split(close(RANT), 2)[0])
+
+
+def test_sentences_embedded_side_by_side_keep_their_order_and_values():
+    style = load_embedder(STYLE, Settings())
+    texts = [RANT * 3, "No.", RANT, "The vote is on Monday.", ""]
+    assert np.array_equal(style.each(texts), [style(text) for text in texts])
 
 
 def test_a_result_depends_on_its_article_alone(enricher):

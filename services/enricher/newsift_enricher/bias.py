@@ -34,7 +34,7 @@ class Judge:
         """Give each text a row of scores: "biased at all", and then each type."""
         if not texts:
             return np.empty((0, len(self.offsets)), np.float32)
-        return self.meaning.scores(np.stack([self.embedder(text) for text in texts])) + self.offsets
+        return self.meaning.scores(self.embedder.each(texts)) + self.offsets
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """The encoders that the enrichments use, and how much of a text each reads."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from newsift_shared.cpus import available_cpus
 from newsift_shared.encoders import Encoder, EncoderSpec, Vectors, load_encoder
 from newsift_shared.settings import Settings
 
@@ -28,12 +30,13 @@ class View:
 CLOSE = View("intfloat/e5-base-v2", (10, 12), 64, prefix="query: ")
 # Style shows best a little below the last layer.
 STYLE = View(CLOSE.encoder, (10,), 64, CLOSE.prefix)
-# One graph in memory serves both.
-LARGE = EncoderSpec(CLOSE.encoder, CLOSE.layers, tamed=True, fused_norms=False)
 # An eighth of the cost a token, for the large corpora that topics are made from.
 QUICK = View("sentence-transformers/all-MiniLM-L6-v2", (6,), 128)
 # Three layers are cheap enough for every sentence of an article.
 GLANCE = View(QUICK.encoder, (3,), 64)
+
+# One pool for the process, so that threads do not multiply with the articles in hand.
+THREADS = ThreadPoolExecutor(available_cpus(), "embedding")
 
 
 @dataclass(frozen=True)
@@ -42,12 +45,17 @@ class Embedder:
     encoder: Encoder
 
     def __call__(self, text: str) -> Vectors:
-        layers = [self.encoder.spec.layers.index(layer) for layer in self.view.layers]
-        return self.encoder.embed(self.view.prefix + text, self.view.tokens)[layers].ravel()
+        return self.encoder.embed(self.view.prefix + text, self.view.tokens).ravel()
+
+    def each(self, texts: list[str]) -> Vectors:
+        """Use all cores: on a calm stream an article comes alone, and would leave them idle."""
+        return np.stack(list(THREADS.map(self, texts)))
 
 
 def load_embedder(view: View, settings: Settings) -> Embedder:
-    spec = LARGE if view in (CLOSE, STYLE) else EncoderSpec(view.encoder, view.layers)
+    # A graph for each view, so that none runs layers that it does not read.
+    large = view in (CLOSE, STYLE)
+    spec = EncoderSpec(view.encoder, view.layers, tamed=large, fused_norms=not large)
     return Embedder(view, load_encoder(spec, settings))
 
 
