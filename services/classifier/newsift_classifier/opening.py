@@ -11,7 +11,7 @@ from newsift_shared.encoders import Encoder, EncoderSpec, Vectors
 from newsift_shared.messages import Article
 
 # The last layers know the topic; the middle ones know the genre.
-ENCODER = EncoderSpec("FacebookAI/xlm-roberta-base", (7, 8), tamed=True, fused_norms=False)
+ENCODER = EncoderSpec("FacebookAI/xlm-roberta-base", (7, 8), tamed=True)
 TOKENS = 128
 
 MAX_HEADLINE_CHARACTERS = 160

@@ -54,8 +54,7 @@ class Embedder:
 
 def load_embedder(view: View, settings: Settings) -> Embedder:
     # A graph for each view, so that none runs layers that it does not read.
-    large = view in (CLOSE, STYLE)
-    spec = EncoderSpec(view.encoder, view.layers, tamed=large, fused_norms=not large)
+    spec = EncoderSpec(view.encoder, view.layers, tamed=view in (CLOSE, STYLE))
     return Embedder(view, load_encoder(spec, settings))
 
 

@@ -76,7 +76,9 @@ def _open(spec: EncoderSpec, folder: Path) -> Encoder:
         folder / "model.onnx",
         options,
         providers=["CPUExecutionProvider"],
-        disabled_optimizers=[] if spec.fused_norms else ["SkipLayerNormFusion"],
+        # Fusing each sum with its norm is slower, and rounds otherwise than in the training
+        # of the models that use tamed encoders.
+        disabled_optimizers=["SkipLayerNormFusion"] if spec.tamed else [],
     )
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()

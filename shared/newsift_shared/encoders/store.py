@@ -25,8 +25,6 @@ class EncoderSpec:
     """The layers to output, counted from 1. Deeper ones are never run."""
     tamed: bool = False
     """Rescale outliers before quantising, as `outliers` describes."""
-    fused_norms: bool = True
-    """Whether ONNX Runtime fuses each sum with its norm, which rounds otherwise and is slower."""
 
 
 def prepared_folder(spec: EncoderSpec, settings: Settings) -> Path:
