@@ -21,10 +21,10 @@ def require(program):
     return shutil.which(program) or missing(program)
 
 
-def newsift(*arguments, env=None, check=True, **options):
+def newsift(*arguments, env=None, check=True, program=NEWSIFT, **options):
     """Run the command as a user would. `options` go to subprocess.run (cwd, input)."""
     done = subprocess.run(
-        [*NEWSIFT, *map(str, arguments)],
+        [*program, *map(str, arguments)],
         env={**clean_environment(), **(env or {})},
         capture_output=True,
         encoding="utf-8",

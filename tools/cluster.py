@@ -72,8 +72,8 @@ class Cluster:
         self.services.append(Service(stage, port, process, log))
         return self.services[-1]
 
-    def start_all(self) -> list[Service]:
-        services = [self.start(stage) for stage in ROUTES]
+    def start_all(self, program: Sequence[str] = NEWSIFT) -> list[Service]:
+        services = [self.start(stage, program) for stage in ROUTES]
         wait_until(lambda: all(service.ready() for service in services), "the services", 240)
         return services
 
