@@ -3,10 +3,13 @@
 import gzip
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from newsift.inputs import read_input
 from newsift_shared.errors import NewsiftError
+from newsift_shared.messages import Page
 
 SCRATCH = Path(__file__).parent.parent / "build" / "benchmarks"
 
@@ -23,3 +26,8 @@ def read_rows(name: str) -> list[dict[str, Any]]:
     path = data_path(name)
     with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as lines:
         return [json.loads(line) for line in lines]
+
+
+def real_pages(split: str) -> Iterator[Page]:
+    for archive in sorted(data_path("pages").glob(f"{split}*.warc.gz")):
+        yield from (item for item in read_input(str(archive)) if isinstance(item, Page))

@@ -8,17 +8,17 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from benchmarks import edits
 from benchmarks.data import read_rows
-from newsift_enricher.claim import Candidate, Claims, feed_record
-from newsift_enricher.duplicates import fingerprint
-from newsift_enricher.story import Stories
+from newsift_enricher.dedup.claims import Candidate, Claims, feed_record
+from newsift_enricher.dedup.minhash import fingerprint
+from newsift_enricher.dedup.stories import Stories
 from newsift_shared.database import open_database
-from newsift_shared.enrichment import Enrichment
 from newsift_shared.messages import Article, Relevance
+from newsift_shared.messages.enrichment import Enrichment
+from newsift_shared.runner.stage import Reject
 from newsift_shared.settings import Settings
-from newsift_shared.stage import Reject
 from newsift_shared.state.sqlite import SqliteState
+from tools.fixtures import edits
 
 JUDGED = Relevance(score=1, threshold=0, kind="news", model="none")
 STORY_SETS = ("basil", "allsides2021", "ecbplus")

@@ -22,7 +22,7 @@ import psutil
 from warcio import ArchiveIterator
 
 from benchmarks.data import data_path, read_rows
-from newsift_extractor.workers import open_pool
+from newsift_extractor.pool import open_pool
 from newsift_shared.limits import MEGABYTE
 from newsift_shared.messages import Article, Page, Rejected
 from newsift_shared.settings import Settings

@@ -18,14 +18,14 @@ from pathlib import Path
 import httpx2
 
 from newsift.review.corrections import Corrections
-from newsift.review.following import BATCH, Follower
+from newsift.review.explainer import Judge
+from newsift.review.follower import BATCH, Follower
 from newsift.review.index import Index
-from newsift.review.judging import Judge
 from newsift.review.views import Views
 from newsift_shared.bus import Delivery
-from newsift_shared.enrichment import Enrichment, Label, Story, Tone
 from newsift_shared.limits import MEGABYTE
 from newsift_shared.messages import Article, FeedRecord, Relevance, Topic, rejection
+from newsift_shared.messages.enrichment import Enrichment, Label, Story, Tone
 from newsift_shared.settings import Settings
 
 SMALL = 1_000

@@ -1,6 +1,6 @@
 """newsift turns a stream of URLs into a clean feed of news events."""
 
-from newsift.consuming import feed
+from newsift.api import feed
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import FeedRecord
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import confluent_kafka
 
-from newsift_shared.stage import ROUTES
+from newsift_shared.runner.stage import ROUTES
 from tools.servers import free_port
 
 NEWSIFT = (sys.executable, "-m", "newsift")

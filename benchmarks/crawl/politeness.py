@@ -11,8 +11,7 @@ from itertools import cycle, pairwise
 from pathlib import Path
 from statistics import mean
 
-from benchmarks.crawl.sites import Answer, Site, serving
-from newsift_crawler.frontier import frontier_size
+from newsift_crawler.frontier.queues import frontier_size
 from newsift_shared.backend import Backend, open_backend
 from newsift_shared.bus import Record
 from newsift_shared.messages import Topic
@@ -20,6 +19,7 @@ from newsift_shared.settings import Settings, load_settings
 from newsift_shared.urls import url_id
 from tools import servers
 from tools.cluster import open_cluster, wait_until
+from tools.fixtures.sites import Answer, Site, serving
 
 HOSTS, BAD_HOSTS, URLS_PER_HOST = 200, 20, 15
 DELAY = 2.0

@@ -19,25 +19,25 @@ from ipaddress import ip_address
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.crawl.sites import Answer, Hit, Site, serving
-from newsift_crawler.addresses import Address
-from newsift_crawler.batching import chunks
-from newsift_crawler.frontier import frontier_size
+from newsift_crawler.frontier.batching import chunks
+from newsift_crawler.frontier.queues import frontier_size
+from newsift_crawler.http.address_guard import Address
 from newsift_crawler.service import open_stage
-from newsift_crawler.sources import add_sources, count_sources
+from newsift_crawler.sources.registry import add_sources, count_sources
 from newsift_shared.backend import Backend
 from newsift_shared.bus.sqlite import SqliteBus
 from newsift_shared.database import open_database
-from newsift_shared.marks import Mark, put_mark
 from newsift_shared.messages import Origin
-from newsift_shared.runner.outbox import Outbox
+from newsift_shared.runner.context import Outbox
+from newsift_shared.runner.marks import Mark, put_mark
+from newsift_shared.runner.tally import Result
 from newsift_shared.settings import Settings, load_settings
 from newsift_shared.state import State
 from newsift_shared.state.redis import RedisState, open_redis
 from newsift_shared.state.sqlite import SqliteState
-from newsift_shared.tally import Result
 from newsift_shared.urls import text_id
 from tools import servers
+from tools.fixtures.sites import Answer, Hit, Site, serving
 
 URLS_PER_SOURCE, LINKS_PER_FEED = 100, 10
 TIMED_PAGES, WEIGHED_MARKS = 4_000, 20_000
@@ -127,7 +127,7 @@ async def crawl(settings: Settings, sources: int, port: int) -> dict[str, float]
 
 
 def crawl_alone(settings: Settings, sources: int, port: int) -> dict[str, float]:
-    with patch("newsift_crawler.addresses.resolve", on_loopback):
+    with patch("newsift_crawler.http.address_guard.resolve", on_loopback):
         return asyncio.run(crawl(settings, sources, port))
 
 

@@ -17,7 +17,7 @@ from benchmarks.data import read_rows
 from newsift_enricher.reading import Reading
 from newsift_enricher.training.evaluation import Figures
 from newsift_enricher.training.examples import Example
-from newsift_enricher.training.measures import b_cubed, f1_by_label, share
+from newsift_enricher.training.metrics import b_cubed, f1_by_label, share
 
 Examples = Sequence[Example]
 

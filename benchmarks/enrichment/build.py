@@ -4,7 +4,7 @@ from benchmarks.enrichment.build_bias import build_bias
 from benchmarks.enrichment.build_summary import build_rarity, build_summary
 from benchmarks.enrichment.build_tone import build_labels, build_story
 from benchmarks.enrichment.cache import remember_embeddings
-from newsift_enricher.shipped import SHIPPED
+from newsift_enricher.weights import SHIPPED
 from newsift_shared.limits import MEGABYTE
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from benchmarks.data import read_rows
 from benchmarks.enrichment import own_rows
-from newsift_enricher.sentences import split_sentences
-from newsift_enricher.training.biases import train_bias
+from newsift_enricher.nlp.sentences import split_sentences
+from newsift_enricher.training.bias import train_bias
 from newsift_enricher.training.examples import Example
 from newsift_shared.messages import Content
-from newsift_shared.model_files import save_model
+from newsift_shared.ml.model_files import save_model
 from newsift_shared.settings import Settings
 
 CHARACTERS_READ = 10_000

@@ -9,11 +9,11 @@ from nltk.stem.porter import PorterStemmer  # type: ignore[import-untyped]
 from sklearn.neural_network import MLPRegressor
 
 from benchmarks.data import read_rows
-from newsift_enricher.classifier import Arrays
-from newsift_enricher.sentences import prose_of, split_sentences
-from newsift_enricher.summary import SENTENCES_COUNTED, pair_features, readable_pairs
-from newsift_enricher.words import count_rarities, words_of
-from newsift_shared.model_files import save_model
+from newsift_enricher.nlp.sentences import prose_of, split_sentences
+from newsift_enricher.nlp.summarizer import SENTENCES_COUNTED, pair_features, readable_pairs
+from newsift_enricher.nlp.text_classifier import Arrays
+from newsift_enricher.nlp.words import count_rarities, words_of
+from newsift_shared.ml.model_files import save_model
 
 porter = cache(PorterStemmer().stem)
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from benchmarks.data import read_rows
 from benchmarks.enrichment import own_rows
-from newsift_enricher.embedding import CLOSE
+from newsift_enricher.nlp.embedding import CLOSE
 from newsift_enricher.training.examples import embed_all, one_hot
 from newsift_enricher.training.fitting import fit_meaning, principal_axes
 from newsift_enricher.training.labels import assemble
-from newsift_shared.encoders import Vectors
-from newsift_shared.model_files import save_model
+from newsift_shared.ml.encoders import Vectors
+from newsift_shared.ml.model_files import save_model
 from newsift_shared.settings import Settings
 
 TRAINING = "model-labelled/tone.train.jsonl.gz"

@@ -7,8 +7,8 @@ from threading import Lock
 import numpy as np
 
 from benchmarks.data import SCRATCH
-from newsift_shared.encoders import Encoder, Vectors
-from newsift_shared.encoders.store import CONVERSION_VERSION
+from newsift_shared.ml.encoders import Encoder, Vectors
+from newsift_shared.ml.encoders.store import CONVERSION_VERSION
 
 
 def remember_embeddings() -> None:

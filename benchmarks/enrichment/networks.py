@@ -12,14 +12,14 @@ from torch import nn
 from benchmarks.enrichment.build_bias import training_sentences
 from benchmarks.enrichment.cache import remember_embeddings
 from benchmarks.enrichment.quality import examples
-from newsift_enricher.author import Anonymiser
-from newsift_enricher.classifier import load_classifier
-from newsift_enricher.embedding import QUICK, unit
+from newsift_enricher.enrichments.author import Anonymiser
+from newsift_enricher.nlp.embedding import QUICK, unit
+from newsift_enricher.nlp.text_classifier import load_classifier
+from newsift_enricher.nlp.words import words_of
 from newsift_enricher.reading import Reading
-from newsift_enricher.shipped import shipped_model
 from newsift_enricher.training.examples import Example, embed_all, one_hot
-from newsift_enricher.training.measures import f1_by_label
-from newsift_enricher.words import words_of
+from newsift_enricher.training.metrics import f1_by_label
+from newsift_enricher.weights import shipped_model
 from newsift_shared.settings import Settings
 
 WORDS_READ, WORDS_KNOWN = 300, 20_000

@@ -9,15 +9,15 @@ from tempfile import TemporaryDirectory
 from benchmarks.data import data_path, read_rows
 from benchmarks.enrichment import baselines
 from benchmarks.enrichment.build_bias import training_sentences
-from newsift.enrichment_rows import read_examples
-from newsift_enricher.entities import find_mentions, load_tagger
+from newsift.inputs.enrichment_labels import read_examples
+from newsift_enricher.enrichments.entities import find_mentions, load_tagger
 from newsift_enricher.training.authors import train_authors
 from newsift_enricher.training.evaluation import Figures, evaluate, rouge
 from newsift_enricher.training.examples import Example, without_repeats
 from newsift_enricher.training.labels import Trained, train_labels
-from newsift_enricher.training.measures import pooled_f1
+from newsift_enricher.training.metrics import pooled_f1
 from newsift_enricher.training.topics import train_topics
-from newsift_shared.model_files import save_model
+from newsift_shared.ml.model_files import save_model
 from newsift_shared.settings import Settings
 
 Results = Iterator[tuple[str, Figures]]

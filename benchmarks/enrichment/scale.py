@@ -11,13 +11,13 @@ import numpy as np
 
 from benchmarks.enrichment.cache import remember_embeddings
 from benchmarks.enrichment.quality import examples
-from newsift_enricher.embedding import unit
+from newsift_enricher.dedup.signature import Signature, named_days, telling_words
+from newsift_enricher.dedup.stories import passing_stories
+from newsift_enricher.nlp.embedding import unit
 from newsift_enricher.reading import Reading
-from newsift_enricher.signature import Signature, named_days, telling_words
-from newsift_enricher.story import passing_stories
 from newsift_enricher.training.evaluation import values_of
 from newsift_enricher.training.examples import Example
-from newsift_enricher.training.measures import b_cubed
+from newsift_enricher.training.metrics import b_cubed
 from newsift_enricher.training.topics import train_topics
 from newsift_shared.messages import Content
 from newsift_shared.settings import Settings

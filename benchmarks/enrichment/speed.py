@@ -11,10 +11,10 @@ from benchmarks.data import data_path, read_rows
 from benchmarks.enrichment.cache import remember_embeddings
 from benchmarks.speed.baselines import measure_baselines
 from newsift.inputs import read_input
-from newsift_enricher.bias import open_bias_model
-from newsift_enricher.frame import load_enricher
+from newsift_enricher.enrichments.bias import open_bias_model
+from newsift_enricher.pipeline import load_enricher
 from newsift_enricher.reading import Reading
-from newsift_enricher.shipped import shipped_model
+from newsift_enricher.weights import shipped_model
 from newsift_extractor.extract import extract
 from newsift_shared.messages import Article, Page
 from newsift_shared.settings import Settings

@@ -14,11 +14,11 @@ from benchmarks.relevance.corpus import Row, load_split, shown
 from benchmarks.relevance.rivals import rules, sentence_embeddings
 from benchmarks.relevance.trial import CV_COLUMNS, GROUPS, Result, Trial, cross_validated, passing
 from benchmarks.relevance.vectors import embed_openings
-from newsift_classifier.budget import pick_thresholds
-from newsift_classifier.figures import share
-from newsift_classifier.forms import BLURBS, FORMS, PAGE, form_of, reduced
+from newsift_classifier.features.forms import BLURBS, FORMS, PAGE, form_of, reduced
 from newsift_classifier.model import RelevanceModel, Verdict, load_relevance
-from newsift_classifier.training import train
+from newsift_classifier.thresholds import pick_thresholds
+from newsift_classifier.training.from_scratch import train
+from newsift_classifier.training.metrics import share
 from newsift_shared.settings import Settings
 
 BUDGETS = (0.002, 0.005, 0.01, 0.02, 0.05)

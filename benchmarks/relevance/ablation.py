@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.relevance.trial import Result, Trial
 from benchmarks.relevance.vectors import embed_openings
-from newsift_classifier.features import (
+from newsift_classifier.features.vectors import (
     Array,
     Scaler,
     Vocabulary,
@@ -17,7 +17,7 @@ from newsift_classifier.features import (
     learn_embedding_scaler,
     learn_measure_scaler,
 )
-from newsift_classifier.fitting import Rows, word_matrix
+from newsift_classifier.training.svm import Rows, word_matrix
 
 STEPS = {
     "+ style": ("style",),

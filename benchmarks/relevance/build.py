@@ -8,7 +8,7 @@ from benchmarks.relevance.corpus import Row, load_split
 from benchmarks.relevance.vectors import embed_openings
 from newsift.cli.terminal import say
 from newsift_classifier.model import SHIPPED
-from newsift_classifier.training import Trained, train
+from newsift_classifier.training.from_scratch import Trained, train
 from newsift_classifier.weights import save_weights
 
 TRAIN_ONLY = SCRATCH / "train-only"

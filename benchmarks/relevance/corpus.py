@@ -13,7 +13,7 @@ import newsift_extractor
 from benchmarks.data import SCRATCH, data_path, read_rows
 from newsift.cli.terminal import stderr
 from newsift.inputs import read_input
-from newsift_classifier.examples import Example, Label
+from newsift_classifier.training.examples import Example, Label
 from newsift_extractor.extract import extract
 from newsift_shared.messages import Article, Hints, Page
 from newsift_shared.urls import text_id
@@ -80,7 +80,8 @@ def _articles(split: str) -> Iterator[Row]:
 
 
 def _extractor_digest() -> str:
-    sources = sorted(Path(newsift_extractor.__file__).parent.glob("*.py"))
+    package = Path(newsift_extractor.__file__).parent
+    sources = sorted([*package.rglob("*.py"), *package.rglob("*.toml")])
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:10]
 
 

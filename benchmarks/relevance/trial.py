@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import expit
 
 from benchmarks.relevance.corpus import Row
-from newsift_classifier.budget import DECIMALS, DEFAULT_RATE, pick_threshold
-from newsift_classifier.features import Array
-from newsift_classifier.figures import share
-from newsift_classifier.fitting import deal_folds, fit_rivals, out_of_fold
-from newsift_classifier.training import number_rivals, training_weight
+from newsift_classifier.features.vectors import Array
+from newsift_classifier.thresholds import DECIMALS, DEFAULT_RATE, pick_threshold
+from newsift_classifier.training.from_scratch import number_rivals, training_weight
+from newsift_classifier.training.metrics import share
+from newsift_classifier.training.svm import deal_folds, fit_rivals, out_of_fold
 
 Verdicts = Sequence[tuple[Row, bool]]
 

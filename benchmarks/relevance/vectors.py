@@ -8,10 +8,10 @@ from contextlib import closing
 import numpy as np
 
 from benchmarks.relevance.corpus import CACHE, shown
-from newsift_classifier.features import Array
-from newsift_classifier.opening import ENCODER, TOKENS, embed, opening
-from newsift_shared.encoders import EncoderSpec, load_encoder
+from newsift_classifier.features.opening import ENCODER, TOKENS, embed, opening
+from newsift_classifier.features.vectors import Array
 from newsift_shared.messages import Article
+from newsift_shared.ml.encoders import EncoderSpec, load_encoder
 from newsift_shared.settings import Settings
 
 MINILM = EncoderSpec("sentence-transformers/all-MiniLM-L6-v2", (6,))

@@ -8,14 +8,14 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from benchmarks.data import SCRATCH
-from benchmarks.pages import real_pages, write_warc
+from benchmarks.data import SCRATCH, real_pages
 from benchmarks.speed.baselines import measure_baselines
 from benchmarks.speed.meter import measure
 from benchmarks.speed.services import measure_services
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Page
 from tools import servers
+from tools.fixtures.corpus import write_warc
 
 MODELS = SCRATCH / "train-only"
 WARM_UP_PAGES, LIVE_PAGES, MANY_PAGES = 8, 300, 3_000

@@ -11,17 +11,17 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.corpus import Original, serve_corpus
 from benchmarks.speed.meter import Meter
-from newsift_crawler.frontier import frontier_size
+from newsift_crawler.frontier.queues import frontier_size
 from newsift_shared.backend import Backend, open_backend
 from newsift_shared.bus import Record
 from newsift_shared.messages import FeedRecord, Page, Topic, now
-from newsift_shared.runner import first_of
+from newsift_shared.ops.concurrency import first_of
 from newsift_shared.settings import Settings
 from newsift_shared.state.redis import RedisState
 from tools import servers
 from tools.cluster import NEWSIFT, Cluster, open_cluster
+from tools.fixtures.corpus import Original, serve_corpus
 
 
 class ServiceFigures(NamedTuple):

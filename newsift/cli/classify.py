@@ -8,13 +8,13 @@ import typer
 from pydantic_core import to_json
 
 from newsift.cli.app import app
-from newsift.cli.options import MODEL_FLAGS, with_settings
+from newsift.cli.options import MODEL_FLAGS, ColumnOption, with_settings
 from newsift.cli.progress import log_for_people, with_progress
 from newsift.cli.run import INPUTS
 from newsift.cli.terminal import say, stdout, write_json_line
-from newsift.inputs import ColumnOption, check_inputs, parse_overrides, read_input
-from newsift_shared.health import HEALTH
+from newsift.inputs import check_inputs, parse_overrides, read_input
 from newsift_shared.messages import Article, Rejected
+from newsift_shared.ops.health import HEALTH
 from newsift_shared.settings import Settings
 from newsift_shared.settings.classifier import ClassifierSettings
 from newsift_shared.settings.extractor import ExtractorSettings
@@ -56,7 +56,7 @@ def classify(
     """Say of each page whether it reports a new event, as one JSON line. Nothing is stored."""
     import asyncio
 
-    from newsift.judging import for_each_article
+    from newsift.pipeline.stateless import for_each_article
     from newsift_classifier.model import load_relevance
 
     columns = parse_overrides(column)

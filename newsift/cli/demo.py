@@ -9,8 +9,8 @@ from newsift.cli.run import run_with_progress
 from newsift.cli.terminal import say, stdout
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import FeedRecord, Rejected
+from newsift_shared.runner.tally import Funnel
 from newsift_shared.settings import Settings
-from newsift_shared.tally import Funnel
 
 
 @app.command(rich_help_panel="One machine")
@@ -19,7 +19,7 @@ def demo(settings: Settings) -> None:
     """Crawl a small sample site on this machine, and show what passes and why the rest does not."""
     from newsift.demo.report import report
     from newsift.demo.site import FEED_PATH, PAGES, serve_site
-    from newsift.local import Job
+    from newsift.pipeline.local import Job
 
     with serve_site() as site, tempfile.TemporaryDirectory() as scratch:
         feed, rejected = Path(scratch, "feed.jsonl"), Path(scratch, "rejected.jsonl")

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from newsift.cli.app import app
-from newsift.cli.options import MODEL_FLAGS, with_settings
+from newsift.cli.options import MODEL_FLAGS, ColumnOption, with_settings
 from newsift.cli.progress import log_for_people
 from newsift.cli.terminal import say, write_json_line
-from newsift.inputs import ColumnOption, parse_overrides
+from newsift.inputs import parse_overrides
 from newsift_shared.settings import Settings
 from newsift_shared.settings.enricher import EnricherSettings
 
@@ -27,7 +27,7 @@ def enrich(
     column: ColumnOption = None,
 ) -> None:
     """Print each row of a table with its enrichment added, as JSON Lines."""
-    from newsift.enriching import enrich_table
+    from newsift.pipeline.enrich_table import enrich_table
 
     log_for_people()
     unfiltered = settings.model_copy(update={"max_per_story": None})

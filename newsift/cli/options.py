@@ -61,3 +61,15 @@ def _flag(name: str) -> inspect.Parameter:
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]
     )
+
+
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="ROLE=NAME",
+        show_default=False,
+        help="Name a table's column, as in text=body; repeatable. Also table=NAME for SQLite, "
+        "and date_order=dmy or mdy.",
+    ),
+]

@@ -10,10 +10,10 @@ from rich.live import Live
 from rich.spinner import Spinner
 
 from newsift.cli.terminal import plain, say, stderr
-from newsift_shared.health import HEALTH
-from newsift_shared.logs import URL_LOGIN, log_to
-from newsift_shared.runner import first_of
-from newsift_shared.tally import Funnel, Result
+from newsift_shared.ops.concurrency import first_of
+from newsift_shared.ops.health import HEALTH
+from newsift_shared.ops.logs import URL_LOGIN, log_to
+from newsift_shared.runner.tally import Funnel, Result
 
 UNATTENDED_SECONDS = 30
 

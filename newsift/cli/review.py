@@ -7,7 +7,7 @@ import typer
 from newsift.cli.app import app
 from newsift.cli.options import MODEL_FLAGS, PLACE_FLAGS, with_settings
 from newsift.cli.progress import log_for_people
-from newsift.cli.stopping import run_until_stopped
+from newsift.cli.signals import run_until_stopped
 from newsift.cli.terminal import say
 from newsift_shared.settings import Settings
 from newsift_shared.settings.classifier import ClassifierSettings

@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from newsift.cli.app import app
-from newsift.cli.options import MODEL_FLAGS, PLACE_FLAGS, with_settings
+from newsift.cli.options import MODEL_FLAGS, PLACE_FLAGS, ColumnOption, with_settings
 from newsift.cli.progress import describe_run, log_for_people, with_progress
-from newsift.cli.stopping import run_until_stopped
+from newsift.cli.signals import run_until_stopped
 from newsift.cli.terminal import say
-from newsift.inputs import ColumnOption, check_inputs, parse_overrides
+from newsift.inputs import check_inputs, parse_overrides
 from newsift_shared.errors import NewsiftError
-from newsift_shared.health import HEALTH
+from newsift_shared.ops.health import HEALTH
+from newsift_shared.runner.tally import INPUT_STAGE, Funnel, Result
 from newsift_shared.settings import Settings
 from newsift_shared.settings.classifier import ClassifierSettings
 from newsift_shared.settings.crawler import CrawlerSettings
 from newsift_shared.settings.enricher import EnricherSettings
 from newsift_shared.settings.extractor import ExtractorSettings
-from newsift_shared.tally import INPUT_STAGE, Funnel, Result
 
 if TYPE_CHECKING:
-    from newsift.local import Job
+    from newsift.pipeline.local import Job
 
 STAGE_FLAGS = (
     *("max_age", "remember", "copy_window", "retention", "max_failure_rate", *MODEL_FLAGS),
@@ -39,7 +39,7 @@ INPUTS = typer.Argument(
 
 def run_with_progress(job: "Job", settings: Settings) -> Counter[Result]:
     """Run a job as `newsift run` does, and say how it went."""
-    from newsift.local import run_locally
+    from newsift.pipeline.local import run_locally
 
     log_for_people()
     counts: Counter[Result] = Counter()
@@ -81,7 +81,7 @@ def run(
     column: ColumnOption = None,
 ) -> None:
     """Run the whole pipeline on this machine. Run again, it resumes and repeats nothing."""
-    from newsift.local import Job
+    from newsift.pipeline.local import Job
 
     if not inputs and not settings.follow and not settings.data_dir.exists():
         raise NewsiftError("Name a URL or a file, as in: newsift run https://example.com/feed.xml")
@@ -95,9 +95,9 @@ def submit(
     settings: Settings, inputs: Annotated[list[str], INPUTS], column: ColumnOption = None
 ) -> None:
     """Hand inputs to the cluster, or to the run that uses a data folder."""
-    from newsift.intake import SUBMITTED, submit_inputs
+    from newsift.pipeline.intake import SUBMITTED, submit_inputs
     from newsift_shared.backend import open_backend
-    from newsift_shared.runner.outbox import Outbox
+    from newsift_shared.runner.context import Outbox
 
     columns = parse_overrides(column)
     check_inputs(inputs, columns)

@@ -9,9 +9,9 @@ import typer
 from newsift.cli.app import app
 from newsift.cli.options import with_settings
 from newsift.cli.run import STAGE_FLAGS
-from newsift.cli.stopping import run_until_stopped
+from newsift.cli.signals import run_until_stopped
 from newsift_shared.errors import NewsiftError
-from newsift_shared.logs import log_as_json
+from newsift_shared.ops.logs import log_as_json
 from newsift_shared.settings import Settings
 from newsift_shared.settings.servers import ServerSettings
 
@@ -40,7 +40,7 @@ def serve(
     ] = None,
 ) -> None:
     """Run one stage as a service on Kafka and Redis. Start as many replicas as you like."""
-    from newsift import serving
+    from newsift.pipeline.serve import serve_stage
 
     if settings.kafka is None:
         raise NewsiftError(
@@ -49,7 +49,7 @@ def serve(
     chosen = FIRST_PORT + list(StageName).index(stage) if port is None else port
     log_as_json(settings)
     try:
-        run_until_stopped(lambda stop: serving.serve(stage.value, chosen, settings, stop))
+        run_until_stopped(lambda stop: serve_stage(stage.value, chosen, settings, stop))
     except Exception as error:
         log.error("%s", error, exc_info=not isinstance(error, NewsiftError))
         raise typer.Exit(1) from None

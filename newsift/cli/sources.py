@@ -24,7 +24,7 @@ from newsift_shared.settings import Settings
 from newsift_shared.state import State
 
 if TYPE_CHECKING:
-    from newsift_crawler.sources import Report
+    from newsift_crawler.sources.registry import Report
 
 sources = group("sources", "Manage the feeds, sitemaps and sites that are polled.", "Look and mend")
 
@@ -50,7 +50,7 @@ def add(
     ] = None,
 ) -> None:
     """Add feeds, sitemaps or home pages. One that is there already gains the tags."""
-    from newsift_crawler.sources import add_sources
+    from newsift_crawler.sources.registry import add_sources
 
     requests, faults = _read(given)
     try:
@@ -75,7 +75,7 @@ def add(
 @with_settings(*PLACE_FLAGS)
 def remove(settings: Settings, given: Given) -> None:
     """Stop polling sources. Links that are queued already are still fetched."""
-    from newsift_crawler.sources import remove_sources
+    from newsift_crawler.sources.registry import remove_sources
 
     urls = [request.url for request in _read(given)[0]]
 
@@ -96,7 +96,7 @@ def list_sources(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
 ) -> None:
     """Show each source's state, and how many links it gave and how many were forwarded."""
-    from newsift_crawler.sources import source_reports
+    from newsift_crawler.sources.registry import source_reports
 
     async def work(state: State) -> None:
         reports = sorted([each async for each in source_reports(state)], key=lambda r: r.source.url)

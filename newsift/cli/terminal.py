@@ -5,7 +5,7 @@ import sys
 from rich.console import Console
 from rich.text import Text
 
-from newsift.json_lines import UNPRINTABLE, json_line
+from newsift.pipeline.sinks import UNPRINTABLE, json_line
 
 stderr = Console(stderr=True, highlight=False, markup=False, emoji=False)
 stdout = Console(highlight=False, markup=False, emoji=False)

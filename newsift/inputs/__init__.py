@@ -1,13 +1,11 @@
 """What a user hands over as an INPUT, turned into requests, pages and rejections."""
 
-from newsift.inputs.column_option import ColumnOption
+from newsift.inputs.detect import check_inputs, read_input
 from newsift.inputs.items import Item
-from newsift.inputs.reading import check_inputs, read_input
 from newsift.inputs.rows import article_columns, page_from_row
-from newsift_shared.tables import parse_overrides
+from newsift.inputs.tables import parse_overrides
 
 __all__ = [
-    "ColumnOption",
     "Item",
     "article_columns",
     "check_inputs",

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from newsift.inputs.files import OpenFile
 from newsift.inputs.items import TOO_LARGE, Item, refusal
+from newsift_shared.gzip_reader import Damage
 from newsift_shared.limits import MAX_PAGE_BYTES
 from newsift_shared.messages import Origin, Page
-from newsift_shared.tables.files import OpenFile
-from newsift_shared.tables.gzip_members import Damage
 from newsift_shared.urls import text_id
 
 HTML_SUFFIXES = (".html", ".htm", ".xhtml")

@@ -2,10 +2,10 @@
 
 import logging
 
+from newsift.inputs.tables import BadRow
+from newsift.inputs.tables.rows import as_text
 from newsift_shared.limits import MAX_PAGE_BYTES, MAX_URL_CHARACTERS, MEGABYTE
 from newsift_shared.messages import Origin, Page, Rejected, UrlRequest
-from newsift_shared.tables import BadRow
-from newsift_shared.tables.rows import as_text
 from newsift_shared.urls import is_web_url, text_id
 
 Item = UrlRequest | Page | Rejected

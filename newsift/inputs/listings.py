@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from newsift.inputs.files import OpenFile
 from newsift.inputs.items import Item, log
 from newsift_crawler.listings import MAX_SITEMAP_BYTES, ListingError, parse_listing
 from newsift_shared.errors import NewsiftError
+from newsift_shared.gzip_reader import Damage
 from newsift_shared.messages import Origin
-from newsift_shared.tables.files import OpenFile
-from newsift_shared.tables.gzip_members import Damage
 
 
 def read_listing(file: OpenFile) -> Iterator[Item]:

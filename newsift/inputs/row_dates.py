@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from newsift.inputs.items import log
+from newsift.inputs.tables import BadRow, Row
 from newsift_shared.dates import format_date, parse_date
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import now
-from newsift_shared.tables import BadRow, Row
 
 DATE_ORDER = "date_order"
 EITHER_ORDER = re.compile(r"(?<![\d/-])(\d\d?)([-/])(\d\d?)\2(\d{4}|\d\d)(?!\d)")

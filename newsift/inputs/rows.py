@@ -8,10 +8,10 @@ from pydantic import ValidationError
 
 from newsift.inputs.items import TOO_LARGE, Item, refusal, request_for
 from newsift.inputs.row_dates import DATE_ORDER, RowDates
+from newsift.inputs.tables import Columns, Row
+from newsift.inputs.tables.rows import as_text
 from newsift_shared import limits
 from newsift_shared.messages import Hints, Origin, Page, Rejected
-from newsift_shared.tables import Columns, Row
-from newsift_shared.tables.rows import as_text
 from newsift_shared.urls import is_web_url, text_id, url_id
 
 # The HuffPost set has no text but its `short_description`.

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
+from newsift.inputs.files import HEAD_BYTES, OpenFile
 from newsift.inputs.items import Item, bad_row
 from newsift.inputs.row_dates import DATE_ORDER, RowDates
 from newsift.inputs.rows import article_columns, item_from_row
+from newsift.inputs.tables import BadRow, Columns, read_rows, read_table
+from newsift.inputs.tables.delimited import MAX_LINES_ABOVE_HEADER, Header, find_header
 from newsift.inputs.url_lists import BARE_ADDRESS, has_url, read_url_list
 from newsift_shared.errors import NewsiftError
-from newsift_shared.tables import BadRow, Columns, read_rows, read_table
-from newsift_shared.tables.delimited import MAX_LINES_ABOVE_HEADER, Header, find_header
-from newsift_shared.tables.files import HEAD_BYTES, OpenFile
-from newsift_shared.tables.gzip_members import Damage
+from newsift_shared.gzip_reader import Damage
 
 
 def table_columns(overrides: Mapping[str, str]) -> Columns:

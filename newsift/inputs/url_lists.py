@@ -5,13 +5,13 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
+from newsift.inputs.files import OpenFile, line_problem
 from newsift.inputs.items import Item, bad_row, request_for
+from newsift.inputs.tables import BadRow, damaged_after
+from newsift.inputs.tables.delimited import split_line
+from newsift.inputs.tables.rows import at_line
+from newsift_shared.gzip_reader import Damage
 from newsift_shared.messages import UrlRequest
-from newsift_shared.tables import BadRow, damaged_after
-from newsift_shared.tables.delimited import split_line
-from newsift_shared.tables.files import OpenFile, line_problem
-from newsift_shared.tables.gzip_members import Damage
-from newsift_shared.tables.rows import at_line
 
 LIVE_URLS = 1_000
 LIVE_URLS_PER_SECOND = 200

@@ -9,12 +9,12 @@ import httpx2
 from warcio.bufferedreaders import ChunkedDataReader
 from warcio.statusandheaders import StatusAndHeaders, StatusAndHeadersParser
 
+from newsift.inputs.files import OpenFile
 from newsift.inputs.items import TOO_LARGE, Item, refusal
 from newsift_shared.dates import read_date
+from newsift_shared.gzip_reader import Damage
 from newsift_shared.limits import MAX_PAGE_BYTES, MEGABYTE
 from newsift_shared.messages import Origin, Page
-from newsift_shared.tables.files import OpenFile
-from newsift_shared.tables.gzip_members import Damage
 from newsift_shared.urls import is_web_url, url_id
 
 RECORD_START = re.compile(rb"WARC/\d\.\d+\s*$")

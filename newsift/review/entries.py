@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from newsift_shared.enrichment import Enrichment
 from newsift_shared.messages import Article, FeedRecord, Rejected
+from newsift_shared.messages.enrichment import Enrichment
 from newsift_shared.urls import site_of
 
 MAX_LINE_CHARACTERS = 400

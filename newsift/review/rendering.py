@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
-from newsift_shared.enrichment import BiasSpan
-from newsift_shared.tally import INPUT_STAGE, Result
+from newsift_shared.messages.enrichment import BiasSpan
+from newsift_shared.runner.tally import INPUT_STAGE, Result
 from newsift_shared.urls import is_web_url
 
 BIAS_TYPES = {

@@ -8,14 +8,14 @@ from contextlib import contextmanager
 import uvicorn
 
 from newsift.review.corrections import Corrections
-from newsift.review.following import Follower
+from newsift.review.explainer import Judge
+from newsift.review.follower import Follower
 from newsift.review.guard import Guard, require_token
 from newsift.review.index import Index
-from newsift.review.judging import Judge
 from newsift.review.views import Views
 from newsift_shared.errors import NewsiftError
-from newsift_shared.health import HEALTH
-from newsift_shared.runner import first_of
+from newsift_shared.ops.concurrency import first_of
+from newsift_shared.ops.health import HEALTH
 from newsift_shared.settings import Settings
 
 

@@ -18,9 +18,9 @@ from starlette.staticfiles import StaticFiles
 from newsift.review import queries
 from newsift.review.corrections import CORRECTIONS_NAME, Corrections
 from newsift.review.entries import FACETS, Case
-from newsift.review.following import Follower
+from newsift.review.explainer import Judge
+from newsift.review.follower import Follower
 from newsift.review.index import Index
-from newsift.review.judging import Judge
 from newsift.review.rendering import link, render
 from newsift_shared.errors import NewsiftError
 from newsift_shared.limits import MAX_TITLE_CHARACTERS

@@ -8,8 +8,8 @@ from newsift_shared.bus import Bus
 from newsift_shared.bus.sqlite import SqliteBus
 from newsift_shared.database import DATABASE_NAME, open_database
 from newsift_shared.errors import NewsiftError
+from newsift_shared.runner.stage import ROUTES
 from newsift_shared.settings import Settings
-from newsift_shared.stage import ROUTES
 from newsift_shared.state import State
 from newsift_shared.state.sqlite import SqliteState
 

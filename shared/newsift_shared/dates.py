@@ -4,6 +4,8 @@ import re
 import unicodedata
 from datetime import UTC, date, datetime, time, timedelta, timezone
 
+DAY = 86_400
+"""In seconds."""
 MAX_CHARACTERS = 200
 YEARS = range(1800, 2200)
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from newsift.labels import read_labels
+from newsift.inputs.relevance_labels import read_labels
 from newsift_shared.errors import NewsiftError
 from tests.classifier.samples import written
 

@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from newsift_classifier.forms import BLURBS, WHOLE, form_of, reduced
+from newsift_classifier.features.forms import BLURBS, WHOLE, form_of, reduced
+from newsift_classifier.features.signs import signs
 from newsift_classifier.model import SHIPPED, load_relevance
 from newsift_classifier.service import open_stage
-from newsift_classifier.signs import signs
 from newsift_classifier.weights import save_weights
 from newsift_shared.errors import NewsiftError
-from newsift_shared.model_files import load_model, save_model
-from newsift_shared.page_features import PageFeatures
+from newsift_shared.messages.page_features import PageFeatures
+from newsift_shared.ml.model_files import load_model, save_model
+from newsift_shared.runner.stage import Forward, Reject
 from newsift_shared.settings import Settings
-from newsift_shared.stage import Forward, Reject
 from tests.classifier.samples import GERMAN_NEWS, GERMAN_OPINION, article, written
 
 NEWS_KINDS = ("news", "syndicated copy")

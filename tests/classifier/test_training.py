@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from newsift_classifier.adapting import OWN_GROUP, adapt
-from newsift_classifier.budget import pick_thresholds
-from newsift_classifier.examples import Example, Label, assign_folds
-from newsift_classifier.fitting import DRAWS, deal_folds
-from newsift_classifier.forms import reduced
-from newsift_classifier.training import train
+from newsift_classifier.features.forms import reduced
+from newsift_classifier.thresholds import pick_thresholds
+from newsift_classifier.training.adapt import OWN_GROUP, adapt
+from newsift_classifier.training.examples import Example, Label, assign_folds
+from newsift_classifier.training.from_scratch import train
+from newsift_classifier.training.svm import DRAWS, deal_folds
 from newsift_classifier.weights import load_weights, save_weights
 from newsift_shared.errors import NewsiftError
 from tests.classifier.samples import written

@@ -5,11 +5,11 @@ import json
 
 import pytest
 
-from newsift import intake
+from newsift.pipeline import intake
 from newsift_shared.backend import open_backend
 from newsift_shared.limits import BACKFILL_BACKLOG
 from newsift_shared.messages import Topic
-from newsift_shared.runner.outbox import Outbox
+from newsift_shared.runner.context import Outbox
 from newsift_shared.settings import Settings
 
 ROWS = 2 * BACKFILL_BACKLOG

@@ -8,7 +8,7 @@ import pytest
 import trustme
 
 from newsift_shared.errors import NewsiftError
-from newsift_shared.health import HEALTH
+from newsift_shared.ops.health import HEALTH
 from newsift_shared.settings import Settings
 from newsift_shared.state import Put
 from newsift_shared.state.redis import open_redis

@@ -4,15 +4,16 @@ import asyncio
 
 import pytest
 
-from newsift import replay
+from newsift.pipeline import replay
 from newsift_shared.bus import Record
 from newsift_shared.messages import Article, DeadLetter, Page, Topic, rejection
-from newsift_shared.runner import all_of, run_stage
-from newsift_shared.runner.attempts import MAX_CRASHES, Attempts, Floor
+from newsift_shared.ops.concurrency import Floor, all_of
+from newsift_shared.runner.attempts import MAX_CRASHES, Attempts
 from newsift_shared.runner.breaker import StageBrokenError
-from newsift_shared.runner.outbox import Outbox
-from newsift_shared.stage import Forward, GiveUp, Reject, Stage
-from newsift_shared.tally import Funnel, read_tally
+from newsift_shared.runner.context import Outbox
+from newsift_shared.runner.loop import run_stage
+from newsift_shared.runner.stage import Forward, GiveUp, Reject, Stage
+from newsift_shared.runner.tally import Funnel, read_tally
 from tests.support import settles_at
 
 

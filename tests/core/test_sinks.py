@@ -7,9 +7,9 @@ import time
 
 import pytest
 
-from newsift import sinks
-from newsift.local import prune
-from newsift.sinks import Sink
+from newsift.pipeline import sinks
+from newsift.pipeline.local import prune
+from newsift.pipeline.sinks import Sink
 from newsift_shared.bus import Record
 from newsift_shared.bus.sqlite import SqliteBus
 from newsift_shared.database import open_database

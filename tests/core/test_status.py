@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from newsift.cli.looking import waiting_work
-from newsift_crawler.frontier import ALL_JOBS
+from newsift.cli.status import waiting_work
+from newsift_crawler.frontier.queues import ALL_JOBS
 
 PLACES = ["crawler", ALL_JOBS, "extractor", "classifier", "enricher"]
 

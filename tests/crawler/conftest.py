@@ -3,12 +3,12 @@ from functools import partial
 
 import pytest
 
-from benchmarks.crawl.sites import Answer, Site, serving
 from newsift_shared.backend import Backend
 from newsift_shared.bus.sqlite import SqliteBus
 from newsift_shared.database import open_database
 from newsift_shared.state.sqlite import SqliteState
 from tests.crawler.support import ARTICLE, closed_port, crawling
+from tools.fixtures.sites import Answer, Site, serving
 
 
 @pytest.fixture

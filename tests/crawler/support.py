@@ -8,13 +8,13 @@ from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from itertools import pairwise
 
-from benchmarks.crawl.sites import Answer
 from newsift_crawler.service import open_stage
 from newsift_shared.bus import Record
 from newsift_shared.messages import DeadLetter, Page, Rejected, Topic, UrlRequest
-from newsift_shared.runner import run_stage
-from newsift_shared.runner.outbox import Outbox
+from newsift_shared.runner.context import Outbox
+from newsift_shared.runner.loop import run_stage
 from newsift_shared.settings import Settings
+from tools.fixtures.sites import Answer
 
 ARTICLE = Answer("<html><body><h1>Harbour closed</h1><p>A storm closed it.</p></body></html>")
 XML = {"Content-Type": "application/xml"}

@@ -16,16 +16,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from protego import Protego
 
-from benchmarks.crawl.sites import Answer
-from newsift_crawler import addresses
-from newsift_crawler.addresses import is_allowed
-from newsift_crawler.client import MAX_REDIRECTS
-from newsift_crawler.failures import FetchError
-from newsift_crawler.once import fetch_once, open_visitor
-from newsift_crawler.robots import MAX_ROBOTS_BYTES, parse_robots
+from newsift_crawler.fetcher import fetch_once, open_visitor
+from newsift_crawler.http import address_guard
+from newsift_crawler.http.address_guard import is_allowed
+from newsift_crawler.http.client import MAX_REDIRECTS
+from newsift_crawler.http.errors import FetchError
+from newsift_crawler.http.robots import MAX_ROBOTS_BYTES, parse_robots
 from newsift_shared.limits import MEGABYTE
 from newsift_shared.messages import Page
 from tests.crawler.support import ARTICLE, gaps, quick, redirect, rss
+from tools.fixtures.sites import Answer
 
 HTML = ARTICLE.body.encode()
 NOT_PUBLIC = [
@@ -62,7 +62,7 @@ def network(monkeypatch):
             raise httpcore2.ConnectError
         return await connect(self, host, *more)
 
-    monkeypatch.setattr(addresses, "resolve", resolve)
+    monkeypatch.setattr(address_guard, "resolve", resolve)
     monkeypatch.setattr(httpcore2.AnyIOBackend, "connect_tcp", dial)
     return names, dialled
 

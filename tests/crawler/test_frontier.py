@@ -6,17 +6,17 @@ import random
 
 import pytest
 
-from benchmarks.crawl.sites import Answer
 from newsift_crawler import crawl as crawl_module
-from newsift_crawler import schedule
-from newsift_crawler.client import host_of
-from newsift_crawler.frontier import BACKFILL, LIVE, frontier_size, queue_of
+from newsift_crawler.frontier import schedule
+from newsift_crawler.frontier.queues import BACKFILL, LIVE, frontier_size, queue_of
+from newsift_crawler.http.client import host_of
 from newsift_shared.backend import Backend
 from newsift_shared.limits import MAX_PAGE_BYTES
 from newsift_shared.messages import Hints, UrlRequest
 from newsift_shared.state import Enqueue
 from newsift_shared.urls import url_id
 from tests.crawler.support import ARTICLE, ago, crawling, gaps, redirect, until
+from tools.fixtures.sites import Answer
 
 
 async def test_a_url_is_fetched_once_under_any_spelling(crawl_on_each_state, serve):

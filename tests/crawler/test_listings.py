@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from newsift_crawler.listings import MAX_SITEMAP_BYTES, Link, Listing, ListingError, parse_listing
-from newsift_crawler.listings.choosing import MAX_UNDATED, choose
 from newsift_crawler.listings.home_page import read_home_page
 from newsift_crawler.listings.links import MAX_LINKS
+from newsift_crawler.listings.selection import MAX_UNDATED, choose
+from newsift_shared.dates import DAY
 from newsift_shared.limits import MEGABYTE
-from newsift_shared.settings.general import DAY
 from newsift_shared.urls import is_web_url
 from tests.crawler.support import ago, sitemap
 

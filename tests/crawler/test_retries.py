@@ -6,17 +6,25 @@ from email.utils import format_datetime
 
 import pytest
 
-from benchmarks.crawl.sites import Answer
 from newsift_crawler import crawl as crawl_module
-from newsift_crawler import retries, schedule, visit
-from newsift_crawler.failures import FetchError, Kind, status_error
-from newsift_crawler.frontier import ALL_JOBS, BACKFILL, LIVE, Host, frontier_size, postponement
-from newsift_crawler.jobs import Job
-from newsift_crawler.retries import Backoff, Troubles
-from newsift_shared.marks import MAX_TRIES
+from newsift_crawler import visit
+from newsift_crawler.frontier import host_health, schedule
+from newsift_crawler.frontier.host_health import Backoff, Troubles
+from newsift_crawler.frontier.jobs import Job
+from newsift_crawler.frontier.queues import (
+    ALL_JOBS,
+    BACKFILL,
+    LIVE,
+    Host,
+    frontier_size,
+    postponement,
+)
+from newsift_crawler.http.errors import FetchError, Kind, status_error
 from newsift_shared.messages import UrlRequest
+from newsift_shared.runner.marks import MAX_TRIES
 from newsift_shared.state import Enqueue
 from tests.crawler.support import ARTICLE, ago, gaps, in_turn, rss, until
+from tools.fixtures.sites import Answer
 
 
 @pytest.fixture(autouse=True)
@@ -143,7 +151,7 @@ async def test_a_run_without_a_network_ends_and_keeps_its_urls(crawl, dead_host)
 def test_deferring_ends_after_a_day():
     troubles = Troubles(Backoff(1, 2, 4), parks=False)
     error = FetchError("robots_unavailable", "", Kind.NO_RULES)
-    host = Host(failures=50, failing_since=time.time() - retries.MAX_DEFERRAL_SECONDS + 60)
+    host = Host(failures=50, failing_since=time.time() - host_health.MAX_DEFERRAL_SECONDS + 60)
     assert not troubles.failure("a", host, error).hopeless
     assert troubles.failure("a", host.but(failing_since=host.failing_since - 120), error).hopeless
 

@@ -9,13 +9,11 @@ from email.utils import format_datetime
 import httpx2
 import pytest
 
-from benchmarks.crawl.sites import Answer
-from newsift_crawler import expansion
-from newsift_crawler.listings import choosing
-from newsift_crawler.polling import note_links, start_due_polls
-from newsift_crawler.readings import conditions_from
-from newsift_crawler.replies import MAX_DEPTH
-from newsift_crawler.sources import (
+from newsift_crawler.listings import selection
+from newsift_crawler.responses import MAX_DEPTH
+from newsift_crawler.sources import expansion
+from newsift_crawler.sources.polling import note_links, start_due_polls
+from newsift_crawler.sources.registry import (
     POLLS,
     add_sources,
     count_sources,
@@ -23,12 +21,14 @@ from newsift_crawler.sources import (
     remove_sources,
     source_reports,
 )
-from newsift_shared.marks import MAX_TRIES
+from newsift_crawler.sources.snapshots import conditions_from
+from newsift_shared.dates import DAY
 from newsift_shared.messages import Origin, UrlRequest, rejection
-from newsift_shared.settings.general import DAY
-from newsift_shared.stage import Reject
+from newsift_shared.runner.marks import MAX_TRIES
+from newsift_shared.runner.stage import Reject
 from newsift_shared.urls import url_id
 from tests.crawler.support import FOLLOW, XML, ago, in_turn, quick, rss, sitemap, until
+from tools.fixtures.sites import Answer
 
 FEED_LINK = '<link rel="alternate" type="application/rss+xml" href="/feed">'
 STORY_LINK = '<a href="/storm-shuts-the-port">Storm shuts the port</a>'
@@ -114,7 +114,7 @@ async def test_a_first_look_at_an_archive_fetches_only_what_is_new(crawl, serve,
 
 
 async def test_a_home_pages_undated_archive_is_sampled_and_then_watched(crawl, serve, monkeypatch):
-    monkeypatch.setattr(choosing, "MAX_UNDATED", 2)
+    monkeypatch.setattr(selection, "MAX_UNDATED", 2)
     site = await serve(
         {
             "/robots.txt": Answer("Sitemap: /index"),

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from newsift_crawler.client import host_of
+from newsift_crawler.http.client import host_of
 from newsift_shared.urls import believed_canonical, is_home_page, is_web_url, url_id
 
 STORY = "https://news.example/world/storm?id=5&page=2"

@@ -14,10 +14,10 @@ import typer
 import yaml
 
 from newsift.cli.app import app
-from newsift.cli.stopping import GRACE_SECONDS
+from newsift.cli.signals import GRACE_SECONDS
 from newsift_shared.bus.kafka_clients import group_name, topic_name
+from newsift_shared.runner.stage import ROUTES
 from newsift_shared.settings import Settings
-from newsift_shared.stage import ROUTES
 
 SERVICES = (*ROUTES, "review")
 

@@ -13,7 +13,7 @@ import yaml
 from prometheus_client.metrics import MetricWrapperBase
 
 from newsift.demo.site import FEED_PATH, PAGES, serve_site
-from newsift_shared import metrics
+from newsift_shared.ops import metrics
 from tools.cluster import wait_until
 from tools.servers import Server, free_port
 

@@ -5,16 +5,16 @@ import random
 
 import pytest
 
-from benchmarks import edits
-from newsift_enricher.claim import Candidate, Claims, feed_record
-from newsift_enricher.duplicates import fingerprint
-from newsift_enricher.frame import load_enricher
-from newsift_enricher.story import Stories
-from newsift_shared.enrichment import Enrichment
+from newsift_enricher.dedup.claims import Candidate, Claims, feed_record
+from newsift_enricher.dedup.minhash import fingerprint
+from newsift_enricher.dedup.stories import Stories
+from newsift_enricher.pipeline import load_enricher
 from newsift_shared.messages import Article, DeadLetter, Relevance, Topic
+from newsift_shared.messages.enrichment import Enrichment
+from newsift_shared.runner.stage import SEEN, Forward, GiveUp, Reject
 from newsift_shared.settings import Settings
-from newsift_shared.stage import SEEN, Forward, GiveUp, Reject
 from tests.texts import BRIDGE, BRIDGE_BY_ANOTHER, earnings
+from tools.fixtures import edits
 
 JUDGED = Relevance(score=0.9, threshold=0.5, kind="news", model="m")
 FAILED = GiveUp(DeadLetter(id="a", stage="enricher", topic=Topic.RELEVANT, error="", payload=b""))

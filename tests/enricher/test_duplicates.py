@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks import edits
-from newsift_enricher.duplicates import Sketch, fingerprint, is_copy
+from newsift_enricher.dedup.minhash import Sketch, fingerprint, is_copy
 from tests.texts import BRIDGE, BRIDGE_BY_ANOTHER, earnings
+from tools.fixtures import edits
 
 
 def copies(old, new, **options):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from newsift.enriching import enrich_table
-from newsift_enricher.frame import BUILT_IN, load_enricher
+from newsift.pipeline.enrich_table import enrich_table
+from newsift_enricher.pipeline import BUILT_IN, load_enricher
 from newsift_shared.errors import NewsiftError
 from newsift_shared.settings import Settings
 from tests.enricher.samples import FLOOD, FLOOD_AGAIN, GERMAN, subject_rows, write_rows

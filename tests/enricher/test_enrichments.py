@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from newsift_enricher.bias import open_bias_model
-from newsift_enricher.embedding import CLOSE, STYLE, load_embedder
-from newsift_enricher.frame import BUILT_IN, Enricher, load_enricher
+from newsift_enricher.enrichments.bias import open_bias_model
+from newsift_enricher.nlp.embedding import CLOSE, STYLE, load_embedder
+from newsift_enricher.pipeline import BUILT_IN, Enricher, load_enricher
 from newsift_enricher.reading import Reading
-from newsift_enricher.shipped import SHIPPED, shipped_model
 from newsift_enricher.step import Step
-from newsift_shared.enrichment import Enrichment
+from newsift_enricher.weights import SHIPPED, shipped_model
 from newsift_shared.errors import NewsiftError
 from newsift_shared.limits import MEGABYTE
+from newsift_shared.messages.enrichment import Enrichment
 from newsift_shared.settings import Settings
 from tests.enricher.samples import FINAL, FLOOD, GERMAN, OTHER_FLOOD, content
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from newsift_enricher.frame import load_enricher
+from newsift_enricher.pipeline import load_enricher
 from newsift_shared.errors import NewsiftError
 from newsift_shared.settings import Settings
 from tests.enricher.samples import FLOOD, GERMAN, content

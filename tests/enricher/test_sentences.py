@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from newsift_enricher.keywords import keywords_of
-from newsift_enricher.sentences import TITLES, split_sentences
-from newsift_enricher.voice import own_voice
+from newsift_enricher.enrichments.keywords import keywords_of
+from newsift_enricher.nlp.quotations import own_voice
+from newsift_enricher.nlp.sentences import TITLES, split_sentences
 from tests.enricher.samples import FLOOD, reading
 
 NEWS = "Several thousand teachers marched to the capitol on Tuesday."

@@ -7,20 +7,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from newsift_enricher import signature, story
-from newsift_enricher.embedding import unit
+from newsift_enricher.dedup import signature
+from newsift_enricher.dedup import stories as stories_module
+from newsift_enricher.dedup.signature import Signature, named_days
+from newsift_enricher.dedup.stories import Stories
+from newsift_enricher.enrichments import story
+from newsift_enricher.nlp.embedding import unit
 from newsift_enricher.reading import Reading
-from newsift_enricher.signature import Signature, named_days
-from newsift_enricher.story import Stories
-from newsift_enricher.training.measures import b_cubed, suppression
+from newsift_enricher.training.metrics import b_cubed, suppression
+from newsift_shared.dates import DAY
 from newsift_shared.settings import Settings
-from newsift_shared.settings.general import DAY
 from tests.enricher.samples import FINAL, FLOOD, FLOOD_AGAIN, OTHER_FLOOD, content, reading
 
 
 @pytest.fixture(scope="module")
 def sign():
-    step = signature.load(Settings())
+    step = story.load(Settings())
     return lambda sample, **more: step.run(Reading(content(sample, **more)))
 
 
@@ -60,7 +62,7 @@ async def test_of_two_replicas_only_one_founds_the_story(state, sign):
 async def test_a_crowded_word_costs_a_bounded_amount_and_hides_no_story(state, monkeypatch):
     stories, first = Stories(state, Settings()), made_up(0, [0, 1, 2, 3])
     founded = await stories.add("first", first)
-    for seed in range(1, 2 * story.STORIES_PER_WORD):
+    for seed in range(1, 2 * stories_module.STORIES_PER_WORD):
         assert (
             await stories.add(str(seed), made_up(seed, [0, *range(seed * 4, seed * 4 + 3)]))
         ).first
@@ -69,7 +71,7 @@ async def test_a_crowded_word_costs_a_bounded_amount_and_hides_no_story(state, m
     monkeypatch.setattr(Signature, "decode", lambda value: compared.append(1) or decode(value))
     placement = await stories.place("late", replace(first, time=DAY))
     assert placement.story.id == founded.id
-    assert len(compared) <= story.STORIES_COMPARED
+    assert len(compared) <= stories_module.STORIES_COMPARED
     assert all(write.ttl and len(write.value) < 1_500 for write in placement.writes)
 
 

@@ -8,12 +8,12 @@ import pytest
 from lxml import html
 from typer.testing import CliRunner
 
-import newsift.cli.enrichment_models  # noqa: F401
+import newsift.cli.train_enrichments  # noqa: F401
 from newsift.cli.app import app
-from newsift.enrichment_rows import read_examples
-from newsift_enricher.author import Anonymiser
-from newsift_enricher.embedding import unit
-from newsift_enricher.frame import built_in_loader
+from newsift.inputs.enrichment_labels import read_examples
+from newsift_enricher.enrichments.author import Anonymiser
+from newsift_enricher.nlp.embedding import unit
+from newsift_enricher.pipeline import built_in_loader
 from newsift_enricher.training.topics import choose_count, split_oversized
 from newsift_shared.errors import NewsiftError
 from newsift_shared.settings import Settings

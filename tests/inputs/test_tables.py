@@ -10,10 +10,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from newsift.inputs import parse_overrides, read_input
+from newsift.inputs import files, parse_overrides, read_input
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Page, Rejected, UrlRequest
-from newsift_shared.tables import files
 from newsift_shared.urls import text_id, url_id
 
 ROWS = [

@@ -4,11 +4,12 @@ import json
 
 import pytest
 
-from benchmarks.faults.invented import SHORT_FAULTS, invented_pages
-from benchmarks.faults.verdict import fault_run
 from newsift.demo.site import FEED_PATH, PAGES
 from tests.support import json_lines, require
 from tools.cluster import wait_until
+from tools.faults.comparison import fault_run
+from tools.faults.injector import SHORT_FAULTS
+from tools.fixtures.corpus import invented_pages
 
 
 def test_urls_in_and_news_out(cluster, site):

@@ -6,13 +6,12 @@ import subprocess
 
 import pytest
 
-from benchmarks.faults.invented import invented_pages
-from benchmarks.pages import write_warc
 from newsift.demo.site import FEED_PATH, PAGES
 from newsift_shared.messages import FeedRecord, Page
 from tests.support import json_lines, newsift
 from tests.texts import BRIDGE
 from tools.cluster import NEWSIFT, clean_environment, wait_until
+from tools.fixtures.corpus import invented_pages, write_warc
 
 LOOPBACK = ("--allow-network", "127.0.0.0/8", "--host-delay", 0)
 FILES = ("--out", "feed.jsonl", "--rejected", "rejected.jsonl")

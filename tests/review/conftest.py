@@ -5,8 +5,8 @@ import pytest
 from selenium import webdriver
 
 from newsift_shared.database import open_database
+from newsift_shared.runner.tally import Result, add_to_tally
 from newsift_shared.state.sqlite import SqliteState
-from newsift_shared.tally import Result, add_to_tally
 from tests.review.support import MARKUP, SLANTED, TEXT, forwarded, publish, rejected, review
 from tests.support import require
 

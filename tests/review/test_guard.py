@@ -3,8 +3,8 @@ import pytest
 from starlette.responses import PlainTextResponse
 
 from newsift.demo.site import PAGES, serve_site
+from newsift.review.explainer import Judge
 from newsift.review.guard import MAX_FORM_BYTES, Guard, is_own_host, require_token
-from newsift.review.judging import Judge
 from newsift_shared.errors import NewsiftError
 from newsift_shared.settings import Settings
 from tests.support import newsift

@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 
 from newsift.review import queries
 from newsift.review.corrections import Corrections
-from newsift.review.following import Follower
+from newsift.review.explainer import Judge
+from newsift.review.follower import Follower
 from newsift.review.index import INDEX_NAME, Index
-from newsift.review.judging import Judge
 from newsift.review.rendering import pieces
 from newsift.review.views import Views
 from newsift_shared.bus import Delivery, Record
-from newsift_shared.enrichment import BiasSpan
 from newsift_shared.messages import Topic
+from newsift_shared.messages.enrichment import BiasSpan
 from newsift_shared.settings import Settings
 from tests.review.support import PLAIN, SLANTED, TEXT, article, forwarded, publish, rejected
 from tests.support import newsift

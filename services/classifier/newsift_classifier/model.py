@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from newsift_classifier.budget import DECIMALS, pick_thresholds
-from newsift_classifier.explaining import Factor, factors, strongest
-from newsift_classifier.features import Array, Description, describe
-from newsift_classifier.forms import BLURBS, form_of
-from newsift_classifier.opening import ENCODER, embed
+from newsift_classifier.explain import Factor, factors, strongest
+from newsift_classifier.features.forms import BLURBS, form_of
+from newsift_classifier.features.opening import ENCODER, embed
+from newsift_classifier.features.vectors import Array, Description, describe
+from newsift_classifier.thresholds import DECIMALS, pick_thresholds
 from newsift_classifier.weights import KIND, Linear, Weights, in_doubt, load_weights, news_odds
-from newsift_shared.encoders import Encoder, load_encoder
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Article, Relevance
-from newsift_shared.model_files import find_model
+from newsift_shared.ml.encoders import Encoder, load_encoder
+from newsift_shared.ml.model_files import find_model
 from newsift_shared.settings import Settings
 
 __all__ = ["Explanation", "Factor", "Reading", "RelevanceModel", "Verdict", "load_relevance"]

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 
 from newsift_classifier.model import Verdict, load_relevance
-from newsift_shared import metrics
-from newsift_shared.cpus import available_cpus
 from newsift_shared.messages import Article, rejection
+from newsift_shared.ops import metrics
+from newsift_shared.ops.concurrency import available_cpus
+from newsift_shared.runner.stage import Context, Forward, Outcome, Reject, Stage
 from newsift_shared.settings import Settings
-from newsift_shared.stage import Context, Forward, Outcome, Reject, Stage
 
 NAME = "classifier"
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from newsift_classifier.features import Array, Scaler, Vocabulary
-from newsift_classifier.forms import FORMS, PAGE
+from newsift_classifier.features.forms import FORMS, PAGE
+from newsift_classifier.features.vectors import Array, Scaler, Vocabulary
 from newsift_shared.errors import NewsiftError
-from newsift_shared.model_files import load_model, save_model
+from newsift_shared.ml.model_files import load_model, save_model
 
 KIND = "relevance"
 # Raise this whenever a feature changes its meaning or its place.

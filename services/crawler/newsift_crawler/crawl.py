@@ -8,20 +8,27 @@ from contextlib import suppress
 from functools import partial
 from math import inf
 
-from newsift_crawler.batching import Batcher, Change, apply_each
-from newsift_crawler.client import Client
-from newsift_crawler.frontier import ALL_JOBS, BACKFILL, LIVE, RETRIES, Frontier, frontier_size
-from newsift_crawler.jobs import STAGE
-from newsift_crawler.polling import start_due_polls
-from newsift_crawler.retries import PATIENCE_SECONDS, Backoff, Troubles, runs_on
-from newsift_crawler.rulebook import Rulebook
-from newsift_crawler.schedule import LOOK_AHEAD_SECONDS, Lease, Schedule
-from newsift_crawler.sources import count_sources
+from newsift_crawler.frontier.batching import Batcher, Change, apply_each
+from newsift_crawler.frontier.host_health import PATIENCE_SECONDS, Backoff, Troubles, runs_on
+from newsift_crawler.frontier.jobs import STAGE
+from newsift_crawler.frontier.queues import (
+    ALL_JOBS,
+    BACKFILL,
+    LIVE,
+    RETRIES,
+    Frontier,
+    frontier_size,
+)
+from newsift_crawler.frontier.schedule import LOOK_AHEAD_SECONDS, Lease, Schedule
+from newsift_crawler.http.client import Client
+from newsift_crawler.http.robots_cache import Rulebook
+from newsift_crawler.sources.polling import start_due_polls
+from newsift_crawler.sources.registry import count_sources
 from newsift_crawler.visit import Tools, Visit
-from newsift_shared import metrics
 from newsift_shared.limits import BACKFILL_BACKLOG
+from newsift_shared.ops import metrics
+from newsift_shared.runner.stage import Context, Outcome
 from newsift_shared.settings import Settings
-from newsift_shared.stage import Context, Outcome
 
 # Fetching stops while this many messages wait for the later stages.
 BACKLOG_LIMITS = {LIVE: 1_000, BACKFILL: BACKFILL_BACKLOG}

@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from newsift_crawler.failures import FetchError, Kind
-from newsift_crawler.jobs import STAGE
+from newsift_crawler.frontier.jobs import STAGE
+from newsift_crawler.http.errors import FetchError, Kind
 from newsift_shared.dates import latest_instant, parse_date
 from newsift_shared.limits import MAX_URL_CHARACTERS
 from newsift_shared.messages import Hints, Origin, Rejected, UrlRequest

@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager, suppress
 
-from newsift_crawler.client import Client
 from newsift_crawler.crawl import Crawl
-from newsift_crawler.jobs import STAGE, Job
+from newsift_crawler.frontier.jobs import STAGE, Job
+from newsift_crawler.http.client import Client
 from newsift_crawler.requests import is_stale, parse_request
 from newsift_shared.messages import Rejected, UrlRequest
+from newsift_shared.runner.stage import Context, Outcome, Reject, Stage
 from newsift_shared.settings import Settings
-from newsift_shared.stage import Context, Outcome, Reject, Stage
 
 BATCH_SIZE = 500
 RESIGN_SECONDS = 2

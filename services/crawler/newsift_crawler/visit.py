@@ -7,25 +7,39 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 
-from newsift_crawler.batching import CHUNK
-from newsift_crawler.bodies import size_of
-from newsift_crawler.client import NOT_MODIFIED, Client, Reply, check_redirects, host_of, origin_of
-from newsift_crawler.expansion import Expansion
-from newsift_crawler.failures import FetchError, Kind
-from newsift_crawler.frontier import Frontier, job_key, placement, postponement, queue_of, removal
-from newsift_crawler.jobs import Job
+from newsift_crawler.frontier.batching import CHUNK
+from newsift_crawler.frontier.host_health import Troubles
+from newsift_crawler.frontier.jobs import Job
+from newsift_crawler.frontier.queues import (
+    Frontier,
+    job_key,
+    placement,
+    postponement,
+    queue_of,
+    removal,
+)
+from newsift_crawler.frontier.schedule import Lease, Schedule
+from newsift_crawler.http.bodies import size_of
+from newsift_crawler.http.client import (
+    NOT_MODIFIED,
+    Client,
+    Reply,
+    check_redirects,
+    host_of,
+    origin_of,
+)
+from newsift_crawler.http.errors import FetchError, Kind
+from newsift_crawler.http.robots import Robots, fetch_robots
+from newsift_crawler.http.robots_cache import Rulebook
 from newsift_crawler.listings import Listing
-from newsift_crawler.polling import note_failure
-from newsift_crawler.readings import Reading, conditions_from
-from newsift_crawler.replies import fallback_job, understand
-from newsift_crawler.retries import Troubles
-from newsift_crawler.robots import Robots, fetch_robots
-from newsift_crawler.rulebook import Rulebook
-from newsift_crawler.schedule import Lease, Schedule
+from newsift_crawler.responses import fallback_job, understand
+from newsift_crawler.sources.expansion import Expansion
+from newsift_crawler.sources.polling import note_failure
+from newsift_crawler.sources.snapshots import Reading, conditions_from
 from newsift_shared.limits import MEGABYTE
-from newsift_shared.marks import mark_key
+from newsift_shared.runner.marks import mark_key
+from newsift_shared.runner.stage import SEEN, Forward, Outcome
 from newsift_shared.settings import Settings
-from newsift_shared.stage import SEEN, Forward, Outcome
 from newsift_shared.state import Delete, Dequeue, State, Write
 
 LARGE_BYTES = 2 * MEGABYTE

@@ -2,12 +2,12 @@
 
 from functools import cached_property
 
-from newsift_enricher.embedding import Embedder
-from newsift_enricher.sentences import Sentence, is_prose, prose_of, split_sentences
-from newsift_enricher.summary import pick_summary
+from newsift_enricher.nlp.embedding import Embedder
+from newsift_enricher.nlp.sentences import Sentence, is_prose, prose_of, split_sentences
+from newsift_enricher.nlp.summarizer import pick_summary
 from newsift_shared import limits
-from newsift_shared.encoders import Vectors
 from newsift_shared.messages import Content
+from newsift_shared.ml.encoders import Vectors
 
 LEAD_CHARACTERS = 250
 

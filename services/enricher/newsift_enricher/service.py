@@ -5,16 +5,16 @@ from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 
-from newsift_enricher.claim import STAGE, Candidate, Claims, feed_record
-from newsift_enricher.duplicates import fingerprint
-from newsift_enricher.frame import load_enricher
-from newsift_enricher.story import Stories
-from newsift_shared import metrics
-from newsift_shared.cpus import available_cpus
+from newsift_enricher.dedup.claims import STAGE, Candidate, Claims, feed_record
+from newsift_enricher.dedup.minhash import fingerprint
+from newsift_enricher.dedup.stories import Stories
+from newsift_enricher.pipeline import load_enricher
 from newsift_shared.limits import MAX_FEED_BYTES
 from newsift_shared.messages import Article
+from newsift_shared.ops import metrics
+from newsift_shared.ops.concurrency import available_cpus
+from newsift_shared.runner.stage import Context, Outcome, Stage
 from newsift_shared.settings import Settings
-from newsift_shared.stage import Context, Outcome, Stage
 
 # Small batches keep an article from waiting for many others.
 BATCH_SIZE = 8

@@ -2,15 +2,38 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
+from newsift_extractor.pool import open_pool
 from newsift_extractor.refusal import PASSING_REASONS
-from newsift_extractor.workers import open_pool
-from newsift_shared.admission import Admission
-from newsift_shared.dates import latest_instant
+from newsift_shared.dates import DAY, latest_instant
 from newsift_shared.messages import Article, Page, Rejected, now, rejection
+from newsift_shared.runner.marks import Mark, change_marks, copy_id
+from newsift_shared.runner.stage import SEEN, Context, Forward, Outcome, Reject, Stage
 from newsift_shared.settings import Settings
-from newsift_shared.settings.general import DAY
-from newsift_shared.stage import Context, Forward, Outcome, Reject, Stage
+from newsift_shared.state import State
+
+
+@dataclass(frozen=True)
+class Admission:
+    state: State
+    settings: Settings
+
+    async def claim(self, page: Page, outcome: Outcome, position: str) -> Outcome:
+        """Claim after extracting, so that an empty copy never stands in the way of a full one."""
+        useless = isinstance(outcome, Reject) and not outcome.lasting
+        if useless and not page.from_file:
+            return outcome
+
+        def take(mark: Mark | None) -> Mark:
+            if mark and mark.bars_pages and (mark.holder == position or not page.replay):
+                return mark
+            return Mark("judging", mark.tries if mark else 0, position)
+
+        subject = copy_id(page) if useless else page.id
+        (mark,) = await change_marks(self.state, self.settings, [(subject, take)])
+        return outcome if mark and mark.holder == position else SEEN
+
 
 NAME = "extractor"
 

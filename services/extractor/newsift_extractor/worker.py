@@ -1,8 +1,10 @@
 """The worker's side of the pool. It imports only what reading a page needs."""
 
+import ctypes
 import logging
 import multiprocessing
 import os
+import platform
 import signal
 import sys
 import threading
@@ -11,7 +13,7 @@ from importlib import import_module
 from multiprocessing.context import SpawnContext, SpawnProcess
 from types import ModuleType
 
-from newsift_extractor.memory import keep_heap_small
+from newsift_shared.limits import MEGABYTE
 from newsift_shared.messages import Article, Page, Rejected
 
 _starting = threading.Lock()
@@ -46,7 +48,7 @@ def prepare() -> None:
     warnings.simplefilter("ignore")
     # trafilatura would import this, and NumPy with it, though only the parent detects languages.
     sys.modules["py3langid"] = None  # type: ignore[assignment]
-    import_module("newsift_extractor.reading")
+    import_module("newsift_extractor.extract")
 
 
 def _die_with_parent() -> None:
@@ -61,10 +63,21 @@ def read_in_time(page: Page, seconds: float) -> Article | Rejected:
     The limit is on processor time, so a busy machine does not change a page's outcome.
     """
     # Imported here, so that the parent is spared trafilatura's memory.
-    from newsift_extractor.reading import read_page
+    from newsift_extractor.extract import read_page
 
     signal.setitimer(signal.ITIMER_PROF, seconds)
     try:
         return read_page(page)
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+TRIM_THRESHOLD, MMAP_THRESHOLD, ARENA_MAX = -1, -3, -8
+
+
+def keep_heap_small() -> None:
+    """Left alone, glibc raises its thresholds to the largest block seen, and keeps that much."""
+    if platform.libc_ver()[0] == "glibc":
+        choices = {TRIM_THRESHOLD: MEGABYTE, MMAP_THRESHOLD: MEGABYTE // 2, ARENA_MAX: 2}
+        for option, value in choices.items():
+            ctypes.CDLL(None).mallopt(option, value)

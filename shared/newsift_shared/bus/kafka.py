@@ -15,7 +15,7 @@ from newsift_shared.bus.kafka_clients import Client, ClientError
 from newsift_shared.bus.kafka_subscription import KafkaSubscription
 from newsift_shared.bus.kafka_topics import create_topics
 from newsift_shared.messages import Topic
-from newsift_shared.outages import outlast
+from newsift_shared.ops.retry import outlast
 from newsift_shared.settings import Settings
 
 T = TypeVar("T")

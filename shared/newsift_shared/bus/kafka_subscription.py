@@ -20,7 +20,7 @@ from newsift_shared.bus import Delivery, LostMessagesError, Record
 from newsift_shared.bus import kafka_clients as clients
 from newsift_shared.bus.kafka_clients import ClientError
 from newsift_shared.messages import Topic
-from newsift_shared.outages import outlast
+from newsift_shared.ops.retry import outlast
 from newsift_shared.settings import Settings
 
 WATCH_SECONDS = 10

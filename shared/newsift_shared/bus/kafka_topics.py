@@ -5,11 +5,11 @@ from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 
 from newsift_shared.bus import size_limit
 from newsift_shared.bus.kafka_clients import topic_name
+from newsift_shared.dates import DAY
 from newsift_shared.errors import NewsiftError
 from newsift_shared.limits import MEGABYTE
 from newsift_shared.messages import Topic
 from newsift_shared.settings import Settings
-from newsift_shared.settings.general import DAY
 
 SAFE_REPLICATION = 3
 

@@ -1,20 +1,19 @@
 """Processing a batch so that a message which raises, or kills the process, fails alone."""
 
-import asyncio
 import logging
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple
 
 from pydantic import ValidationError
 
 from newsift_shared.bus import Delivery, Record
+from newsift_shared.dates import DAY
 from newsift_shared.limits import MAX_MESSAGE_BYTES
 from newsift_shared.messages import DeadLetter
-from newsift_shared.runner.outbox import records_for
-from newsift_shared.settings.general import DAY
-from newsift_shared.stage import ROUTES, GiveUp, M, Outcome, Stage
+from newsift_shared.ops.concurrency import Floor
+from newsift_shared.runner.context import records_for
+from newsift_shared.runner.stage import ROUTES, GiveUp, M, Outcome, Stage
 from newsift_shared.state import Delete, Put, State
 
 MAX_CRASHES = 3
@@ -30,33 +29,6 @@ class Attempt(NamedTuple):
     message: Any = None
     stage_failed: bool | None = None
     """None for input that the stage never saw."""
-
-
-@dataclass
-class Floor:
-    """Stages in one process work side by side, but a suspect message has it to itself."""
-
-    entrance: asyncio.Lock = field(default_factory=asyncio.Lock)
-    left: asyncio.Event = field(default_factory=asyncio.Event)
-    working: int = 0
-
-    @asynccontextmanager
-    async def shared(self) -> AsyncIterator[None]:
-        async with self.entrance:
-            self.working += 1
-        try:
-            yield
-        finally:
-            self.working -= 1
-            self.left.set()
-
-    @asynccontextmanager
-    async def alone(self) -> AsyncIterator[None]:
-        async with self.entrance:
-            while self.working:
-                self.left.clear()
-                await self.left.wait()
-            yield
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from newsift_shared.errors import NewsiftError
 from newsift_shared.runner.attempts import Attempt
-from newsift_shared.stage import GiveUp
+from newsift_shared.runner.stage import GiveUp
 from newsift_shared.state import Delete, Put, State
 
 WINDOW = 40

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from newsift_shared.settings.lists import CommaSeparated
+from newsift_shared.settings.general import CommaSeparated
 
 
 def _networks(ranges: list[str]) -> list[str]:

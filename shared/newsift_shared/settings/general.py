@@ -4,9 +4,21 @@ import os
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, DirectoryPath, Field
+from pydantic import BaseModel, BeforeValidator, DirectoryPath, Field
 
-DAY = 86_400
+from newsift_shared.dates import DAY
+
+
+def _split(value: object) -> object:
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list | tuple):
+        return value
+    return [part.strip() for item in items for part in str(item).split(",") if part.strip()]
+
+
+CommaSeparated = BeforeValidator(_split)
+
+
 DISCOVERED_MAX_AGE_DAYS = 7.0
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, SecretStr
 
-from newsift_shared.settings.lists import CommaSeparated
+from newsift_shared.settings.general import CommaSeparated
 
 
 class ReviewSettings(BaseModel):

@@ -10,7 +10,7 @@ from redis import exceptions
 from redis.asyncio import BlockingConnectionPool, Redis
 
 from newsift_shared.errors import NewsiftError
-from newsift_shared.outages import outlast
+from newsift_shared.ops.retry import outlast
 from newsift_shared.settings import Settings
 from newsift_shared.state import (
     STATE_VERSION,

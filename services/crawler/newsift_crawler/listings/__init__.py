@@ -5,8 +5,8 @@ import re
 
 from w3lib.encoding import html_to_unicode
 
-from newsift_crawler.bodies import GZIP_START, MAX_SITEMAP_BYTES, too_large, unpack
-from newsift_crawler.failures import FetchError
+from newsift_crawler.http.bodies import GZIP_START, MAX_SITEMAP_BYTES, too_large, unpack
+from newsift_crawler.http.errors import FetchError
 from newsift_crawler.listings.json_feed import read_json_feed
 from newsift_crawler.listings.links import Link, Listing, ListingError, web_url
 from newsift_crawler.listings.xml_formats import read_feed, read_opml, read_sitemap

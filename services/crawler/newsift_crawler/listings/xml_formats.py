@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+from newsift_crawler.listings.lenient_xml import Element, entries
 from newsift_crawler.listings.links import (
     Link,
     Listing,
@@ -12,7 +13,6 @@ from newsift_crawler.listings.links import (
     summary,
     web_url,
 )
-from newsift_crawler.listings.sloppy_xml import Element, entries
 from newsift_shared.limits import MAX_TAG_CHARACTERS
 
 # These have a title, a link or a loc of their own, which is a picture's or a recording's.

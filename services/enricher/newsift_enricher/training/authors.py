@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 
-from newsift_enricher.author import MIN_WORDS, Anonymiser
+from newsift_enricher.enrichments.author import MIN_WORDS, Anonymiser
 from newsift_enricher.training.examples import Example, fair_sample, languages_of, one_hot
 from newsift_enricher.training.fitting import FOLDS, Part, read_terms
 from newsift_enricher.training.labels import Trained, assemble
-from newsift_shared.encoders import Vectors
 from newsift_shared.errors import NewsiftError
+from newsift_shared.ml.encoders import Vectors
 
 # Memory grows with the square of this.
 MAX_TEXTS = 8_000

@@ -8,16 +8,16 @@ from typing import Any
 
 from sklearn.metrics import normalized_mutual_info_score
 
-from newsift_enricher.author import load_authors
-from newsift_enricher.bias import open_bias_model
-from newsift_enricher.frame import built_in_loader
+from newsift_enricher.dedup.signature import Signature
+from newsift_enricher.dedup.stories import passing_stories
+from newsift_enricher.enrichments.author import load_authors
+from newsift_enricher.enrichments.bias import open_bias_model
+from newsift_enricher.pipeline import built_in_loader
 from newsift_enricher.reading import Reading
-from newsift_enricher.shipped import chosen_model
-from newsift_enricher.signature import Signature
-from newsift_enricher.story import passing_stories
-from newsift_enricher.training import measures
+from newsift_enricher.training import metrics
 from newsift_enricher.training.examples import UNTYPED, Example, side_by_side
-from newsift_enricher.training.measures import f1_by_label, share
+from newsift_enricher.training.metrics import f1_by_label, share
+from newsift_enricher.weights import chosen_model
 from newsift_shared.errors import NewsiftError
 from newsift_shared.settings import Settings
 
@@ -151,7 +151,7 @@ def _entities(examples: Examples, settings: Settings) -> Figures:
     values = values_of("entities", examples, settings)
     found = [{f"{each.type}:{each.text}".casefold() for each in row or ()} for row in values]
     wanted = [{label.casefold() for label in example.labels} for example in examples]
-    return {"F1": measures.pooled_f1(wanted, found)}
+    return {"F1": metrics.pooled_f1(wanted, found)}
 
 
 def _story(examples: Examples, settings: Settings) -> Figures:
@@ -167,9 +167,9 @@ def _story(examples: Examples, settings: Settings) -> Figures:
         truths = [examples[row].labels[0] for row in order]
         groups = asyncio.run(group([signatures[row] for row in order], settings))
         names = ("B-cubed precision", "B-cubed recall", "B-cubed F1")
-        run = dict(zip(names, measures.b_cubed(truths, groups), strict=True))
+        run = dict(zip(names, metrics.b_cubed(truths, groups), strict=True))
         for most in [settings.max_per_story] if settings.max_per_story else (1, 3):
-            for name, figure in measures.suppression(truths, groups, most).items():
+            for name, figure in metrics.suppression(truths, groups, most).items():
                 run[f"at most {most}: {name}"] = figure
         runs.append(run)
     return {name: fmean(run[name] for run in runs) for name in runs[0]}

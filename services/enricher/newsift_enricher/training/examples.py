@@ -9,11 +9,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from newsift_enricher.embedding import View, load_embedder
-from newsift_shared.cpus import available_cpus
-from newsift_shared.encoders import Vectors
+from newsift_enricher.nlp.embedding import View, load_embedder
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Content
+from newsift_shared.ml.encoders import Vectors
+from newsift_shared.ops.concurrency import available_cpus
 from newsift_shared.settings import Settings
 
 T = TypeVar("T")

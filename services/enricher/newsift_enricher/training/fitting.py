@@ -11,11 +11,11 @@ from scipy.special import log_softmax
 from sklearn.model_selection import KFold
 from sklearn.svm import LinearSVC
 
-from newsift_enricher.classifier import closeness
-from newsift_enricher.embedding import unit
-from newsift_enricher.wording import Vocabulary, count_terms
-from newsift_shared.encoders import Vectors
+from newsift_enricher.nlp.embedding import unit
+from newsift_enricher.nlp.ngrams import Vocabulary, count_terms
+from newsift_enricher.nlp.text_classifier import closeness
 from newsift_shared.errors import NewsiftError
+from newsift_shared.ml.encoders import Vectors
 
 FOLDS = 4
 MAX_WEIGHTS = 20_000_000

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from newsift_enricher.embedding import CLOSE
+from newsift_enricher.nlp.embedding import CLOSE
 from newsift_enricher.reading import Reading
 from newsift_enricher.training.examples import (
     Example,
@@ -18,7 +18,7 @@ from newsift_enricher.training.examples import (
     one_hot,
 )
 from newsift_enricher.training.fitting import Part, fit_confidence, fit_meaning, fit_wording
-from newsift_shared.encoders import Vectors
+from newsift_shared.ml.encoders import Vectors
 from newsift_shared.settings import Settings
 
 # The kernel's memory grows with the square of this. Wording is learned from every row.

@@ -8,7 +8,7 @@ from jinja2 import Environment
 from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 
-from newsift_shared.encoders import Vectors
+from newsift_shared.ml.encoders import Vectors
 
 MAX_DOTS = 1_200
 WIDTH, HEIGHT, MARGIN = 960, 600, 50

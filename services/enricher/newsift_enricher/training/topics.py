@@ -12,17 +12,17 @@ from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances, silhouette_score
 
-from newsift_enricher.embedding import QUICK, load_embedder, unit
+from newsift_enricher.enrichments.topic import nearness, project
+from newsift_enricher.nlp.embedding import QUICK, load_embedder, unit
+from newsift_enricher.nlp.words import STOP_WORDS, stem, words_of
 from newsift_enricher.reading import Reading
-from newsift_enricher.topic import nearness, project
 from newsift_enricher.training.examples import side_by_side
 from newsift_enricher.training.fitting import principal_axes
 from newsift_enricher.training.labels import Trained
 from newsift_enricher.training.topic_map import draw_map
-from newsift_enricher.words import STOP_WORDS, stem, words_of
-from newsift_shared.encoders import Vectors
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Content
+from newsift_shared.ml.encoders import Vectors
 from newsift_shared.settings import Settings
 
 MIN_ARTICLES, MAX_ARTICLES = 10, 300_000

@@ -1,0 +1,170 @@
+"""`newsift train relevance` and `newsift evaluate relevance`."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+from newsift.cli.app import evaluate, train
+from newsift.cli.classify import FETCH_FLAGS
+from newsift.cli.options import MODEL_FLAGS, ColumnOption, with_settings
+from newsift.cli.progress import log_for_people, with_progress
+from newsift.cli.terminal import plain, say, stdout
+from newsift.cli.train_enrichments import Folder
+from newsift.inputs import parse_overrides
+from newsift_shared.messages import Article, Rejected
+from newsift_shared.ops.health import HEALTH
+from newsift_shared.settings import Settings
+from newsift_shared.settings.classifier import ClassifierSettings
+
+if TYPE_CHECKING:
+    from newsift.inputs.relevance_labels import Labels
+    from newsift_classifier.training import metrics
+    from newsift_classifier.training.examples import Label
+    from newsift_classifier.weights import Weights
+
+T = TypeVar("T")
+
+# Wide enough that no row of a saved table is wrapped.
+PIPED_WIDTH = 200
+
+Files = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="FILE...",
+        show_default=False,
+        help="Tables with a label and a text, html or url column; WARC files that hold the pages "
+        "of those URLs; the review page's corrections.jsonl.",
+    ),
+]
+
+
+def show(table: "metrics.Table") -> None:
+    columns = (Column(name, overflow="fold") for name in table.columns)
+    shown = Table(*columns, title=table.title, title_justify="left", box=box.SIMPLE_HEAD)
+    for row in table.rows:
+        shown.add_row(*map(plain, row))
+    Console(width=None if stdout.is_terminal else PIPED_WIDTH).print(shown)
+
+
+def _read(
+    labels: "Labels", settings: Settings, work: Callable[[Article], T]
+) -> list[tuple["Label", T | Rejected]]:
+    from newsift.inputs.relevance_labels import for_each_labelled
+
+    results: list[tuple[Label, T | Rejected]] = []
+    reading = for_each_labelled(labels, settings, work, lambda *pair: results.append(pair))
+    HEALTH.started = True
+    asyncio.run(with_progress(reading, lambda: f"{len(results):,} of {len(labels.by_id):,} read"))
+    return results
+
+
+def _compare(title: str, labels: Sequence["Label"], **verdicts: Sequence[bool]) -> None:
+    from newsift_classifier.training.metrics import comparison
+
+    show(comparison(title, [label.relevant for label in labels], verdicts))
+
+
+def _adapt(labels: "Labels", settings: Settings) -> "Weights":
+    from newsift_classifier.model import load_relevance
+    from newsift_classifier.thresholds import needed_negatives
+    from newsift_classifier.training.adapt import adapt
+
+    model = load_relevance(settings)
+    decided = labels.decided()
+    if undecided := len(labels.by_id) - len(decided.by_id):
+        say(f"Left out {undecided:,} pages whose label is empty or allows either verdict.")
+    results = _read(decided, settings, model.read_fully)
+    examples = [(label, each) for label, each in results if not isinstance(each, Rejected)]
+    if refused := len(results) - len(examples):
+        say(f"Left out {refused:,} pages with no article to learn from.", "yellow")
+    adapted = adapt(model, examples)
+    title = f"On {len(examples):,} labels, each held out in turn"
+    _compare(title, [label for label, _ in examples], before=adapted.before, after=adapted.after)
+    rate = settings.max_false_positive_rate
+    if adapted.fair_negatives < (needed := needed_negatives(rate)):
+        say(
+            f"Too few labels to measure a false-positive rate of {rate:g}: that takes {needed:,} "
+            f"non-news pages from a fair sample, and there are {adapted.fair_negatives:,} "
+            "(corrections do not count). The threshold still rests on the shipped model's data.",
+            "yellow",
+        )
+    for kind in adapted.redefined:
+        say(f"Your labels count {kind} pages as news, so the budget no longer holds them back.")
+    return adapted.weights
+
+
+def _train_anew(labels: "Labels", settings: Settings) -> "Weights":
+    from newsift_classifier.features.forms import PAGE
+    from newsift_classifier.features.opening import ENCODER, embed_all
+    from newsift_classifier.thresholds import pick_thresholds
+    from newsift_classifier.training.examples import Example
+    from newsift_classifier.training.from_scratch import train as train_model
+    from newsift_shared.ml.encoders import load_encoder
+
+    encoder = load_encoder(ENCODER, settings)
+    results = _read(labels, settings, lambda article: article)
+    examples = [Example(label, r if isinstance(r, Article) else None) for label, r in results]
+    say(f"Encoding {len(examples):,} pages and fitting, which takes a minute or two per 1,000...")
+    trained = train_model(examples, lambda articles: embed_all(encoder, articles))
+    thresholds = pick_thresholds(trained.weights.negatives, settings.max_false_positive_rate)
+    passed = (trained.scores[PAGE] >= thresholds[PAGE]).tolist()
+    _compare("Cross-validated by site", [each.label for each in examples], model=passed)
+    return trained.weights
+
+
+@train.command("relevance")
+@with_settings("max_false_positive_rate", "encoders", "cache_dir", *FETCH_FLAGS)
+def train_relevance(
+    settings: Settings,
+    files: Files,
+    folder: Folder,
+    from_scratch: Annotated[
+        bool, typer.Option("--from-scratch", help="Learn from these labels alone; takes thousands.")
+    ] = False,
+    column: ColumnOption = None,
+) -> None:
+    """Adapt the shipped relevance model to your labels or corrections."""
+    from newsift.inputs.relevance_labels import read_labels
+    from newsift_classifier.weights import save_weights
+
+    log_for_people()
+    labels = read_labels(files, parse_overrides(column))
+    folder.mkdir(parents=True, exist_ok=True)
+    # Always start from the shipped model: one adapted before has seen the held-out labels.
+    shipped = settings.model_copy(update={"models": None})
+    weights = (_train_anew if from_scratch else _adapt)(labels, shipped)
+    say(f"Wrote {save_weights(weights, folder)}. Use it with --models {folder}")
+
+
+@evaluate.command("relevance")
+@with_settings(ClassifierSettings, *MODEL_FLAGS, *FETCH_FLAGS)
+def evaluate_relevance(
+    settings: Settings,
+    files: Files,
+    report: Annotated[
+        Path, typer.Option(metavar="FILE", dir_okay=False, help="Where to write the HTML report.")
+    ] = Path("relevance-report.html"),
+    column: ColumnOption = None,
+) -> None:
+    """Measure the relevance model on labelled pages, and write an HTML report."""
+    from newsift.inputs.relevance_labels import read_labels
+    from newsift_classifier.model import load_relevance
+    from newsift_classifier.training.metrics import mark, tables
+    from newsift_classifier.training.report import render_report
+
+    log_for_people()
+    labels, model = read_labels(files, parse_overrides(column)), load_relevance(settings)
+    report.parent.mkdir(parents=True, exist_ok=True)
+    results = _read(labels, settings, lambda article: (article, model.judge_one(article)))
+    marked = [mark(*pair) for pair in results]
+    for table in tables(marked):
+        show(table)
+    page = render_report(marked, model.version, settings.max_false_positive_rate)
+    report.write_text(page, encoding="utf-8")
+    say(f"Wrote {report}")

@@ -1,0 +1,1 @@
+"""Wiring the stages together: on one machine, as a service, or without state."""

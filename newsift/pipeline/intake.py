@@ -1,0 +1,139 @@
+"""Putting a user's inputs on the bus: what is new, at a pace that leaves room for live news."""
+
+import asyncio
+import logging
+import queue
+import threading
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from newsift.inputs import Item, read_input
+from newsift_shared.backend import Backend
+from newsift_shared.bus import Record
+from newsift_shared.limits import BACKFILL_BACKLOG, MAX_MESSAGE_BYTES
+from newsift_shared.messages import Page, Rejected, Topic, UrlRequest, rejection
+from newsift_shared.runner import marks
+from newsift_shared.runner.context import Outbox
+from newsift_shared.runner.stage import SEEN, Outcome, Reject
+from newsift_shared.runner.tally import INPUT_STAGE, Result
+from newsift_shared.urls import url_id
+
+BATCH_ITEMS = 16
+URL_BACKLOG = 2_000
+# Services that have not started yet hold up no live news, so a modest file may wait for them.
+STALL_SECONDS = 10
+STALLED_BACKLOG = 1_000
+SUBMITTED = Result(INPUT_STAGE, "forwarded")
+
+log = logging.getLogger(__name__)
+
+
+async def submit_inputs(names: Sequence[str], columns: Mapping[str, str], outbox: Outbox) -> None:
+    items = (item for name in names for item in read_input(name, outbox.settings, columns))
+    pace = Pace(outbox.backend)
+    async for batch in batches(items):
+        records: list[Record] = []
+        others: list[Outcome] = []
+        for item, seen in zip(batch, await _already_seen(batch, outbox), strict=True):
+            routed = SEEN if seen else _route(item)
+            if isinstance(routed, Record):
+                records.append(routed)
+            else:
+                others.append(routed)
+        await pace.wait_for_room({record.topic for record in records})
+        await outbox.backend.bus.publish(records)
+        await outbox.add(Counter({SUBMITTED: len(records)}))
+        await outbox.emit(others)
+
+
+def _route(item: Item) -> Record | Reject:
+    if isinstance(item, Rejected):
+        log.warning("%s", item.detail)
+        return Reject(item)
+    if isinstance(item, UrlRequest):
+        return Record(Topic.URLS, url_id(item.url), item.encode())
+    if len(value := item.encode()) > MAX_MESSAGE_BYTES:
+        return Reject(rejection(item, INPUT_STAGE, "too_large"), lasting=False)
+    return Record(Topic.PAGES, item.id, value)
+
+
+async def _already_seen(batch: Sequence[Item], outbox: Outbox) -> list[bool]:
+    """Look up and renew marks. URLs are left to the crawler, which knows feeds from articles."""
+
+    def ids(item: Item) -> list[str]:
+        if isinstance(item, Page):
+            return [item.id, marks.copy_id(item)]
+        return [item.id] if isinstance(item, Rejected) else []
+
+    wanted = [ids(item) for item in batch]
+    changes = [(each, marks.renewed) for group in wanted for each in group]
+    found = iter(await marks.change_marks(outbox.state, outbox.settings, changes))
+    groups = [[next(found) for _ in group] for group in wanted]
+    return [any(mark and mark.bars_pages for mark in group) for group in groups]
+
+
+@dataclass
+class Pace:
+    backend: Backend
+    last_backlog: int = 0
+    began: float = field(default_factory=time.monotonic)
+    moving: bool = False
+    warned: bool = False
+
+    async def wait_for_room(self, topics: set[Topic]) -> None:
+        while not await self._has_room(topics):
+            await asyncio.sleep(0.25)
+
+    async def _has_room(self, topics: set[Topic]) -> bool:
+        if Topic.PAGES in topics:
+            backlog, limit = await self.backend.backlog(), BACKFILL_BACKLOG
+        elif Topic.URLS in topics:
+            backlog, limit = await self.backend.bus.lag(Topic.URLS, "crawler"), URL_BACKLOG
+        else:
+            return True
+        self.moving = self.moving or backlog < self.last_backlog
+        self.last_backlog = backlog
+        if self.moving or time.monotonic() - self.began < STALL_SECONDS:
+            return backlog < limit
+        limit = max(limit, STALLED_BACKLOG)
+        if backlog >= limit and not self.warned:
+            log.warning("%d messages wait and none move. Is newsift running?", backlog)
+            self.warned = True
+        return backlog < limit
+
+
+async def batches(items: Iterator[Item]) -> AsyncIterator[list[Item]]:
+    """Read on a thread that cannot hold up an exit, as a silent pipe would."""
+    loop, arrived = asyncio.get_running_loop(), asyncio.Event()
+    waiting: queue.Queue[Item | Exception | None] = queue.Queue(BATCH_ITEMS)
+
+    def hand_over(value: Item | Exception | None) -> None:
+        waiting.put(value)
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(arrived.set)
+
+    def read() -> None:
+        try:
+            for item in items:
+                hand_over(item)
+        except Exception as error:
+            hand_over(error)
+        else:
+            hand_over(None)
+
+    threading.Thread(target=read, daemon=True).start()
+    while True:
+        await arrived.wait()
+        if not waiting.full():
+            # A moment's wait fills the batch, which saves many synced writes.
+            await asyncio.sleep(0.005)
+        arrived.clear()
+        values = [waiting.get() for _ in range(waiting.qsize())]
+        if batch := [value for value in values if isinstance(value, Item)]:
+            yield batch
+        if values and isinstance(values[-1], Exception):
+            raise values[-1]
+        if values and values[-1] is None:
+            return

@@ -1,0 +1,158 @@
+"""The whole pipeline in one process, over the data folder."""
+
+import asyncio
+import logging
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from newsift.inputs import check_inputs
+from newsift.pipeline.intake import submit_inputs
+from newsift.pipeline.replay import dead_letter_offsets
+from newsift.pipeline.sinks import Sink
+from newsift.pipeline.stages import open_stage
+from newsift_crawler.frontier.queues import frontier_size
+from newsift_shared.backend import Backend
+from newsift_shared.bus.sqlite import SqliteBus
+from newsift_shared.database import open_database
+from newsift_shared.dates import DAY
+from newsift_shared.errors import NewsiftError
+from newsift_shared.messages import Topic
+from newsift_shared.ops.concurrency import Floor, all_of, first_of
+from newsift_shared.ops.health import HEALTH
+from newsift_shared.runner.context import Outbox
+from newsift_shared.runner.loop import run_stage
+from newsift_shared.runner.stage import ROUTES, Stage
+from newsift_shared.runner.tally import INPUT_STAGE, Result
+from newsift_shared.settings import Settings
+from newsift_shared.state.sqlite import SqliteState
+
+PRUNE_SECONDS = 3_600
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Job:
+    inputs: Sequence[str]
+    out: Path | None = None
+    """None is stdout."""
+    rejected: Path | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+
+async def run_locally(
+    job: Job, settings: Settings, stop: asyncio.Event, counts: Counter[Result]
+) -> None:
+    """Run until all is done, or with `settings.follow` until `stop` is set. Adds to `counts`."""
+    settings = settings.model_copy(update={"kafka": None})
+    check_inputs(job.inputs, job.columns)
+    _check_outputs(job)
+    with open_database(settings.data_dir) as db, _only_run(settings.data_dir):
+        bus, state = SqliteBus(db), SqliteState(db)
+        feed, rejected = (
+            Sink(bus, state, Topic.FEED, job.out),
+            Sink(bus, state, Topic.REJECTED, job.rejected),
+        )
+        await rejected.recover()
+        sinks = [feed, rejected] if job.rejected else [feed]
+        finished = asyncio.Event()
+
+        async def work() -> None:
+            await first_of(
+                _run_stages(job, Outbox(INPUT_STAGE, Backend(bus, state), settings, counts), stop),
+                _keep_pruning(bus, state, sinks, settings),
+            )
+            finished.set()
+
+        await all_of(work(), *(sink.run(finished) for sink in sinks))
+        if not settings.follow and (waiting := await frontier_size(state)):
+            log.warning("%d URLs could not be fetched yet. The next run takes them up.", waiting)
+
+
+async def _run_stages(job: Job, intake: Outbox, stop: asyncio.Event) -> None:
+    async with AsyncExitStack() as opened:
+        outboxes = [Outbox(name, intake.backend, intake.settings, intake.counts) for name in ROUTES]
+        stages = [await opened.enter_async_context(open_stage(outbox)) for outbox in outboxes]
+        HEALTH.started = True
+        floor = Floor()
+        await all_of(
+            first_of(_feed_and_wait(job, intake, stages, stop), stop.wait()),
+            *(run_stage(*pair, stop, floor) for pair in zip(stages, outboxes, strict=True)),
+        )
+
+
+async def _feed_and_wait(
+    job: Job, intake: Outbox, stages: Sequence[Stage[Any]], stop: asyncio.Event
+) -> None:
+    backend = intake.backend
+    # Pages left by an interrupted run go first; once marked, they are not read in again.
+    left = await backend.bus.lag(Topic.PAGES, "extractor")
+    while left > sum(n for result, n in intake.counts.items() if result.stage == "extractor"):
+        await asyncio.sleep(0.05)
+    await submit_inputs(job.inputs, job.columns, intake)
+    while intake.settings.follow or not await _drained(backend, stages):
+        await asyncio.sleep(1 if intake.settings.follow else 0.05)
+    stop.set()
+
+
+async def _drained(backend: Backend, stages: Sequence[Stage[Any]]) -> bool:
+    """Look upstream first, so that work which moves on meanwhile is not missed."""
+    if await backend.bus.lag(Topic.URLS, "crawler"):
+        return False
+    idle = [await stage.idle() for stage in stages if stage.idle]
+    return all(idle) and not await backend.backlog()
+
+
+async def _keep_pruning(
+    bus: SqliteBus, state: SqliteState, sinks: Sequence[Sink], settings: Settings
+) -> None:
+    while True:
+        await prune(bus, state, sinks, settings)
+        await asyncio.sleep(PRUNE_SECONDS)
+
+
+async def prune(
+    bus: SqliteBus, state: SqliteState, sinks: Sequence[Sink], settings: Settings
+) -> None:
+    """Drop old records, but none that a sink has yet to write or that was never replayed."""
+    finished = {
+        Topic.REJECTED: bus.end(),
+        Topic.DEAD_LETTER: (await dead_letter_offsets(state)).get(0, 0),
+        **{sink.topic: (await sink.cursor()).offset for sink in sinks},
+    }
+    for topic, offset in finished.items():
+        bus.prune(topic, time.time() - settings.retention * DAY, offset)
+    state.prune()
+    bus.db.execute("PRAGMA incremental_vacuum").fetchall()
+
+
+@contextmanager
+def _only_run(data_dir: Path) -> Iterator[None]:
+    try:
+        lock = FileLock(data_dir / "run.lock").acquire(timeout=2)
+    except Timeout:
+        raise NewsiftError(
+            f"Another run is using {data_dir}. Hand it work with `newsift submit`, "
+            "or choose another --data-dir."
+        ) from None
+    with lock:
+        yield
+
+
+def _check_outputs(job: Job) -> None:
+    taken = {Path(name).resolve() for name in job.inputs if "://" not in name}
+    for path in filter(None, (job.out, job.rejected)):
+        if path.is_dir():
+            raise NewsiftError(f"{path} is a folder. Name a file to write.")
+        if not path.parent.is_dir():
+            raise NewsiftError(f"There is no folder {path.parent} to write {path.name} in.")
+        if path.resolve() in taken and not path.is_char_device():
+            raise NewsiftError(f"{path} is named twice. Give each output a file of its own.")
+        taken.add(path.resolve())

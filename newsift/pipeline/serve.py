@@ -1,0 +1,106 @@
+"""One stage as a service of the cluster, with its metrics and probes."""
+
+import asyncio
+import logging
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
+from http.server import ThreadingHTTPServer
+
+from prometheus_client import MetricsHandler
+
+from newsift.pipeline.stages import open_stage
+from newsift_shared.backend import Backend, open_backend
+from newsift_shared.bus import LostMessagesError
+from newsift_shared.errors import NewsiftError
+from newsift_shared.ops import metrics
+from newsift_shared.ops.concurrency import first_of
+from newsift_shared.ops.health import HEALTH
+from newsift_shared.runner.breaker import StageBrokenError
+from newsift_shared.runner.context import Outbox
+from newsift_shared.runner.loop import run_stage
+from newsift_shared.runner.stage import ROUTES
+from newsift_shared.settings import Settings
+
+WATCH_SECONDS = 5
+LAST_SCRAPE_SECONDS = 45
+
+log = logging.getLogger(__name__)
+scraped = threading.Event()
+
+
+class Probes(MetricsHandler):
+    timeout = 10
+
+    def do_GET(self) -> None:
+        path = self.path.partition("?")[0]
+        if path == "/metrics":
+            super().do_GET()
+            scraped.set()
+        elif check := {"/healthz": HEALTH.alive, "/readyz": HEALTH.ready}.get(path):
+            status = HTTPStatus.OK if check() else HTTPStatus.SERVICE_UNAVAILABLE
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(f"{status.phrase}\n".encode())
+        else:
+            self.send_error(HTTPStatus.NOT_FOUND)
+
+
+@contextmanager
+def _probes(host: str, port: int) -> Iterator[None]:
+    """Answer from threads, so that a stuck event loop is reported rather than silent."""
+
+    class Server(ThreadingHTTPServer):
+        address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+
+    try:
+        server = Server((host, port), Probes)
+    except OSError as error:
+        raise NewsiftError(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
+    with server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield
+
+
+async def serve_stage(name: str, port: int, settings: Settings, stop: asyncio.Event) -> None:
+    _start_series(name)
+    with _probes(settings.metrics_host, port):
+        try:
+            await _work(name, settings, stop)
+        except (StageBrokenError, LostMessagesError) as error:
+            HEALTH.started = False
+            metrics.HALTED.labels(name).set(1)
+            if isinstance(error, LostMessagesError):
+                metrics.LOST_MESSAGES.labels(name).set(error.count)
+            log.error("Halting; the metrics stay up for one more scrape. %s", error)
+            # The alert needs to see why the service is about to go.
+            scraped.clear()
+            await asyncio.to_thread(scraped.wait, LAST_SCRAPE_SECONDS)
+            raise
+
+
+async def _work(name: str, settings: Settings, stop: asyncio.Event) -> None:
+    async with open_backend(settings, patience=None) as backend:
+        outbox = Outbox(name, backend, settings)
+        async with open_stage(outbox) as stage:
+            HEALTH.started = True
+            log.info("The %s is ready", name)
+            await first_of(run_stage(stage, outbox, stop), _watch(name, backend))
+
+
+def _start_series(name: str) -> None:
+    """A series that first appears at 1 shows no increase, so its alert would miss the first."""
+    for outcome in ("forwarded", "dead_letter"):
+        metrics.OUTCOMES.labels(name, outcome, "")
+    metrics.HALTED.labels(name)
+    metrics.LOST_MESSAGES.labels(name)
+
+
+async def _watch(name: str, backend: Backend) -> None:
+    while True:
+        metrics.CONSUMER_LAG.labels(name).set(await backend.bus.lag(ROUTES[name][0], name))
+        # An idle stage would not notice that Redis is gone, and /readyz should.
+        await backend.state.get(["version"])
+        await asyncio.sleep(WATCH_SECONDS)

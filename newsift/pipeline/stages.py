@@ -1,0 +1,14 @@
+"""Opening a stage by name. Only that stage's libraries are imported."""
+
+from contextlib import AbstractAsyncContextManager
+from importlib import import_module
+from typing import Any
+
+from newsift_shared.runner.context import Outbox
+from newsift_shared.runner.stage import Stage
+
+
+def open_stage(outbox: Outbox) -> AbstractAsyncContextManager[Stage[Any]]:
+    service = import_module(f"newsift_{outbox.stage}.service")
+    opened: AbstractAsyncContextManager[Stage[Any]] = service.open_stage(outbox.settings, outbox)
+    return opened

@@ -1,0 +1,1 @@
+"""What the SVMs weigh: word n-grams, style and layout measures, genre signs, the encoder."""

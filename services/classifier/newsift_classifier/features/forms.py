@@ -1,0 +1,45 @@
+"""The forms in which an article can come. With less to go on, each needs its own threshold."""
+
+import re
+
+from newsift_classifier.features.measures import has_markup
+from newsift_classifier.features.opening import OPENING_CHARACTERS, body
+from newsift_shared.messages import Article
+from newsift_shared.messages.page_features import PageFeatures
+
+PAGE, ROW, NO_URL, NO_TITLE = WHOLE = ("page", "row", "without URL", "without title")
+"""Each lacks what the one before it lacks, and one thing more."""
+BLURBS = ("blurb", "blurb without URL", "blurb without title")
+"""Rows whose text is a line or two of description."""
+FORMS = (*WHOLE, *BLURBS)
+
+MAX_BLURB_CHARACTERS = 300
+# Blurbs made for training are of many lengths, as real ones are.
+BLURB_CHARACTERS = range(50, 250)
+SENTENCE_END = re.compile(r"(?<=[a-z]{2}[.!?]) ")
+
+
+def form_of(article: Article) -> str:
+    lacks = 2 if not article.title else 0 if article.url else 1
+    if has_markup(article):
+        return WHOLE[1 + lacks] if lacks else PAGE
+    return BLURBS[lacks] if len(article.text) <= MAX_BLURB_CHARACTERS else WHOLE[1 + lacks]
+
+
+def reduced(article: Article, form: str) -> Article:
+    """Give the article as it would come in this form."""
+    losses = [("page", PageFeatures()), ("url", None), ("title", None)]
+    if form in WHOLE:
+        return article.model_copy(update=dict(losses[: WHOLE.index(form)]))
+    lost = dict(losses[: BLURBS.index(form) + 1])
+    return article.model_copy(update={**lost, "text": _blurb(article)})
+
+
+def _blurb(article: Article) -> str:
+    """Give the description, or else the opening, up to a sentence or a word that fits."""
+    text = " ".join((article.description or body(article))[:OPENING_CHARACTERS].split())
+    room = BLURB_CHARACTERS[len(article.title or "") * 37 % len(BLURB_CHARACTERS)]
+    if len(text) > room:
+        *sentences, rest = SENTENCE_END.split(text[:room])
+        text = " ".join(sentences) or rest.rpartition(" ")[0] or rest
+    return text

@@ -1,0 +1,132 @@
+"""From an article to the numbers that the SVMs weigh."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from newsift_classifier.features import measures
+from newsift_classifier.features.signs import signs
+from newsift_classifier.features.words import Hashes, Words, hash_terms, read_words
+from newsift_shared.messages import Article
+
+Array = NDArray[Any]
+
+# Each group's share of the kernel.
+FIELD_WEIGHTS = {"text": 1.0, "lead": 0.3, "title": 0.2, "markup": 0.05}
+MEASURE_WEIGHTS = {"style": 0.13, "address": 0.015, "layout": 0.1}
+SIGN_WEIGHT = 0.3
+HEADLINE_WEIGHT, BODY_WEIGHT = 0.18, 0.25
+
+MIN_PAGES_PER_TERM = 4
+MAX_TERMS = 120_000
+# One odd number, such as a million links, must not outweigh everything else.
+MAX_DEVIATIONS = 3
+
+
+@dataclass(frozen=True)
+class Description:
+    """What can be read off an article without the encoder."""
+
+    words: Words
+    terms: dict[str, tuple[Hashes, Array]]
+    """Each field's distinct terms and their counts."""
+    measures: dict[str, dict[str, float | None]]
+
+    def numbers(self) -> Array:
+        """Give the measures in a row, with NaN for the unknown."""
+        return np.array(self.values(), np.float32)
+
+    def values(self) -> list[float | None]:
+        return [value for group in self.measures.values() for value in group.values()]
+
+    def names(self) -> list[str]:
+        return [name for group in self.measures.values() for name in group]
+
+
+def describe(article: Article) -> Description:
+    words = read_words(article)
+    return Description(
+        words,
+        {
+            field: np.unique(hash_terms(field, listed), return_counts=True)
+            for field, listed in words.fields().items()
+        },
+        {
+            "style": measures.style(article, words),
+            "address": measures.address(article),
+            "layout": measures.layout(article),
+            "signs": {**signs(article)},
+        },
+    )
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    hashes: Hashes
+    """Sorted."""
+    rarity: Array
+
+    @classmethod
+    def learn(cls, described: Sequence[Description]) -> "Vocabulary":
+        seen = np.concatenate([hashes for each in described for hashes, _ in each.terms.values()])
+        hashes, pages = np.unique(seen, return_counts=True)
+        commonest = np.sort(np.argsort(-pages, kind="stable")[:MAX_TERMS])
+        kept = commonest[pages[commonest] >= MIN_PAGES_PER_TERM]
+        return cls(hashes[kept], (1 + np.log(len(described) / pages[kept])).astype(np.float16))
+
+    def weigh(self, description: Description) -> tuple[Array, Array]:
+        """Give the places and the TF-IDF values of the known terms."""
+        fields = [self.weigh_field(description, field) for field in description.terms]
+        places, values = map(np.concatenate, zip(*fields, strict=True))
+        return places, values
+
+    def weigh_field(self, description: Description, field: str) -> tuple[Array, Array]:
+        hashes, counts = description.terms[field]
+        places = np.searchsorted(self.hashes, hashes) % len(self.hashes)
+        known = self.hashes[places] == hashes
+        values = (1 + np.log(counts[known])) * self.rarity[places[known]]
+        values *= FIELD_WEIGHTS[field] ** 0.5 / (np.linalg.norm(values) or 1)
+        return places[known], values.astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Scaler:
+    mean: Array
+    spread: Array
+    weight: Array
+
+    @classmethod
+    def learn(cls, rows: Array, weight: Array) -> "Scaler":
+        known = np.ma.masked_invalid(rows)
+        mean, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
+        return cls(*np.array([mean, np.where(spread > 1e-6, spread, 1), weight], np.float32))
+
+    def scale(self, rows: Array) -> Array:
+        """Standardise, clip and weight. An unknown value counts as the average."""
+        deviations = np.nan_to_num((rows - self.mean) / self.spread)
+        scaled: Array = deviations.clip(-MAX_DEVIATIONS, MAX_DEVIATIONS) * self.weight
+        return scaled
+
+
+def learn_measure_scaler(described: Sequence[Description]) -> Scaler:
+    groups = described[0].measures
+    weight = [
+        MEASURE_WEIGHTS[name] / len(group) if name in MEASURE_WEIGHTS else SIGN_WEIGHT
+        for name, group in groups.items()
+        for _ in group
+    ]
+    scaler = Scaler.learn(np.array([each.numbers() for each in described]), np.sqrt(weight))
+    # A rare sign, once standardised and clipped, would count for next to nothing.
+    first_sign = -len(groups["signs"])
+    scaler.mean[first_sign:], scaler.spread[first_sign:] = 0, 1
+    return scaler
+
+
+def learn_embedding_scaler(embeddings: Array) -> Scaler:
+    width = embeddings.shape[1] // 2
+    return Scaler.learn(
+        embeddings, np.sqrt(np.repeat([HEADLINE_WEIGHT, BODY_WEIGHT], width) / width)
+    )

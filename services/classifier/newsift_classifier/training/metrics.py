@@ -1,0 +1,200 @@
+"""How well verdicts agree with labels."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from newsift_classifier.model import Verdict
+from newsift_classifier.training.examples import Label
+from newsift_shared.messages import Article, Rejected
+
+Z_95 = 1.959964
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A verdict beside its label. A page that the extractor refused has the score 0."""
+
+    relevant: bool | None
+    """None where either verdict is acceptable."""
+    forwarded: bool
+    score: float
+    kind: str
+    language: str
+    title: str | None = None
+    url: str | None = None
+    reason: str | None = None
+    news_site: bool = False
+
+
+def mark(label: Label, result: tuple[Article, Verdict] | Rejected) -> Marked:
+    """Give the label's own kind where it has one, and else the model's."""
+    if isinstance(result, Rejected):
+        forwarded, score, kind, language = False, 0.0, "unread", "unread"
+        title, url, reason = result.title, result.url, result.reason
+    else:
+        article, verdict = result
+        forwarded, score, kind = verdict.relevant, verdict.relevance.score, verdict.relevance.kind
+        title, url, language = (
+            article.title or article.text[:80],
+            article.url,
+            article.language or "unknown",
+        )
+        reason = verdict.reason or ""
+    return Marked(
+        label.relevant,
+        forwarded,
+        score,
+        label.kind or kind,
+        language,
+        title,
+        url,
+        reason,
+        bool(label.news_site),
+    )
+
+
+@dataclass(frozen=True)
+class Share:
+    hits: int
+    total: int
+
+    @property
+    def value(self) -> float | None:
+        return self.hits / self.total if self.total else None
+
+    def interval(self) -> tuple[float, float]:
+        """Give the 95% Wilson interval, which stays sound near 0 and for few examples."""
+        spread = Z_95**2
+        centre = self.hits + spread / 2
+        reach = Z_95 * math.sqrt(self.hits * (1 - (self.value or 0)) + spread / 4)
+        whole = self.total + spread
+        return max(0, (centre - reach) / whole), min(1, (centre + reach) / whole)
+
+    def __str__(self) -> str:
+        return f"{self.value:.1%} ({self.hits}/{self.total})" if self.total else "-"
+
+    def with_interval(self) -> str:
+        low, high = self.interval()
+        return (
+            f"{self.value:.1%} ({self.hits}/{self.total}; {low:.1%} to {high:.1%})"
+            if self.total
+            else "-"
+        )
+
+
+def share(flags: Iterable[bool]) -> Share:
+    listed = list(flags)
+    return Share(sum(map(bool, listed)), len(listed))
+
+
+@dataclass(frozen=True)
+class Figures:
+    recall: Share
+    false_positive_rate: Share
+    either_forwarded: Share
+
+    @property
+    def precision(self) -> Share:
+        return Share(self.recall.hits, self.recall.hits + self.false_positive_rate.hits)
+
+
+def measure(marked: Sequence[Marked]) -> Figures:
+    return Figures(
+        recall=share(each.forwarded for each in marked if each.relevant),
+        false_positive_rate=share(each.forwarded for each in marked if each.relevant is False),
+        either_forwarded=share(each.forwarded for each in marked if each.relevant is None),
+    )
+
+
+def measure_by(marked: Sequence[Marked], key: Callable[[Marked], str]) -> dict[str, Figures]:
+    """Measure each group apart, the largest first."""
+    groups = defaultdict(list)
+    for each in marked:
+        groups[key(each)].append(each)
+    return {name: measure(groups[name]) for name in sorted(groups, key=lambda n: -len(groups[n]))}
+
+
+def sweep(marked: Sequence[Marked]) -> list[tuple[float, Figures]]:
+    """Give the figures at every threshold that makes a difference, the strictest first."""
+    totals = measure(marked)
+    passed: dict[bool | None, int] = {True: 0, False: 0, None: 0}
+    points = []
+    for score, tied in groupby(sorted(marked, key=lambda m: -m.score), key=lambda m: m.score):
+        for each in tied:
+            passed[each.relevant] += 1
+        figures = Figures(
+            Share(passed[True], totals.recall.total),
+            Share(passed[False], totals.false_positive_rate.total),
+            Share(passed[None], totals.either_forwarded.total),
+        )
+        points.append((score, figures))
+    return points
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def tables(marked: Sequence[Marked]) -> list[Table]:
+    """Lay out the figures once, for the terminal and for the HTML report."""
+    whole = measure(marked)
+    labels = {"news": whole.recall, "not news": whole.false_positive_rate}
+    if whole.either_forwarded.total:
+        labels["either"] = whole.either_forwarded
+    rates = {
+        "precision": whole.precision,
+        "recall": whole.recall,
+        "false-positive rate": whole.false_positive_rate,
+    }
+    if on_news_sites := [each for each in marked if each.news_site]:
+        rates["false-positive rate on news sites"] = measure(on_news_sites).false_positive_rate
+    return [
+        Table(
+            "Confusion matrix",
+            ("labelled", "forwarded", "rejected"),
+            [(name, str(s.hits), str(s.total - s.hits)) for name, s in labels.items()],
+        ),
+        Table(
+            "Overall",
+            ("figure", "value (count; 95% interval)"),
+            [(name, value.with_interval()) for name, value in rates.items()],
+        ),
+        _breakdown("kind", measure_by(marked, lambda each: each.kind)),
+        _breakdown("language", measure_by(marked, lambda each: each.language)),
+    ]
+
+
+def comparison(
+    title: str, labels: Sequence[bool | None], verdicts: Mapping[str, Sequence[bool]]
+) -> Table:
+    """Set several models' verdicts on the same pages side by side."""
+    rows = []
+    for name, passed in verdicts.items():
+        pairs = [
+            (label, each) for label, each in zip(labels, passed, strict=True) if label is not None
+        ]
+        recall, false = (share(p for label, p in pairs if label is side) for side in (True, False))
+        right = share(label == each for label, each in pairs)
+        rows.append((name, str(right), recall.with_interval(), false.with_interval()))
+    return Table(title, ("", "right", "recall", "false-positive rate"), rows)
+
+
+def _breakdown(name: str, groups: dict[str, Figures]) -> Table:
+    return Table(
+        f"By {name}",
+        (name, "precision", "recall", "false-positive rate", "either, forwarded"),
+        [
+            (
+                group,
+                *map(Share.with_interval, (f.precision, f.recall, f.false_positive_rate)),
+                str(f.either_forwarded),
+            )
+            for group, f in groups.items()
+        ],
+    )

@@ -1,0 +1,113 @@
+"""Linear SVMs, fitted on the matrix of dot products: there are far more features than pages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
+
+from newsift_classifier.features.vectors import Array, Description, Vocabulary
+from newsift_classifier.training.examples import assign_folds
+from newsift_classifier.weights import Linear, news_odds
+
+NEWS = -1
+FOLDS, DRAWS = 10, 5
+PENALTY = 2.0
+COMMON_TERM_SHARE = 0.03
+
+
+@dataclass(frozen=True)
+class Rows:
+    words: sparse.csr_matrix
+    dense: Array
+
+    def kernel(self, others: "Rows | None" = None) -> Array:
+        """Give the dot products of these rows with the others, or with each other."""
+        # A sparse product is slow on the terms that most pages have.
+        common = self.words.getnnz(axis=0) > COMMON_TERM_SHARE * len(self.dense)
+        full, rare = own = self._split(common)
+        other_full, other_rare = others._split(common) if others else own
+        kernel: Array = full @ other_full.T + (rare @ other_rare.T).toarray()
+        return kernel
+
+    def _split(self, common: Array) -> tuple[Array, sparse.csr_matrix]:
+        return np.c_[self.words[:, common].toarray(), self.dense], self.words[:, ~common]
+
+    def widened(self, more: Array) -> "Rows":
+        return Rows(self.words, np.c_[self.dense, more])
+
+
+def word_matrix(vocabulary: Vocabulary, described: Sequence[Description]) -> sparse.csr_matrix:
+    places, values = zip(*map(vocabulary.weigh, described), strict=True)
+    starts = np.cumsum([0, *map(len, places)])
+    parts = np.concatenate(values), np.concatenate(places), starts
+    return sparse.csr_matrix(parts, (len(described), len(vocabulary.hashes)))
+
+
+@dataclass(frozen=True)
+class Duals:
+    """Several linear models, each a column of weights on the training rows."""
+
+    mix: Array
+    bias: Array
+
+    def linear(self, rows: Rows) -> Linear:
+        words = (rows.words.T @ self.mix).astype(np.float16)
+        return Linear(words, rows.dense.T @ self.mix, self.bias)
+
+
+def deal_folds(sites: Sequence[str], seed: int = 0) -> Array:
+    """Give a row for each fit, which marks the pages that it leaves out. The last leaves none.
+
+    A threshold rests on a few pages, whose scores vary with the sites that share their fold. So
+    the sites are dealt several times, and each page gets the mean of its scores.
+    """
+    draws = (assign_folds(sites, FOLDS, seed * DRAWS + draw) for draw in range(DRAWS))
+    return np.array([*(folds == f for folds in draws for f in range(FOLDS)), [False] * len(sites)])
+
+
+def fit_rivals(kernel: Array, rival_of: Array, weight: Array, left_out: Array) -> list[Duals]:
+    """Fit news against each rival, as log-odds, once for each row of `left_out`.
+
+    `rival_of` numbers the sort of each non-news row, and is NEWS for the others.
+    """
+    news, rivals, fits = rival_of == NEWS, rival_of.max() + 1, len(left_out)
+    mix = np.zeros((fits, len(news), rivals), np.float32)
+    bias = np.zeros((fits, rivals), np.float32)
+    for rival in range(rivals):
+        taking_part = (news | (rival_of == rival)) & (weight > 0)
+        for fit in range(fits):
+            used = np.flatnonzero(taking_part & ~left_out[fit])
+            svm = SVC(kernel="precomputed", C=PENALTY)
+            svm.fit(kernel[np.ix_(used, used)], news[used], weight[used])
+            mix[fit, used[svm.support_], rival] = svm.dual_coef_[0]
+            bias[fit, rival] = svm.intercept_[0]
+        margins = np.average(kernel @ mix[:, :, rival].T + bias[:, rival], 1, left_out.T)
+        # Platt scaling, on the rows whose labels are sure.
+        sure = taking_part & (weight == 1)
+        platt = LogisticRegression(C=100).fit(margins[sure, None], news[sure])
+        mix[:, :, rival] *= platt.coef_[0, 0]
+        bias[:, rival] = bias[:, rival] * platt.coef_[0, 0] + platt.intercept_[0]
+    return list(map(Duals, mix, bias))
+
+
+def out_of_fold(fits: Sequence[Duals], kernel: Array, left_out: Array) -> Array:
+    """Give each row of the kernel its log-odds, by the mean of the fits that left it out."""
+    total = np.zeros((len(kernel), len(fits[0].bias)))
+    for fit, rows in zip(fits, left_out, strict=True):
+        total[rows] += kernel[rows] @ fit.mix + fit.bias
+    return news_odds(total / left_out.sum(axis=0)[:, None])
+
+
+def fit_kinds(kernel: Array, members: Array) -> Duals:
+    """Fit a least-squares SVM for each column of `members`. Rare kinds get more weight."""
+    used = np.flatnonzero(members.any(axis=1))
+    rarity = np.sqrt(len(used) / members.shape[1] / members.sum(axis=0))
+    ridge = KernelRidge(kernel="precomputed")
+    ridge.fit(kernel[np.ix_(used, used)] + 1, members[used], members[used] @ rarity)
+    mix = np.zeros(members.shape, np.float32)
+    mix[used] = ridge.dual_coef_
+    return Duals(mix, mix.sum(axis=0))

@@ -1,0 +1,1 @@
+"""The URL frontier: durable queues for each host, politeness leases, and backoff."""

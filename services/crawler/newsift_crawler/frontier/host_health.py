@@ -1,0 +1,117 @@
+"""How long to wait after a failure, and when to stop trying."""
+
+import random
+import time
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from newsift_crawler.frontier.queues import Host
+from newsift_crawler.http.errors import FetchError, Kind
+from newsift_shared.dates import DAY
+from newsift_shared.settings import Settings
+
+# One bad URL says nothing about its host.
+FAILURES_BEFORE_PAUSE = 3
+MAX_DEFERRAL_SECONDS = DAY
+OUTAGE_WINDOW_SECONDS = 60
+OUTAGE_MIN_HOSTS = 5
+OUTAGE_SHARE = 0.9
+# A run that ends does not wait longer than this for a host.
+PATIENCE_SECONDS = 90
+PARKED_SECONDS = 300
+
+
+def runs_on(settings: Settings) -> bool:
+    return settings.follow or settings.kafka is not None
+
+
+class Backoff(NamedTuple):
+    first: float
+    factor: float
+    attempts: int
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Backoff":
+        if runs_on(settings):
+            return cls(settings.retry_delay or 5, 3, 7)
+        return cls(settings.retry_delay or 1, 2, 4)
+
+    def wait(self, failures: int) -> float:
+        steps = max(0, min(failures, self.attempts - 1) - 1)
+        return self.first * self.factor**steps * random.uniform(0.75, 1.25)
+
+
+class Verdict(NamedTuple):
+    host: Host
+    charged: bool
+    """The job has spent an attempt."""
+    hopeless: bool
+    """The host's waiting jobs are given up too."""
+
+
+@dataclass
+class Troubles:
+    """What this replica has lately seen of all hosts."""
+
+    backoff: Backoff
+    parks: bool
+    """Whether a host that keeps failing is left for a later run."""
+    started_at: float = field(default_factory=time.time)
+    worked: dict[str, float] = field(default_factory=dict)
+    failed: dict[str, float] = field(default_factory=dict)
+    parked: dict[str, float] = field(default_factory=dict)
+
+    def outage(self) -> bool:
+        """When nearly all hosts fail at once, the fault is on our side."""
+        failed, worked = len(self.failed), len(self.worked)
+        return failed >= OUTAGE_MIN_HOSTS and failed >= OUTAGE_SHARE * (failed + worked)
+
+    def forget_old(self) -> None:
+        windows = (
+            (self.worked, OUTAGE_WINDOW_SECONDS),
+            (self.failed, OUTAGE_WINDOW_SECONDS),
+            (self.parked, PARKED_SECONDS),
+        )
+        for hosts, seconds in windows:
+            while hosts and next(iter(hosts.values())) < time.time() - seconds:
+                del hosts[next(iter(hosts))]
+
+    def success(self, name: str, host: Host) -> Host:
+        self._note(name, self.worked)
+        return host.but(failures=0, strikes=0, failing_since=None)
+
+    def failure(self, name: str, host: Host, error: FetchError) -> Verdict:
+        self._note(name, self.worked if error.kind is Kind.BUSY else self.failed)
+        now, outage, attempts = time.time(), self.outage(), self.backoff.attempts
+        since, failures = host.failing_since or now, host.failures + 1
+        strikes = host.strikes + 1 if error.kind is Kind.UNREACHABLE and not outage else 0
+        charged = not outage and error.kind is not Kind.NO_RULES
+        overdue = failures >= attempts and now - since > MAX_DEFERRAL_SECONDS
+        hopeless = strikes >= attempts or (overdue and not charged)
+        if hopeless:
+            return Verdict(host.but(failures=0, strikes=0, failing_since=None), True, True)
+        lasted = now - max(since, self.started_at)
+        if self.parks and failures >= attempts and (not charged or lasted > PATIENCE_SECONDS):
+            self.parked[name] = now
+        pause = max(error.retry_after, self._pause(failures, error, outage))
+        host = host.but(
+            ready_at=max(host.ready_at, now + pause),
+            failures=failures,
+            strikes=strikes,
+            failing_since=since,
+        )
+        return Verdict(host, charged, False)
+
+    def _pause(self, failures: int, error: FetchError, outage: bool) -> float:
+        if outage:
+            # Shorter than the longest wait, to notice the recovery.
+            return self.backoff.wait(min(failures, self.backoff.attempts - 3))
+        if error.kind is not Kind.PASSING:
+            return self.backoff.wait(failures)
+        steps = failures - FAILURES_BEFORE_PAUSE + 1
+        return self.backoff.wait(min(steps, self.backoff.attempts - 3)) if steps > 0 else 0
+
+    def _note(self, name: str, among: dict[str, float]) -> None:
+        self.worked.pop(name, None)
+        self.failed.pop(name, None)
+        among[name] = time.time()

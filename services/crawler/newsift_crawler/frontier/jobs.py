@@ -1,0 +1,96 @@
+"""One URL's stay in the frontier."""
+
+import re
+from functools import cached_property
+from typing import Literal
+from urllib.parse import urlsplit
+
+from newsift_crawler.http.errors import FetchError, Kind
+from newsift_shared.limits import MAX_TITLE_CHARACTERS
+from newsift_shared.messages import DeadLetter, Rejected, Topic, UrlRequest, Value
+from newsift_shared.runner.stage import GiveUp, Reject
+from newsift_shared.urls import is_home_page, text_id, url_id
+
+STAGE = "crawler"
+FEED_LIKE = re.compile(
+    r"(?:\.(?:xml|rss|atom|rdf|opml|json|gz)|/(?:feeds?|rss2?|atom|sitemap))/?$", re.IGNORECASE
+)
+
+
+def is_feed_like(url: str) -> bool:
+    return bool(FEED_LIKE.search(urlsplit(url).path))
+
+
+class Job(Value):
+    v: Literal[1]
+    request: UrlRequest
+    score: float = 0
+    """Its place in the host's queue: below zero for live work, above for backfill."""
+    target: str | None = None
+    """Where redirects have led so far."""
+    hops: int = 0
+    attempts: int = 0
+    listing: bool = False
+    """Taken for a listing, so no mark bars it and none is left."""
+    source: str | None = None
+    """The id of the source whose poll this is part of."""
+    trail: tuple[str, ...] = ()
+    """The listings that led to this one, from the top."""
+    stamp: str | None = None
+    """When the index says that this sitemap last changed."""
+    page_links: bool = False
+    """Take a home page's own links, since its feed has failed."""
+
+    @classmethod
+    def of(cls, request: UrlRequest) -> "Job":
+        url = request.url
+        listing = not request.discovered and (is_feed_like(url) or is_home_page(url))
+        return cls(v=1, request=request, listing=listing)
+
+    @cached_property
+    def id(self) -> str:
+        if not self.listing:
+            return url_id(self.request.url)
+        return text_id(f"listing {url_id(self.request.url)} {self.source} {self.page_links}")
+
+    @property
+    def url(self) -> str:
+        return self.target or self.request.url
+
+    @property
+    def from_home(self) -> bool:
+        return any(map(is_home_page, self.trail))
+
+    def but(self, **changes: object) -> "Job":
+        job = self.model_copy(update=changes)
+        if job.listing:
+            # Its id is cached, and depends on what kind of listing job it is.
+            vars(job).pop("id", None)
+        return job
+
+    def encode(self) -> bytes:
+        return self.model_dump_json(exclude_defaults=True).encode()
+
+    def refusal(self, error: FetchError) -> Reject:
+        title = self.request.hints.title
+        record = Rejected(
+            id=self.id,
+            url=self.request.url,
+            title=title and title[:MAX_TITLE_CHARACTERS],
+            origin=self.request.origin,
+            stage=STAGE,
+            reason=error.reason,
+            detail=error.detail,
+        )
+        return Reject(record, lasting=error.kind is Kind.LASTING)
+
+    def dead_letter(self, error: FetchError) -> GiveUp:
+        letter = DeadLetter(
+            id=self.id,
+            url=self.request.url,
+            stage=STAGE,
+            topic=Topic.URLS,
+            error=f"{error.reason}: {error.detail}",
+            payload=self.request.encode(),
+        )
+        return GiveUp(letter)

@@ -1,0 +1,194 @@
+"""Whose turn it is. A replica holds a host for one request, so politeness spans replicas."""
+
+import asyncio
+import os
+import time
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from math import inf
+
+from newsift_crawler.frontier.batching import Change, apply_each
+from newsift_crawler.frontier.jobs import Job
+from newsift_crawler.frontier.queues import (
+    BACKFILL,
+    LIVE,
+    Host,
+    bell_key,
+    host_key,
+    job_key,
+    lane_of,
+    queue_of,
+)
+from newsift_crawler.http.client import host_of
+from newsift_crawler.http.errors import FetchError, Kind
+from newsift_shared.dates import DAY
+from newsift_shared.runner.marks import Mark, mark_key, read_mark
+from newsift_shared.settings import Settings
+from newsift_shared.state import Delete, Dequeue, Enqueue, Entry, Put, State, Write
+
+# A lease lasts while its holder's heartbeat does, however long the request takes.
+HEARTBEAT_SECONDS = 1
+LOCAL_SILENCE_SECONDS = 3
+CLUSTER_SILENCE_SECONDS = 15
+RECHECK_SECONDS = 1
+PARKED_RECHECK_SECONDS = 5
+LOOK_AHEAD_SECONDS = 0.25
+MAX_BORROW_WAIT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Lease:
+    name: str
+    host: Host
+    job: Job
+    mark: Mark | None
+    last: bool
+    """No other job was in the host's queue."""
+    stored: bytes
+
+
+@dataclass
+class Schedule:
+    state: State
+    settings: Settings
+    replica: str = field(default_factory=lambda: os.urandom(8).hex())
+    held: set[str] = field(default_factory=set)
+    beaten_at: float = -inf
+
+    def rested(self, host: Host) -> Host:
+        """Start the host's delay now."""
+        delay = max(self.settings.host_delay, host.crawl_delay)
+        return host.but(ready_at=max(host.ready_at, time.time() + delay))
+
+    async def take(
+        self, lane: str, limit: int, now: float, parked: Collection[str]
+    ) -> tuple[list[Lease], float]:
+        """Lease up to `limit` hosts that are ready, and say when to look again."""
+        entries = await self.state.peek(lane, limit + 1, high=now + LOOK_AHEAD_SECONDS)
+        due = [entry.member for entry in entries[:limit] if entry.score <= now]
+        if not due:
+            return [], entries[0].score if entries else inf
+        keys = [key for name in due for key in (host_key(name), bell_key(name))]
+        before = dict(zip(keys, await self.state.get(keys), strict=True))
+        hosts = {name: Host.decode(before[host_key(name)]) for name in due}
+        busy = await self._busy(hosts)
+        changes: dict[str, Change] = {}
+        ready: dict[str, list[Entry]] = {}
+
+        def change(name: str, writes: Sequence[Write], dequeues: bool = False) -> None:
+            guards = [host_key(name), bell_key(name)] if dequeues else [host_key(name)]
+            changes[name] = Change(writes, {key: before[key] for key in guards})
+
+        for name, host in hosts.items():
+            if name in busy or name in parked:
+                wait = RECHECK_SECONDS if name in busy else PARKED_RECHECK_SECONDS
+                change(name, [Enqueue(lane, name, now + wait)])
+            elif host.holder:
+                # Its holder has died, perhaps just after a request.
+                change(name, [_put(name, self.rested(host).but(holder=None))])
+            elif writes := _correction(name, host, heads := await self._heads(name), lane, now):
+                change(name, writes, dequeues=True)
+            else:
+                ready[name] = heads
+                # Unless a lease replaces this, the job has gone and has left its place behind.
+                change(name, [Dequeue(queue_of(name), heads[0].member)], dequeues=True)
+        leases = await self._leases(ready, hosts)
+        for lease in leases:
+            recheck = Enqueue(lane, lease.name, now + RECHECK_SECONDS)
+            change(lease.name, [_put(lease.name, lease.host), recheck])
+        if leases:
+            await self.beat()
+        won = dict(zip(changes, await apply_each(self.state, [*changes.values()]), strict=True))
+        leases = [lease for lease in leases if won[lease.name]]
+        self.held.update(lease.name for lease in leases)
+        if len(leases) < len(due):
+            return leases, now
+        return leases, entries[len(due)].score if len(entries) > len(due) else inf
+
+    def release(self, lease: Lease, host: Host, writes: Sequence[Write]) -> Change:
+        """Describe the end of a visit. It comes to nothing if the lease was lost meanwhile."""
+        # A host that has run out of jobs is looked at straight away, to be retired.
+        emptied = lease.last and Dequeue(queue_of(lease.name), lease.job.id) in writes
+        now = time.time()
+        host = host.but(holder=None, ready_at=max(host.ready_at, now))
+        turn = Enqueue(lane_of(lease.job), lease.name, now if emptied else host.ready_at)
+        return Change([*writes, _put(lease.name, host), turn], {host_key(lease.name): lease.stored})
+
+    @asynccontextmanager
+    async def borrow(self, name: str) -> AsyncIterator[None]:
+        """Hold another host for one request, as when robots.txt redirects to it."""
+        key, deadline = host_key(name), time.time() + MAX_BORROW_WAIT_SECONDS
+        while True:
+            (before,) = await self.state.get([key])
+            host = Host.decode(before)
+            if max(time.time(), host.ready_at) > deadline:
+                raise FetchError(
+                    "host_busy", f"It redirects to {name}, which is busy.", Kind.PASSING
+                )
+            if host.holder != self.replica and not await self._busy({name: host}):
+                await self.beat()
+                taken = _put(name, host.but(holder=self.replica))
+                if await self.state.apply([taken], {key: before}):
+                    break
+            await asyncio.sleep(0.05)
+        self.held.add(name)
+        try:
+            await asyncio.sleep(host.ready_at - time.time())
+            yield
+        except FetchError as error:
+            host = host.but(ready_at=time.time() + error.retry_after)
+            await self._give_back(name, host, taken)
+            raise
+        else:
+            await self._give_back(name, host, taken)
+        finally:
+            self.held.discard(name)
+
+    async def beat(self) -> None:
+        if time.time() - self.beaten_at >= HEARTBEAT_SECONDS:
+            self.beaten_at = time.time()
+            silence = CLUSTER_SILENCE_SECONDS if self.state.bounded else LOCAL_SILENCE_SECONDS
+            await self.state.apply([Put(f"crawler:{self.replica}", b"1", silence)])
+
+    async def resign(self) -> None:
+        if self.held:
+            await self.state.apply([Delete(f"crawler:{self.replica}")])
+
+    async def _give_back(self, name: str, host: Host, taken: Put) -> None:
+        returned = _put(name, self.rested(host).but(holder=None))
+        await self.state.apply([returned], {taken.key: taken.value})
+
+    async def _busy(self, hosts: dict[str, Host]) -> set[str]:
+        others = list({host.holder for host in hosts.values()} - {None, self.replica})
+        beats = await self.state.get([f"crawler:{other}" for other in others])
+        alive = {other for other, beat in zip(others, beats, strict=True) if beat}
+        return {name for name, host in hosts.items() if name in self.held or host.holder in alive}
+
+    async def _heads(self, name: str) -> list[Entry]:
+        return await self.state.peek(queue_of(name), 2)
+
+    async def _leases(self, ready: dict[str, list[Entry]], hosts: dict[str, Host]) -> list[Lease]:
+        ids = [heads[0].member for heads in ready.values()]
+        values = await self.state.get([*map(job_key, ids), *map(mark_key, ids)])
+        leases = []
+        for name, value, mark in zip(ready, values, values[len(ids) :], strict=False):
+            if value and host_of((job := Job.model_validate_json(value)).url) == name:
+                host, last = hosts[name].but(holder=self.replica), len(ready[name]) == 1
+                leases.append(Lease(name, host, job, read_mark(mark), last, _put(name, host).value))
+        return leases
+
+
+def _correction(name: str, host: Host, heads: list[Entry], lane: str, now: float) -> list[Write]:
+    """Put right a host that was called up without having a job to do in this lane now."""
+    if not heads:
+        return [Dequeue(LIVE, name), Dequeue(BACKFILL, name)]
+    if heads[0].score > 0 and lane == LIVE:
+        return [Dequeue(LIVE, name), Enqueue(BACKFILL, name, host.ready_at)]
+    return [Enqueue(lane, name, host.ready_at)] if host.ready_at > now else []
+
+
+def _put(name: str, host: Host) -> Put:
+    remembered = 7 * DAY if host.failures or host.holder else DAY
+    lifetime = max(0, host.ready_at - time.time()) + remembered
+    return Put(host_key(name), host.model_dump_json().encode(), lifetime)

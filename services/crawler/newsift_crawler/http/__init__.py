@@ -1,0 +1,1 @@
+"""Safe HTTP: the client, the address guard, bodies, errors and robots.txt."""

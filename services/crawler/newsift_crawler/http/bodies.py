@@ -1,0 +1,77 @@
+"""Holding and unpacking bodies in a small fixed amount of memory."""
+
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import SpooledTemporaryFile
+from typing import IO
+
+from newsift_crawler.http.errors import FetchError, Kind
+from newsift_shared.limits import MEGABYTE
+
+MAX_SITEMAP_BYTES = 50 * MEGABYTE
+SPOOL_BYTES = MEGABYTE // 2
+BLOCK_BYTES = 65_536
+GZIP_START = b"\x1f\x8b"
+# A .gz file that its server compresses once more.
+MAX_GZIP_LAYERS = 2
+MAX_GZIP_MEMBERS = 50_000
+
+
+def too_large(limit: int) -> FetchError:
+    return FetchError("too_large", f"It is larger than {limit // MEGABYTE} MB.")
+
+
+@contextmanager
+def spool() -> Iterator[IO[bytes]]:
+    with SpooledTemporaryFile(SPOOL_BYTES) as file:
+        yield file
+
+
+def size_of(file: IO[bytes]) -> int:
+    return file.seek(0, io.SEEK_END)
+
+
+def start_of(file: IO[bytes], size: int = -1) -> bytes:
+    file.seek(0)
+    return file.read(size)
+
+
+def unpack(file: IO[bytes], limit: int) -> None:
+    """Replace gzip data by its content, going by the bytes since headers often lie about it."""
+    for _ in range(MAX_GZIP_LAYERS):
+        if start_of(file, 2) != GZIP_START:
+            return
+        with spool() as plain:
+            for block in _inflate(file):
+                plain.write(block)
+                if plain.tell() > limit:
+                    raise too_large(limit)
+            plain.seek(0)
+            file.seek(0)
+            file.truncate()
+            while block := plain.read(BLOCK_BYTES):
+                file.write(block)
+
+
+def _inflate(file: IO[bytes]) -> Iterator[bytes]:
+    """Whatever follows the last member, such as a cache's comment, is left unread."""
+    file.seek(0)
+    pending = b""
+    for _ in range(MAX_GZIP_MEMBERS):
+        member = zlib.decompressobj(zlib.MAX_WBITS + 16)
+        while not member.eof:
+            pending = pending or file.read(BLOCK_BYTES)
+            try:
+                block = member.decompress(pending, BLOCK_BYTES)
+            except zlib.error:
+                raise FetchError("unreadable", "Its gzip data is damaged.", Kind.PASSING) from None
+            if not block and not pending:
+                raise FetchError("unreadable", "Its gzip data is cut off.", Kind.PASSING)
+            pending = member.unconsumed_tail
+            yield block
+        pending = member.unused_data + file.read(2)
+        if not pending.startswith(GZIP_START):
+            return
+    raise FetchError("too_large", f"It has more than {MAX_GZIP_MEMBERS:,} gzip members.")

@@ -1,0 +1,61 @@
+"""Why a fetch gave nothing, and what follows from that."""
+
+from datetime import UTC, datetime
+from enum import Enum, auto
+
+from newsift_shared.dates import DAY, read_date
+
+MAX_DETAIL_CHARACTERS = 500
+MAX_RETRY_AFTER_SECONDS = DAY
+
+
+class Kind(Enum):
+    LASTING = auto()
+    """Rejected for good."""
+    FOR_NOW = auto()
+    """Rejected, but the URL may be given again."""
+    PASSING = auto()
+    """The URL is tried again later."""
+    BUSY = auto()
+    """The host asks for a pause."""
+    UNREACHABLE = auto()
+    """No connection was made, so the host's other URLs would fare no better."""
+    NO_RULES = auto()
+    """robots.txt cannot be read, so nothing may be fetched and no URL is to blame."""
+
+
+class FetchError(Exception):
+    def __init__(
+        self, reason: str, detail: str, kind: Kind = Kind.LASTING, retry_after: float = 0
+    ) -> None:
+        self.reason = reason
+        self.detail = detail[:MAX_DETAIL_CHARACTERS].encode(errors="replace").decode()
+        self.kind = kind
+        self.retry_after = retry_after
+        super().__init__(self.detail)
+
+    @property
+    def final(self) -> bool:
+        return self.kind in (Kind.LASTING, Kind.FOR_NOW)
+
+
+def status_error(status: int, retry_after: str | None) -> FetchError:
+    wait = _seconds(retry_after or "")
+    if status == 429 or (status >= 500 and wait):
+        kind = Kind.BUSY
+    elif status >= 500 or status in (408, 425):
+        kind = Kind.PASSING
+    else:
+        kind = Kind.LASTING
+    return FetchError(f"http_{status}", f"The server answered with status {status}.", kind, wait)
+
+
+def _seconds(retry_after: str) -> float:
+    try:
+        seconds = float(retry_after)
+    except ValueError:
+        moment = read_date(retry_after)
+        seconds = (
+            (moment - datetime.now(UTC)).total_seconds() if isinstance(moment, datetime) else 0
+        )
+    return min(seconds, MAX_RETRY_AFTER_SECONDS) if seconds > 0 else 0

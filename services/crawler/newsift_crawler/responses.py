@@ -1,0 +1,109 @@
+"""Telling what a server has sent: a page, or a listing."""
+
+import asyncio
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+from newsift_crawler.frontier.jobs import Job, is_feed_like
+from newsift_crawler.http.bodies import start_of, too_large
+from newsift_crawler.http.client import Reply
+from newsift_crawler.http.errors import FetchError, Kind
+from newsift_crawler.http.robots import Robots
+from newsift_crawler.listings import Link, Listing, ListingError, parse_listing
+from newsift_crawler.listings.home_page import read_home_page
+from newsift_shared.limits import MAX_PAGE_BYTES
+from newsift_shared.messages import Page, now
+from newsift_shared.urls import is_home_page, url_id
+
+MAX_DEPTH = 4
+MAX_CONTENT_TYPE_CHARACTERS = 200
+PLAINLY_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype\s+)?html", re.IGNORECASE)
+
+# Parsing holds the interpreter lock, so more threads would only hold more memory.
+_parsers = ThreadPoolExecutor(3, "listings")
+
+
+async def understand(job: Job, reply: Reply, robots: Robots) -> Page | Listing:
+    body = start_of(reply.body)
+    content_type = reply.headers.get("content-type", "")[:MAX_CONTENT_TYPE_CHARACTERS] or None
+    if job.listing or not PLAINLY_HTML.match(body):
+        listing = await asyncio.get_running_loop().run_in_executor(
+            _parsers, _as_listing, job, body, content_type, robots
+        )
+        if listing:
+            return listing
+    if len(body) > MAX_PAGE_BYTES:
+        raise too_large(MAX_PAGE_BYTES)
+    request = job.request
+    if is_home_page(job.url) and not is_home_page(request.url):
+        raise FetchError("soft_404", "It redirects to a home page.", Kind.FOR_NOW)
+    return Page(
+        id=url_id(request.url),
+        url=job.url,
+        origin=request.origin,
+        hints=request.hints,
+        fetched_at=now(),
+        content_type=content_type,
+        body=body,
+        discovered=request.discovered,
+        replay=request.replay,
+    )
+
+
+def child_job(parent: Job, listing: Listing, link: Link, backfill: bool = False) -> Job | None:
+    """Describe the fetch of a listing that another one names, unless that would be a loop."""
+    trail = (*parent.trail, parent.request.url)
+    if url_id(link.url) in map(url_id, trail):
+        return None
+    origin = parent.request.origin
+    # Each feed of an OPML file is a source of its own.
+    source = link.url if listing.kind == "opml" else source_of(parent)
+    origin = origin.model_copy(update={"source": source})
+    request = link.request(origin, discovered=False, backfill=backfill or parent.request.backfill)
+    return Job(
+        v=1,
+        request=request,
+        listing=True,
+        source=parent.source,
+        trail=trail,
+        stamp=link.modified_at,
+    )
+
+
+def fallback_job(failed: Job) -> Job | None:
+    """When a home page names a feed that is gone, its own links will do."""
+    if len(failed.trail) != 1 or not is_home_page(home := failed.trail[0]):
+        return None
+    request = Link(home).request(failed.request.origin, False, failed.request.backfill)
+    return Job(v=1, request=request, listing=True, source=failed.source, page_links=True)
+
+
+def source_of(job: Job) -> str:
+    return (job.trail and job.request.origin.source) or job.request.url
+
+
+def _as_listing(job: Job, body: bytes, content_type: str | None, robots: Robots) -> Listing | None:
+    try:
+        listing = parse_listing(body, job.url, content_type)
+    except ListingError as error:
+        raise FetchError(error.reason, str(error), Kind.FOR_NOW) from None
+    if listing and job.request.discovered:
+        raise FetchError("not_html", "It is a listing, where an article was promised.")
+    given = job.request.url
+    polled_page = job.source and not job.trail and not is_feed_like(given)
+    if listing is None and job.listing and (is_home_page(given) or polled_page):
+        listing = _home_page(job, body, content_type, robots)
+    if listing is None and (job.source or job.trail or job.page_links):
+        raise FetchError("no_links", "It is no feed or sitemap, nor a page with article links.")
+    if listing and listing.children and len(job.trail) >= MAX_DEPTH:
+        raise FetchError("too_deep", f"Listings are nested more than {MAX_DEPTH} deep.")
+    return listing
+
+
+def _home_page(job: Job, body: bytes, content_type: str | None, robots: Robots) -> Listing | None:
+    home = read_home_page(
+        body, job.url, content_type, robots.sitemaps, is_home_page(job.request.url)
+    )
+    if home.children and not job.page_links:
+        return Listing("home", children=home.children)
+    return Listing("home", links=home.links) if home.links else None

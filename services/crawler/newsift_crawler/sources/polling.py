@@ -1,0 +1,69 @@
+"""When each source is polled. A poll is a job like any other, so it waits for its host's turn."""
+
+import random
+import time
+
+from newsift_crawler.frontier.batching import CHUNK, Change, apply_each
+from newsift_crawler.frontier.jobs import Job
+from newsift_crawler.frontier.queues import job_key, placement, scored
+from newsift_crawler.http.errors import FetchError
+from newsift_crawler.sources.registry import POLLS, Source, change_source, source_key
+from newsift_shared.messages import UrlRequest
+from newsift_shared.settings import Settings
+from newsift_shared.state import Enqueue, State, Write
+
+# Each poll lengthens the wait by this factor and each new link shortens it, so that the pace
+# settles near one new link in every third poll.
+SLOWING = 1.25
+QUICKENING = 2
+
+
+async def start_due_polls(state: State, settings: Settings) -> bool:
+    """Queue the polls that are due, each by one replica alone. Say if there were any."""
+    now = time.time()
+    keys = [source_key(entry.member) for entry in await state.peek(POLLS, CHUNK, high=now)]
+    changes = []
+    for key, value in zip(keys, await state.get(keys), strict=True):
+        if value is None:
+            continue
+        source = Source.model_validate_json(value)
+        if source.polled_at and source.polled_at > now - source.interval / 2:
+            # Another replica has polled it since the queue was read.
+            changes.append(Change(_paced(source, source.interval, settings), {key: value}))
+            continue
+        request = UrlRequest(url=source.url, origin=source.origin)
+        job = scored(Job(v=1, request=request, listing=True, source=source.id), now)
+        (waiting,) = await state.get([job_key(job.id)])
+        polled = source.but(polled_at=now, polls=source.polls + 1)
+        writes = _paced(polled, source.interval * SLOWING, settings)
+        writes += await placement(state, [] if waiting else [job])
+        changes.append(Change(writes, {key: value, job_key(job.id): waiting}))
+    return any(await apply_each(state, changes))
+
+
+async def note_links(state: State, settings: Settings, source_id: str, new: int) -> None:
+    def change(source: Source) -> list[Write]:
+        source = source.but(worked_in=source.polls, polled_at=source.polled_at or time.time())
+        if not new:
+            return [source.put()]
+        source = source.but(links=source.links + new, new_link_at=time.time())
+        return _paced(source, source.interval / QUICKENING ** min(new, 20), settings)
+
+    await change_source(state, source_id, change)
+
+
+async def note_failure(state: State, source_id: str, url: str, error: FetchError) -> None:
+    def change(source: Source) -> list[Write]:
+        detail = error.detail if url == source.url else f"{url[:200]}: {error.detail}"
+        return [source.but(failed_in=source.polls, reason=error.reason, error=detail).put()]
+
+    await change_source(state, source_id, change)
+
+
+def _paced(source: Source, interval: float, settings: Settings) -> list[Write]:
+    shortest = min(settings.min_poll_interval, settings.max_poll_interval)
+    interval = max(shortest, min(interval, settings.max_poll_interval))
+    # Sources that were added together drift apart.
+    wait = max(shortest, interval * random.uniform(0.85, 1))
+    due = (source.polled_at or 0) + wait
+    return [source.but(interval=interval).put(), Enqueue(POLLS, source.id, due)]

@@ -1,0 +1,1 @@
+"""Sending each article once: near-duplicate detection, claims, and story clustering."""

@@ -1,0 +1,1 @@
+"""Text processing and models that several enrichments share."""

@@ -1,0 +1,94 @@
+"""A text classifier of two parts: kernel regression on meaning, and a linear model on wording."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from newsift_enricher.nlp.embedding import Embedder, View, load_embedder, unit
+from newsift_enricher.nlp.ngrams import Vocabulary, count_terms
+from newsift_enricher.reading import Reading
+from newsift_shared.messages.enrichment import Label
+from newsift_shared.ml.encoders import Vectors
+from newsift_shared.ml.model_files import ModelFile
+from newsift_shared.settings import Settings
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+def closeness(these: Vectors, examples: Vectors, sharpness: float) -> Vectors:
+    """The RBF kernel, for vectors of length one."""
+    kernel: Vectors = these @ examples.T
+    kernel -= 1
+    kernel *= sharpness
+    return np.exp(kernel, out=kernel)
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """Scores a vector by how close it lies to each training example."""
+
+    centre: Vectors
+    axes: Vectors
+    examples: Vectors
+    weights: Vectors
+    sharpness: float
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Meaning":
+        return cls(
+            arrays["centre"],
+            arrays["axes"].astype(np.float32),
+            unit(arrays["examples"].astype(np.float32)),
+            arrays["weights"],
+            float(arrays["sharpness"][0]),
+        )
+
+    def scores(self, vectors: Vectors) -> Vectors:
+        points = unit((vectors - self.centre) @ self.axes)
+        return closeness(points, self.examples, self.sharpness) @ self.weights
+
+
+@dataclass(frozen=True)
+class Classifier:
+    file: ModelFile
+    embedder: Embedder | None
+    meaning: Meaning | None
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self.file.header["labels"])
+
+    @property
+    def languages(self) -> list[str]:
+        return list(self.file.header["languages"])
+
+    def scores(self, reading: Reading, text: str) -> Vectors:
+        """Give a score for each label, for one part of an article."""
+        arrays = self.file.arrays
+        scores: Vectors = arrays["offsets"].astype(np.float32)
+        if self.embedder and self.meaning:
+            scores += self.meaning.scores(reading.vector(self.embedder, text))
+        return scores + wording_scores(self.file, text)
+
+    def label(self, scores: Vectors) -> Label:
+        odds = np.exp((scores - scores.max()) * self.file.header["confidence"])
+        return Label(label=self.labels[scores.argmax()], score=round(1 / float(odds.sum()), 3))
+
+
+def wording_scores(file: ModelFile, text: str) -> Vectors:
+    scores = np.zeros(len(file.header["labels"]), np.float32)
+    for kind in file.header["terms"]:
+        vocabulary = Vocabulary(file.arrays[f"{kind}.codes"], file.arrays[f"{kind}.rarities"])
+        columns, values = vocabulary.weigh(count_terms(kind, text))
+        scores += values @ file.arrays[f"{kind}.weights"][columns].astype(np.float32)
+    return scores
+
+
+def load_classifier(file: ModelFile, settings: Settings) -> Classifier:
+    if not file.header["view"]:
+        return Classifier(file, None, None)
+    embedder = load_embedder(View.from_header(file.header["view"]), settings)
+    return Classifier(file, embedder, Meaning.from_arrays(file.arrays))

@@ -1,0 +1,86 @@
+"""Words, and how rare each is in English news."""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+from math import log
+
+from newsift_enricher.weights import shipped_model
+
+WORD = re.compile(r"[^\W_]+")
+ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|(?<!s)s|y)$")
+
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a about above according across after again against ago all almost along already also
+        although always am amid among an and another any anyone anything are aren around as at away
+        back be became because become been before behind being below between both but by can cannot
+        could couldn d despite did didn do does doesn doing don done down during each either else
+        enough even ever every everyone everything few for from further get gets getting go goes
+        going got had hadn has hasn have haven having he her here hers herself him himself his how
+        however i if in including inside instead into is isn it its itself just last least less let
+        like ll m made make makes making many may me might more most mr mrs ms much must my myself
+        near nearly neither never next no none nor not nothing now of off often on once one only
+        onto or other others our ours out outside over own per rather re really s said same say
+        saying says several shall she should shouldn since so some someone something still such t
+        than that the their theirs them themselves then there these they this those though three
+        through throughout to told too toward towards two under unless until up upon us ve very via
+        was wasn we well were weren what when where whether which while who whom whose why will
+        with within without would wouldn yet you your yours""",
+    )
+)
+
+
+def words_of(text: str) -> list[str]:
+    return WORD.findall(text.lower())
+
+
+def has_words(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def stem(word: str) -> str:
+    """Make "strike", "strikes" and "striking" alike, roughly and quickly."""
+    root = ENDING.sub("", word)
+    return root.removesuffix("e") if len(root) > 3 else root
+
+
+def stems_of(text: str) -> list[str]:
+    return [stem(word) for word in words_of(text) if word not in STOP_WORDS]
+
+
+def code_of(term: str) -> int:
+    return zlib.crc32(term.encode())
+
+
+def rarity(stemmed: str) -> float:
+    """Give the inverse document frequency of a stem."""
+    known, unknown = _rarities()
+    return known.get(code_of(stemmed), unknown)
+
+
+def english_share(text: str) -> float:
+    """Give the share of a text's words that English news is known to use."""
+    words, (known, _) = [word for word in words_of(text) if word.isalpha()], _rarities()
+    english = sum(word in STOP_WORDS or code_of(stem(word)) in known for word in words)
+    return english / (len(words) or 1)
+
+
+def count_rarities(texts: Iterable[str]) -> tuple[dict[int, float], float]:
+    """Give the rarity of each stem's code, and that of a stem too rare to list."""
+    counts: Counter[int] = Counter()
+    total = 0
+    for text in texts:
+        counts.update(map(code_of, set(stems_of(text))))
+        total += 1
+    return {code: log(total / n) for code, n in sorted(counts.items()) if n > 2}, log(total / 2)
+
+
+@cache
+def _rarities() -> tuple[dict[int, float], float]:
+    file = shipped_model("rarity")
+    pairs = zip(file.arrays["codes"].tolist(), file.arrays["rarities"].tolist(), strict=True)
+    return dict(pairs), file.header["unknown"]

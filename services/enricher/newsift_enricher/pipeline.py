@@ -1,0 +1,119 @@
+"""Runs the enrichments on an article. One that fails leaves its field null."""
+
+import json
+import logging
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.metadata import entry_points
+from typing import Any, NamedTuple
+
+from pydantic_core import to_jsonable_python
+
+from newsift_enricher.dedup.signature import Signature
+from newsift_enricher.reading import Reading
+from newsift_enricher.step import Loader, Step
+from newsift_shared.errors import NewsiftError
+from newsift_shared.messages import Content
+from newsift_shared.messages.enrichment import Enrichment
+from newsift_shared.settings import Settings
+
+log = logging.getLogger(__name__)
+
+ENTRY_POINTS = "newsift.enrichments"
+# With the longest text, a record then stays under Kafka's default limit.
+MAX_FIELD_BYTES = 32_768
+
+# Each field's loader, imported only if the field is switched on.
+BUILT_IN = {
+    "summary": "summary:load",
+    "category": "category:load",
+    "sentiment": "tone:load_sentiment",
+    "emotion": "tone:load_emotion",
+    "bias": "bias:load",
+    "entities": "entities:load",
+    "keywords": "keywords:load",
+    "story": "story:load",
+    "topic": "topic:load",
+    "likely_author": "author:load",
+}
+
+
+class Enriched(NamedTuple):
+    enrichment: Enrichment
+    """Complete but for `story`, which depends on the articles that came before."""
+    failed: list[str]
+    story_signature: Signature | None
+
+
+@dataclass(frozen=True)
+class Enricher:
+    steps: dict[str, Step | None]
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {name: step.version for name, step in self.steps.items() if step}
+
+    def enrich(self, content: Content) -> Enriched:
+        """The result depends on this article alone. Several threads may call this at once."""
+        reading = Reading(content)
+        fields: dict[str, Any] = dict.fromkeys(self.steps)
+        failed = []
+        for name, step in self.steps.items():
+            if step and (step.languages is None or content.language in step.languages):
+                try:
+                    value = step.run(reading)
+                    fields[name] = value if name == "story" else _as_json(value)
+                except Exception:
+                    log.exception("The enrichment %s failed on the article %s", name, content.id)
+                    failed.append(name)
+        signature = fields.pop("story", None)
+        return Enriched(Enrichment(**fields), failed, signature)
+
+
+def _as_json(value: object) -> object:
+    """Fail here, for one field, rather than later for the whole record."""
+    written = json.dumps(to_jsonable_python(value), ensure_ascii=False, allow_nan=False).encode()
+    if len(written) > MAX_FIELD_BYTES:
+        raise ValueError(f"its value is larger than {MAX_FIELD_BYTES} bytes")
+    return json.loads(written)
+
+
+def load_enricher(settings: Settings) -> Enricher:
+    plugins = {point.name: point for point in entry_points(group=ENTRY_POINTS)}
+    for name in plugins.keys() & BUILT_IN.keys():
+        raise NewsiftError(f"The plug-in {plugins[name].value} takes the built-in name {name}.")
+    names = [*BUILT_IN, *sorted(plugins)]
+    skipped = _skipped(names, settings)
+    steps: dict[str, Step | None] = dict.fromkeys(names)
+    for name in (name for name in names if name not in skipped):
+        if name in BUILT_IN:
+            steps[name] = built_in_loader(name)(settings)
+            continue
+        try:
+            steps[name] = plugins[name].load()(settings)
+            if not isinstance(steps[name], Step | None):
+                raise TypeError("its loader must give a Step or None")
+        except Exception as error:
+            raise NewsiftError(
+                f"The plug-in {name} could not start ({type(error).__name__}: {error}). "
+                f"Mend it, or pass --skip-enrichments {name}."
+            ) from error
+    return Enricher(steps)
+
+
+def built_in_loader(name: str) -> Loader:
+    module, function = BUILT_IN[name].split(":")
+    loader: Loader = getattr(import_module(f"newsift_enricher.enrichments.{module}"), function)
+    return loader
+
+
+def _skipped(names: list[str], settings: Settings) -> set[str]:
+    # `newsift train` calls two of the fields by other names.
+    spellings = {"topics": "topic", "author": "likely_author"} | {n.lower(): n for n in names}
+    asked = {name.lower() for name in settings.skip_enrichments}
+    for name in sorted(asked - spellings.keys() - {"all"}):
+        raise NewsiftError(f"There is no enrichment {name!r}. Choose from: {', '.join(names)}.")
+    skipped = set(names) if "all" in asked else {spellings[name] for name in asked}
+    if "story" in skipped and settings.max_per_story:
+        raise NewsiftError("--max-per-story needs the story enrichment, which is switched off.")
+    return skipped

@@ -1,0 +1,58 @@
+"""Training of bias, on sentences that each have any number of types."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from newsift_enricher.enrichments.bias import blend
+from newsift_enricher.nlp.embedding import GLANCE, STYLE
+from newsift_enricher.training.examples import Example, embed_all, fair_sample
+from newsift_enricher.training.fitting import fit_meaning
+from newsift_enricher.training.labels import MAX_ENCODED, Trained
+from newsift_shared.errors import NewsiftError
+from newsift_shared.settings import Settings
+
+MAX_TYPES = 50
+MIN_OF_EACH = 5
+# How far below the threshold a sentence is still read closely, in standard deviations of what
+# that reading adds.
+REACH = 1.5
+
+
+def train_bias(examples: Sequence[Example], settings: Settings) -> Trained:
+    rows = fair_sample([",".join(example.labels) for example in examples], MAX_ENCODED)
+    chosen = [examples[row] for row in rows]
+    types = sorted({label for example in chosen for label in example.labels})
+    biased = np.array([bool(example.labels) for example in chosen])
+    if min(biased.sum(), (~biased).sum()) < MIN_OF_EACH:
+        raise NewsiftError(
+            f"Training needs {MIN_OF_EACH} biased sentences and {MIN_OF_EACH} others, labelled "
+            f"none or left empty. Found {biased.sum()} and {(~biased).sum()}."
+        )
+    if len(types) > MAX_TYPES:
+        raise NewsiftError(f"There are {len(types):,} types of bias; the limit is {MAX_TYPES}.")
+    by_type = [[name in example.labels for name in types] for example in chosen]
+    targets = np.column_stack([biased, by_type]).astype(np.float32)
+    texts = [example.content.text or example.content.title or "" for example in chosen]
+
+    glance = fit_meaning(embed_all(GLANCE, texts, settings), targets[:, :1], 256, 1, 1.5)
+    close = fit_meaning(embed_all(STYLE, texts, settings), targets, 384, 2, 1.5)
+    scores = blend(glance.held_out[:, 0], close.held_out[:, 0])
+    curve = LogisticRegression(C=100).fit(scores[:, None], biased)
+    header = {
+        "labels": types,
+        "glance": asdict(GLANCE),
+        "close": asdict(STYLE),
+        "reach": REACH * float(np.std(scores - glance.held_out[:, 0])),
+        "calibration": [float(curve.coef_[0, 0]), float(curve.intercept_[0])],
+    }
+    arrays = {
+        f"{name}.{key}": array
+        for name, part in {"glance": glance, "close": close}.items()
+        for key, array in {**part.arrays, "offsets": part.offsets}.items()
+    }
+    area = roc_auc_score(biased, scores)
+    return Trained(header, arrays, f"{len(types)} types; ROC AUC on held-out rows {area:.3f}.")

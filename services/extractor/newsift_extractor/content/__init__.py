@@ -1,0 +1,1 @@
+"""Finding the article's body in a page, and clearing the boilerplate from it."""

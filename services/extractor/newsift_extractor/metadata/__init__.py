@@ -1,0 +1,1 @@
+"""What a page says about its article: title, authors, date, language and page features."""

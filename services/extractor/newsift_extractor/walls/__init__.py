@@ -1,0 +1,1 @@
+"""Recognising paywalls, consent walls, bot checks and error pages."""

@@ -1,0 +1,213 @@
+"""What travels on each topic. A field may be added with a default; all else is a new version."""
+
+import base64
+import json
+import zlib
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    PlainSerializer,
+)
+
+from newsift_shared import limits
+from newsift_shared.limits import MAX_DEAD_LETTER_BYTES
+from newsift_shared.messages.enrichment import Enrichment
+from newsift_shared.messages.page_features import PageFeatures
+
+
+def _pack(data: bytes) -> str:
+    return base64.b64encode(zlib.compress(data, 1)).decode()
+
+
+def _unpack(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    inflater = zlib.decompressobj()
+    try:
+        data = inflater.decompress(base64.b64decode(value), MAX_DEAD_LETTER_BYTES)
+    except zlib.error as error:
+        raise ValueError(f"not deflated data: {error}") from None
+    if not inflater.eof:
+        raise ValueError("cut off, or too large once inflated")
+    return data
+
+
+PackedBytes = Annotated[bytes, BeforeValidator(_unpack), PlainSerializer(_pack, when_used="json")]
+
+
+class Topic(StrEnum):
+    URLS = "urls"
+    PAGES = "pages"
+    ARTICLES = "articles"
+    RELEVANT = "relevant"
+    FEED = "feed"
+    REJECTED = "rejected"
+    DEAD_LETTER = "dead-letter"
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def _small(metadata: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if len(json.dumps(metadata, ensure_ascii=False).encode()) > limits.MAX_METADATA_BYTES:
+        raise ValueError(f"metadata is larger than {limits.MAX_METADATA_BYTES} bytes")
+    return metadata
+
+
+Url = Annotated[str, Field(max_length=limits.MAX_URL_CHARACTERS)]
+Tag = Annotated[str, Field(max_length=limits.MAX_TAG_CHARACTERS)]
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
+
+
+class Message(Value):
+    schema_version: Literal[1] = 1
+
+    def encode(self) -> bytes:
+        return self.model_dump_json().encode()
+
+
+class Origin(Value):
+    """Where the user's input came from."""
+
+    submitted_url: Url | None = None
+    source: Url | None = None
+    tags: list[Tag] = Field([], max_length=limits.MAX_TAGS)
+    metadata: Annotated[dict[str, JsonValue], AfterValidator(_small)] = {}
+
+
+class Hints(Value):
+    """What a feed item or a table row says about an article."""
+
+    title: str | None = None
+    description: str | None = None
+    authors: list[str] = []
+    published_at: str | None = None
+    """An ISO 8601 date, or a time with its zone."""
+    language: str | None = None
+
+
+class UrlRequest(Message):
+    """On `urls`: an article, feed, sitemap or home page to fetch once."""
+
+    url: Url
+    origin: Origin = Origin()
+    hints: Hints = Hints()
+    discovered: bool = False
+    """Found in a feed, sitemap or home page, so the age limit applies."""
+    backfill: bool = False
+    """Part of a bulk list, which yields to live work."""
+    replay: bool = False
+    """Goes past the seen mark."""
+
+
+class Page(Message):
+    """On `pages`: HTML in `body`, or a table row's `text`."""
+
+    id: str
+    url: Url | None = None
+    origin: Origin = Origin()
+    hints: Hints = Hints()
+    fetched_at: AwareDatetime | None = None
+    content_type: str | None = None
+    body: PackedBytes | None = None
+    text: str | None = None
+    discovered: bool = False
+    from_file: bool = False
+    replay: bool = False
+
+
+class Relevance(Value):
+    score: float
+    threshold: float
+    kind: str
+    model: str
+
+
+class Content(Message):
+    """The fields that an article keeps all the way to the feed."""
+
+    id: str
+    url: Url | None = None
+    site: str | None = None
+    title: str | None = None
+    description: str | None = None
+    text: str
+    language: str | None = None
+    authors: list[str] = []
+    published_at: str | None = None
+    """A time in UTC, or a bare date when the page gives no time."""
+    fetched_at: AwareDatetime | None = None
+    word_count: int = 0
+    truncated: bool = False
+    origin: Origin = Origin()
+    page: PageFeatures = PageFeatures()
+
+
+class Article(Content):
+    """On `articles`, and with its `relevance` on `relevant`."""
+
+    relevance: Relevance | None = None
+    canonical_id: str | None = None
+    """The id of the page's canonical link, where that is believed and differs from `id`."""
+
+
+class FeedRecord(Content):
+    """On `feed`: a page that reports a new event."""
+
+    relevance: Relevance
+    enrichment: Enrichment
+
+
+class Rejected(Message):
+    """On `rejected`: an input that was turned away, and why."""
+
+    id: str
+    url: str | None = None
+    title: str | None = None
+    origin: Origin = Origin()
+    stage: str
+    reason: str
+    detail: str | None = None
+    score: float | None = None
+    duplicate_of: str | None = None
+    rejected_at: AwareDatetime = Field(default_factory=now)
+    article: Article | None = None
+
+
+class DeadLetter(Message):
+    """On `dead-letter`: a message that newsift failed on, whole, to be replayed onto `topic`."""
+
+    id: str
+    url: str | None = None
+    stage: str
+    topic: Topic
+    error: str
+    failed_at: AwareDatetime = Field(default_factory=now)
+    payload: PackedBytes
+
+
+def rejection(subject: Page | Content, stage: str, reason: str, **more: Any) -> Rejected:
+    """Describe why a page or an article goes no further."""
+    title = subject.hints.title if isinstance(subject, Page) else subject.title
+    return Rejected(
+        id=subject.id,
+        url=subject.url,
+        title=title and title[: limits.MAX_TITLE_CHARACTERS],
+        origin=subject.origin,
+        stage=stage,
+        reason=reason,
+        **more,
+    )

@@ -1,0 +1,1 @@
+"""Machine learning that the classifier and the enricher share."""

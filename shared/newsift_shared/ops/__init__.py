@@ -1,0 +1,1 @@
+"""What keeps a process running and observable: metrics, health, logs, retries, concurrency."""

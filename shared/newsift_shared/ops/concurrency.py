@@ -1,0 +1,63 @@
+"""How much parallel work this process may do."""
+
+import asyncio
+from collections.abc import AsyncIterator, Coroutine, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from joblib import cpu_count
+
+
+def available_cpus() -> int:
+    """Count usable cores. Unlike os.cpu_count, this follows affinity and container quotas."""
+    return int(cpu_count())
+
+
+async def first_of(*jobs: Coroutine[Any, Any, object]) -> None:
+    """Run jobs until one ends, then cancel the others. Its error is raised as it is."""
+    await _race(jobs, asyncio.FIRST_COMPLETED)
+
+
+async def all_of(*jobs: Coroutine[Any, Any, object]) -> None:
+    """Run jobs until all end, or one fails. Its error is raised as it is."""
+    await _race(jobs, asyncio.FIRST_EXCEPTION)
+
+
+async def _race(jobs: Sequence[Coroutine[Any, Any, object]], until: str) -> None:
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=until)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    for task in done:
+        task.result()
+
+
+@dataclass
+class Floor:
+    """Stages in one process work side by side, but a suspect message has it to itself."""
+
+    entrance: asyncio.Lock = field(default_factory=asyncio.Lock)
+    left: asyncio.Event = field(default_factory=asyncio.Event)
+    working: int = 0
+
+    @asynccontextmanager
+    async def shared(self) -> AsyncIterator[None]:
+        async with self.entrance:
+            self.working += 1
+        try:
+            yield
+        finally:
+            self.working -= 1
+            self.left.set()
+
+    @asynccontextmanager
+    async def alone(self) -> AsyncIterator[None]:
+        async with self.entrance:
+            while self.working:
+                self.left.clear()
+                await self.left.wait()
+            yield

@@ -1,0 +1,52 @@
+"""Waiting for a server that is down."""
+
+import asyncio
+import logging
+import random
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from newsift_shared.errors import NewsiftError
+from newsift_shared.ops.health import HEALTH
+
+T = TypeVar("T")
+MAX_PAUSE_SECONDS = 10
+
+log = logging.getLogger(__name__)
+
+
+async def outlast(
+    server: str,
+    passing: tuple[type[BaseException], ...],
+    call: Callable[[], Awaitable[T]],
+    patience: float | None = None,
+) -> T:
+    """Repeat `call` with backoff while it raises one of `passing`; for ever, without `patience`."""
+    clock = asyncio.get_running_loop().time
+    started, pause = clock(), 0.2
+    while True:
+        try:
+            result = await _cancellable(call)
+        except passing as error:
+            cause = str(error) or type(error).__name__
+            if patience is not None and clock() - started > patience:
+                raise NewsiftError(f"{server} does not answer ({cause}).") from None
+            log.warning("Waiting for %s (%s)", server, cause)
+            HEALTH.waiting_for(server)
+            await asyncio.sleep(pause * random.uniform(0.5, 1))
+            pause = min(pause * 2, MAX_PAUSE_SECONDS)
+        else:
+            HEALTH.reached(server)
+            return result
+
+
+async def _cancellable(call: Callable[[], Awaitable[T]]) -> T:
+    """Python 3.11's wait_for, which the clients use, can swallow a cancellation."""
+    task = asyncio.current_task()
+    assert task is not None
+    requests = task.cancelling()
+    try:
+        return await call()
+    finally:
+        if task.cancelling() > requests:
+            raise asyncio.CancelledError

@@ -1,0 +1,108 @@
+"""What follows from an outcome: a record on a topic, a mark, and counts."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from newsift_shared.backend import Backend
+from newsift_shared.bus import Record, check_sizes
+from newsift_shared.dates import DAY
+from newsift_shared.messages import Article, FeedRecord, Page, Topic, now
+from newsift_shared.ops import metrics
+from newsift_shared.runner import marks
+from newsift_shared.runner.stage import ROUTES, Absorb, Forward, GiveUp, Outcome, Reject
+from newsift_shared.runner.tally import Result, add_to_tally, result_of
+from newsift_shared.runner.yields import add_to_yields
+from newsift_shared.settings import Settings
+from newsift_shared.state import State
+
+log = logging.getLogger(__name__)
+
+
+def records_for(stage: str, outcome: Outcome) -> list[Record]:
+    match outcome:
+        case Forward(message):
+            records = [Record(ROUTES[stage][1], message.id, message.encode())]
+        case Reject(record):
+            records = [Record(Topic.REJECTED, record.id, record.encode())]
+        case GiveUp(letter):
+            records = [Record(Topic.DEAD_LETTER, letter.id, letter.encode())]
+        case Absorb():
+            records = []
+    check_sizes(records)
+    return records
+
+
+def _subject_and_change(outcome: Outcome) -> tuple[str | None, marks.Change | None]:
+    match outcome:
+        case Forward(Page() as page):
+            return page.id, marks.fetched
+        case Forward(FeedRecord() as record):
+            return record.id, marks.settled
+        case Forward(Article() as article):
+            return article.id, None
+        case Reject(rejected, lasting):
+            return rejected.id, marks.settled if lasting else marks.reopened
+        case GiveUp(letter):
+            return letter.id, marks.reopened
+    return None, None
+
+
+@dataclass(frozen=True)
+class Outbox:
+    """One stage's way out. It is also the `Context` that the stage is lent."""
+
+    stage: str
+    backend: Backend
+    settings: Settings
+    counts: Counter[Result] = field(default_factory=Counter)
+    """What this process has done."""
+
+    @property
+    def state(self) -> State:
+        return self.backend.state
+
+    async def backlog(self) -> int:
+        return await self.backend.backlog()
+
+    async def emit(self, outcomes: Sequence[Outcome]) -> None:
+        records = [record for each in outcomes for record in records_for(self.stage, each)]
+        if records:
+            await self.backend.bus.publish(records)
+        await self.mark(outcomes)
+        await self.count(outcomes)
+
+    async def mark(self, outcomes: Sequence[Outcome]) -> None:
+        pairs = map(_subject_and_change, outcomes)
+        changes = [(subject, change) for subject, change in pairs if subject and change]
+        await marks.change_marks(self.state, self.settings, changes)
+
+    async def count(self, outcomes: Sequence[Outcome]) -> None:
+        results = [result_of(self.stage, outcome) for outcome in outcomes]
+        for outcome, result in zip(outcomes, results, strict=True):
+            _observe(outcome, result)
+        await self.add(Counter(results))
+        await add_to_yields(self.state, outcomes)
+
+    async def add(self, results: Counter[Result]) -> None:
+        self.counts.update(results)
+        await add_to_tally(self.state, self.stage, +results)
+
+
+def _observe(outcome: Outcome, result: Result) -> None:
+    metrics.OUTCOMES.labels(*result).inc()
+    subject, _ = _subject_and_change(outcome)
+    fields = {"id": subject, **result._asdict()}
+    if isinstance(outcome, GiveUp):
+        log.error("Dead letter %s: %s", subject, outcome.letter.error, extra=fields)
+    elif subject:
+        log.info("%s", result.outcome, extra=fields)
+    if isinstance(outcome, Forward):
+        metrics.LAST_FORWARDED.labels(result.stage).set_to_current_time()
+        message = outcome.message
+        if isinstance(message, FeedRecord) and message.fetched_at:
+            waited = (now() - message.fetched_at).total_seconds()
+            # A page from an archive was fetched long before it was handed to us.
+            if 0 <= waited < DAY:
+                metrics.END_TO_END_SECONDS.observe(waited)

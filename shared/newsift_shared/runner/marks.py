@@ -1,0 +1,95 @@
+"""Seen marks: how far each id has come, so that no work is done twice and none is lost."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+from newsift_shared.dates import DAY
+from newsift_shared.messages import Page
+from newsift_shared.settings import Settings
+from newsift_shared.state import Put, State
+
+MAX_TRIES = 3
+
+
+class Mark(NamedTuple):
+    status: Literal["queued", "fetched", "judging", "seen", "again"]
+    """In the frontier; on `pages`; past the extractor; settled; or open to another try."""
+    tries: int = 0
+    holder: str = ""
+    """The position on `pages` of the copy that the extractor let through."""
+
+    @property
+    def bars_fetching(self) -> bool:
+        return self.status != "again" or self.tries >= MAX_TRIES
+
+    @property
+    def bars_pages(self) -> bool:
+        return self.status in ("judging", "seen")
+
+
+def mark_key(article_id: str) -> str:
+    return f"mark:{article_id}"
+
+
+def claim_key(article_id: str) -> str:
+    """Name the enricher's proof that an id has reached the feed."""
+    return f"claim:{article_id}"
+
+
+def read_mark(value: bytes | None) -> Mark | None:
+    return None if value is None else Mark(*json.loads(value))
+
+
+def put_mark(article_id: str, mark: Mark, settings: Settings) -> Put:
+    """Write a mark, or renew it. One for a URL in the frontier never expires."""
+    ttl = None if mark.status == "queued" else settings.remember * DAY
+    return Put(mark_key(article_id), json.dumps(mark, separators=(",", ":")).encode(), ttl)
+
+
+def copy_id(page: Page) -> str:
+    """Name these very bytes, so that a file's useless copy is refused once and hides no other."""
+    content = page.body or (page.text or "").encode()
+    return f"{page.id}:{hashlib.blake2b(content, digest_size=8).hexdigest()}"
+
+
+Change = Callable[[Mark | None], Mark | None]
+
+
+async def change_marks(
+    state: State, settings: Settings, changes: Sequence[tuple[str, Change]]
+) -> list[Mark | None]:
+    """Change marks in one atomic step, and give each as it then stood. None writes nothing."""
+    keys = list({mark_key(article_id): None for article_id, _ in changes})
+    while True:
+        before = dict(zip(keys, await state.get(keys), strict=True))
+        marks = {key: read_mark(value) for key, value in before.items()}
+        writes, results = [], []
+        for article_id, change in changes:
+            key = mark_key(article_id)
+            if changed := change(marks[key]):
+                marks[key] = changed
+                writes.append(put_mark(article_id, changed, settings))
+            results.append(marks[key])
+        if not writes or await state.apply(writes, before):
+            return results
+
+
+def fetched(mark: Mark | None) -> Mark | None:
+    return mark._replace(status="fetched") if mark and mark.status == "queued" else None
+
+
+def settled(mark: Mark | None) -> Mark:
+    return mark._replace(status="seen") if mark else Mark("seen")
+
+
+def reopened(mark: Mark | None) -> Mark | None:
+    """Allow another try, unless some copy has been judged."""
+    if mark and mark.status == "seen":
+        return None
+    return Mark("again", (mark.tries if mark else 0) + 1)
+
+
+def renewed(mark: Mark | None) -> Mark | None:
+    return mark

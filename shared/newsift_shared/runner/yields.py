@@ -1,0 +1,56 @@
+"""What became of each polled source's links, in whichever stage they ended."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal
+
+from newsift_shared.messages import FeedRecord, Value
+from newsift_shared.runner.stage import Forward, Outcome, Reject
+from newsift_shared.state import Put, State
+from newsift_shared.urls import url_id
+
+FORWARDED = "forwarded"
+RECENT = 10
+
+
+class Yield(Value):
+    version: Literal[1] = 1
+    forwarded: int = 0
+    rejected: int = 0
+    recent: tuple[str, ...] = ()
+    """How the last few links ended: `forwarded`, or the reason for rejecting them."""
+
+    def plus(self, endings: Sequence[str]) -> "Yield":
+        forwarded = endings.count(FORWARDED)
+        return Yield(
+            forwarded=self.forwarded + forwarded,
+            rejected=self.rejected + len(endings) - forwarded,
+            recent=(*self.recent, *(each for each in endings if each != "stale"))[-RECENT:],
+        )
+
+    def encode(self) -> bytes:
+        return self.model_dump_json().encode()
+
+
+def yield_key(source_id: str) -> str:
+    return f"yield:{source_id}"
+
+
+async def add_to_yields(state: State, outcomes: Sequence[Outcome]) -> None:
+    """Count endings for the sources that are polled: only those have a key."""
+    endings: defaultdict[str, list[str]] = defaultdict(list)
+    for outcome in outcomes:
+        match outcome:
+            case Forward(FeedRecord(origin=origin)) if origin.source:
+                endings[yield_key(url_id(origin.source))].append(FORWARDED)
+            case Reject(record) if record.origin.source:
+                endings[yield_key(url_id(record.origin.source))].append(record.reason)
+    while endings:
+        values = await state.get(list(endings))
+        before = {key: value for key, value in zip(endings, values, strict=True) if value}
+        writes = [
+            Put(key, Yield.model_validate_json(value).plus(endings[key]).encode())
+            for key, value in before.items()
+        ]
+        if not writes or await state.apply(writes, before):
+            return
