@@ -32,7 +32,7 @@ BATCH = 16
 WORKERS = 2
 
 
-class Reading(NamedTuple):
+class Extracted(NamedTuple):
     text: str = ""
     day: str | None = None
     weekday: int | None = None
@@ -41,7 +41,7 @@ class Reading(NamedTuple):
 
 @dataclass
 class Run:
-    readings: dict[str, Reading] = field(default_factory=dict)
+    results_by_url: dict[str, Extracted] = field(default_factory=dict)
     seconds: float = 0
 
 
@@ -70,7 +70,7 @@ def word_f1(text: str, reference: str) -> float:
     return 2 * (found & wanted).total() / (found.total() + wanted.total() or 1)
 
 
-def day_is_right(reading: Reading, reference: date) -> bool:
+def day_is_right(reading: Extracted, reference: date) -> bool:
     """A reference names a day without a zone: the one in UTC and the local one are both right."""
     if reading.day is None:
         return False
@@ -99,19 +99,19 @@ def family_seconds() -> float:
     return sum(sum(process.cpu_times()[:4]) for process in family())
 
 
-def _reading(result: Article | Rejected) -> Reading:
+def _extracted(result: Article | Rejected) -> Extracted:
     if isinstance(result, Rejected):
-        return Reading()
+        return Extracted()
     day = result.published_at and result.published_at[:10]
-    return Reading(result.text, day, result.page.weekday)
+    return Extracted(result.text, day, result.page.weekday)
 
 
-def _baseline(page: Page) -> Reading:
+def _baseline(page: Page) -> Extracted:
     from trafilatura import extract
 
     output = extract(page.body or b"", url=page.url, with_metadata=True, output_format="json")
     found = json.loads(output or "{}")
-    return Reading(found.get("text") or "", found.get("date"))
+    return Extracted(found.get("text") or "", found.get("date"))
 
 
 async def run_both(split: str) -> tuple[Run, Run]:
@@ -125,9 +125,9 @@ async def run_both(split: str) -> tuple[Run, Run]:
             started = family_seconds()
             results = await pool.extract(batch)
             ours.seconds += family_seconds() - started
-            ours.readings |= {result.id: _reading(result) for result in results}
+            ours.results_by_url |= {result.id: _extracted(result) for result in results}
             started = time.process_time()
-            theirs.readings |= {page.id: _baseline(page) for page in batch}
+            theirs.results_by_url |= {page.id: _baseline(page) for page in batch}
             theirs.seconds += time.process_time() - started
     return ours, theirs
 
@@ -158,14 +158,16 @@ def print_table(split: str, runs: Sequence[Run]) -> None:
 
     line(f"{split} split", ["newsift", "trafilatura"])
     line("---", ["---", "---"])
-    scores = ([word_f1(run.readings[url].text, texts[url]) for url in texts] for run in runs)
+    scores = ([word_f1(run.results_by_url[url].text, texts[url]) for url in texts] for run in runs)
     line(f"Word F1 ({len(texts)} pages)", [f"{statistics.mean(each):.3f}" for each in scores])
     for name, urls in (("Date right", list(days)), ("The same, if the page has that day", named)):
-        right = (sum(day_is_right(run.readings[url], days[url]) for url in urls) for run in runs)
+        right = (
+            sum(day_is_right(run.results_by_url[url], days[url]) for url in urls) for run in runs
+        )
         line(f"{name} ({len(urls)} pages)", [f"{each / len(urls):.1%}" for each in right])
-    lost = [sum(not run.readings[url].text for url in relevant) for run in runs]
+    lost = [sum(not run.results_by_url[url].text for url in relevant) for run in runs]
     line(f"Relevant pages without text (of {len(relevant)})", lost)
-    count = len(runs[0].readings)
+    count = len(runs[0].results_by_url)
     line(f"CPU per page ({count} pages)", [f"{1000 * r.seconds / count:.1f} ms" for r in runs])
     line("Against trafilatura", [f"{run.seconds / runs[1].seconds:.2f}" for run in runs])
 

@@ -18,7 +18,7 @@ from pathlib import Path
 import httpx2
 
 from newsift.review.corrections import Corrections
-from newsift.review.explainer import Judge
+from newsift.review.explainer import Explainer
 from newsift.review.follower import BATCH, Follower
 from newsift.review.index import Index
 from newsift.review.views import Views
@@ -88,8 +88,8 @@ async def measure(folder: Path, count: int) -> dict[str, str]:
     settings, index = Settings(data_dir=folder), Index.open(folder)
     cells = {"Reading the topics, once": f"{fill(index, count):.0f} s"}
     cells["Index on disk"] = f"{index.path.stat().st_size // MEGABYTE} MB"
-    judge = Judge(settings)
-    views = Views(settings, index, Follower(settings, index), Corrections(folder), judge)
+    explainer = Explainer(settings)
+    views = Views(settings, index, Follower(settings, index), Corrections(folder), explainer)
     transport = httpx2.ASGITransport(views.app())
     async with httpx2.AsyncClient(transport=transport, base_url="http://localhost") as client:
         for path in PATHS:

@@ -82,7 +82,7 @@ def backend_settings(request, tmp_path):
 
 @pytest.fixture
 async def backend(backend_settings):
-    async with open_backend(backend_settings, patience=60) as backend:
+    async with open_backend(backend_settings, max_wait=60) as backend:
         yield backend
 
 

@@ -73,7 +73,7 @@ def rate(sites: Sequence[Site]) -> float:
 
 
 async def measure(settings: Settings) -> None:
-    async with open_backend(settings, patience=60) as backend:
+    async with open_backend(settings, max_wait=60) as backend:
         taker = asyncio.create_task(take_pages(backend))
         alone, _, first_ids = await crawl(backend, 0)
         healthy, bad, ids = await crawl(backend, BAD_HOSTS)

@@ -28,7 +28,7 @@ from newsift_shared.backend import Backend
 from newsift_shared.bus.sqlite import SqliteBus
 from newsift_shared.database import open_database
 from newsift_shared.messages import Origin
-from newsift_shared.runner.context import Outbox
+from newsift_shared.runner.context import StageContext
 from newsift_shared.runner.marks import Mark, put_mark
 from newsift_shared.runner.tally import Result
 from newsift_shared.settings import Settings, load_settings
@@ -87,8 +87,8 @@ async def usage(state: State, settings: Settings) -> tuple[float, float]:
 async def crawl(settings: Settings, sources: int, port: int) -> dict[str, float]:
     sites = [f"http://news{n}.test:{port}" for n in range(sources)]
     async with opened(settings) as backend:
-        state, outbox = backend.state, Outbox("crawler", backend, settings)
-        async with open_stage(settings, outbox) as stage:
+        state, context = backend.state, StageContext("crawler", backend, settings)
+        async with open_stage(settings, context) as stage:
             assert stage.background
             start = await usage(state, settings)
             for site in chunks(sites, stage.batch_size // URLS_PER_SOURCE):
@@ -102,7 +102,7 @@ async def crawl(settings: Settings, sources: int, port: int) -> dict[str, float]
             marked = await usage(state, settings)
 
             async def after(pages: int) -> tuple[float, int]:
-                while (done := outbox.counts[Result("crawler", "forwarded")]) < pages:
+                while (done := context.counts[Result("crawler", "forwarded")]) < pages:
                     assert not running.done(), running.exception()
                     await asyncio.sleep(0.1)
                 return (await usage(state, settings))[0], done

@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.data import read_rows
 from newsift_enricher.reading import Reading
-from newsift_enricher.training.evaluation import Figures
+from newsift_enricher.training.evaluation import Measurements
 from newsift_enricher.training.examples import Example
 from newsift_enricher.training.metrics import b_cubed, f1_by_label, share
 
@@ -34,7 +34,7 @@ def first_two(text: str) -> str:
     return " ".join(list(segment("en", text))[:2])
 
 
-def word_svm(train: Examples, test: Examples, balanced: bool = False) -> Figures:
+def word_svm(train: Examples, test: Examples, balanced: bool = False) -> Measurements:
     words = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True)
     svm = LinearSVC(class_weight="balanced" if balanced else None, tol=0.01, random_state=0)
     found = make_pipeline(words, svm).fit(_texts(train), _labels(train)).predict(_texts(test))
@@ -42,7 +42,7 @@ def word_svm(train: Examples, test: Examples, balanced: bool = False) -> Figures
     return {"accuracy": share(list(found == _labels(test))), "macro F1": fmean(by_label.values())}
 
 
-def every_type(test: Examples) -> Figures:
+def every_type(test: Examples) -> Measurements:
     """Give every row every type, without reading it."""
     types = {name for each in test for name in each.labels}
 
@@ -74,7 +74,7 @@ def known_names(rows: Sequence[dict[str, Any]]) -> list[set[tuple[int, int, str]
     return found
 
 
-def batch_stories(test: Examples) -> Figures:
+def batch_stories(test: Examples) -> Measurements:
     """Average linkage on TF-IDF, seeing all reports at once, at the test set's own best cut."""
     words = TfidfVectorizer(stop_words="english", sublinear_tf=True).fit_transform(_texts(test))
     distances = cosine_distances(words)
@@ -87,7 +87,7 @@ def batch_stories(test: Examples) -> Figures:
     return {"B-cubed F1": max(scores)}
 
 
-def word_clusters(train: Examples, test: Examples) -> Figures:
+def word_clusters(train: Examples, test: Examples) -> Measurements:
     """K-Means on TF-IDF, told the true number of topics."""
     means = KMeans(len(set(_labels(train))), n_init=5, random_state=0)
     model = make_pipeline(TfidfVectorizer(stop_words="english", min_df=2, sublinear_tf=True), means)

@@ -1,7 +1,7 @@
 """Rebuild the shipped weights: python -m benchmarks.enrichment.build"""
 
 from benchmarks.enrichment.build_bias import build_bias
-from benchmarks.enrichment.build_summary import build_rarity, build_summary
+from benchmarks.enrichment.build_summary import build_idf, build_summary
 from benchmarks.enrichment.build_tone import build_labels, build_story
 from benchmarks.enrichment.cache import remember_embeddings
 from newsift_enricher.weights import SHIPPED
@@ -11,7 +11,7 @@ from newsift_shared.limits import MEGABYTE
 def main() -> None:
     remember_embeddings()
     # The summary's features use the rarities, so those come first.
-    for build in (build_rarity, build_summary, build_labels, build_story, build_bias):
+    for build in (build_idf, build_summary, build_labels, build_story, build_bias):
         build(SHIPPED)
     for path in sorted(SHIPPED.glob("*.safetensors")):
         print(f"{path.name:<24} {path.stat().st_size / MEGABYTE:5.2f} MB")

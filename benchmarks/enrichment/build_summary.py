@@ -12,15 +12,15 @@ from benchmarks.data import read_rows
 from newsift_enricher.nlp.sentences import prose_of, split_sentences
 from newsift_enricher.nlp.summarizer import SENTENCES_COUNTED, pair_features, readable_pairs
 from newsift_enricher.nlp.text_classifier import Arrays
-from newsift_enricher.nlp.words import count_rarities, words_of
+from newsift_enricher.nlp.words import fit_idf, words_of
 from newsift_shared.ml.model_files import save_model
 
 porter = cache(PorterStemmer().stem)
 
 
-def build_rarity(folder: Path) -> None:
+def build_idf(folder: Path) -> None:
     rows = read_rows("summary/cnndm.train.jsonl.gz") + read_rows("articles/train.jsonl.gz")
-    known, unknown = count_rarities(row["text"][:4000] for row in rows)
+    known, unknown = fit_idf(row["text"][:4000] for row in rows)
     arrays: Arrays = {
         "codes": np.array(list(known), dtype=np.uint32),
         "rarities": np.array(list(known.values()), dtype=np.float16),

@@ -9,9 +9,9 @@ import numpy as np
 
 from benchmarks.data import read_rows
 from benchmarks.enrichment import own_rows
-from newsift_enricher.nlp.embedding import CLOSE
+from newsift_enricher.nlp.embedding import E5
 from newsift_enricher.training.examples import embed_all, one_hot
-from newsift_enricher.training.fitting import fit_meaning, principal_axes
+from newsift_enricher.training.fitting import fit_kernel_ridge, principal_axes
 from newsift_enricher.training.labels import assemble
 from newsift_shared.ml.encoders import Vectors
 from newsift_shared.ml.model_files import save_model
@@ -58,13 +58,13 @@ def build_labels(folder: Path) -> None:
     every = read_rows(TRAINING) + own_headlines()
     for kind in ("category", "sentiment", "emotion"):
         rows = [row for row in every if kind in row]
-        vectors = embed_all(CLOSE, (row["text"] for row in rows), Settings())
+        vectors = embed_all(E5, (row["text"] for row in rows), Settings())
         names, targets = one_hot([row[kind] for row in rows])
         wanted = with_faint_emotions(rows, names, targets) if kind == "emotion" else targets
-        part = fit_meaning(vectors, wanted, *(() if kind == "category" else TONE_FIT))
+        part = fit_kernel_ridge(vectors, wanted, *(() if kind == "category" else TONE_FIT))
         rarer, neutral = LEANS[kind]
         lean = neutral * np.float32(np.array(names) == "neutral") - rarer * part.offsets
-        header = {"labels": names, "view": asdict(CLOSE), "terms": [], "languages": ["en"]}
+        header = {"labels": names, "view": asdict(E5), "terms": [], "languages": ["en"]}
         part = part._replace(offsets=part.offsets + lean)
         trained = assemble({**header, "reads_whole": False}, [part], part.held_out + lean, targets)
         save_model(folder, kind, trained.header, trained.arrays)
@@ -72,7 +72,7 @@ def build_labels(folder: Path) -> None:
 
 def build_story(folder: Path) -> None:
     """Half-whiten the vectors, so that the broad subject counts for less than the details."""
-    vectors = embed_all(CLOSE, (row["text"] for row in read_rows(TRAINING)), Settings())
+    vectors = embed_all(E5, (row["text"] for row in read_rows(TRAINING)), Settings())
     centre = vectors.mean(axis=0)
     axes = principal_axes(vectors - centre, STORY_DIMENSIONS)
     axes = axes / np.sqrt(((vectors - centre) @ axes).std(axis=0))

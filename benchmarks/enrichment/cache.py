@@ -24,7 +24,7 @@ def remember_embeddings() -> None:
     compute, lock = Encoder.embed, Lock()
 
     def embed(self: Encoder, text: str, max_tokens: int) -> Vectors:
-        name = self.spec.name + " tamed" * self.spec.tamed
+        name = self.spec.name + " tamed" * self.spec.smoothed
         about = f"{CONVERSION_VERSION} {name} {self.tokenize(text, max_tokens).ids}"
         keys = [hashlib.md5(f"{layer} {about}".encode()).digest() for layer in self.spec.layers]
         query = "SELECT vector FROM vectors WHERE key = ?"

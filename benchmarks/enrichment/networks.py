@@ -13,7 +13,7 @@ from benchmarks.enrichment.build_bias import training_sentences
 from benchmarks.enrichment.cache import remember_embeddings
 from benchmarks.enrichment.quality import examples
 from newsift_enricher.enrichments.author import Anonymiser
-from newsift_enricher.nlp.embedding import QUICK, unit
+from newsift_enricher.nlp.embedding import MINILM, normalize
 from newsift_enricher.nlp.text_classifier import load_classifier
 from newsift_enricher.nlp.words import words_of
 from newsift_enricher.reading import Reading
@@ -37,7 +37,9 @@ def fit(network: Any, loss: Callable[[Any], Any], rows: int, epochs: int, rate: 
 
 def feed_forward_bias() -> None:
     def embedded(rows: Sequence[Example]) -> Any:
-        return torch.tensor(unit(embed_all(QUICK, (e.content.text for e in rows), Settings())))
+        return torch.tensor(
+            normalize(embed_all(MINILM, (e.content.text for e in rows), Settings()))
+        )
 
     train = training_sentences()
     types = sorted({name for each in train for name in each.labels})

@@ -12,7 +12,7 @@ from benchmarks.enrichment.build_bias import training_sentences
 from newsift.inputs.enrichment_labels import read_examples
 from newsift_enricher.enrichments.entities import find_mentions, load_tagger
 from newsift_enricher.training.authors import train_authors
-from newsift_enricher.training.evaluation import Figures, evaluate, rouge
+from newsift_enricher.training.evaluation import Measurements, evaluate, rouge
 from newsift_enricher.training.examples import Example, without_repeats
 from newsift_enricher.training.labels import Trained, train_labels
 from newsift_enricher.training.metrics import pooled_f1
@@ -20,14 +20,14 @@ from newsift_enricher.training.topics import train_topics
 from newsift_shared.ml.model_files import save_model
 from newsift_shared.settings import Settings
 
-Results = Iterator[tuple[str, Figures]]
+Results = Iterator[tuple[str, Measurements]]
 
 
 def examples(kind: str, name: str) -> list[Example]:
     return read_examples(kind, [str(data_path(f"{name}.jsonl.gz"))], {})
 
 
-def measure_own(kind: str, trained: Trained, test: Sequence[Example]) -> Figures:
+def measure_own(kind: str, trained: Trained, test: Sequence[Example]) -> Measurements:
     with TemporaryDirectory() as folder:
         save_model(Path(folder), kind, trained.header, trained.arrays)
         return evaluate(kind, test, Settings(models=Path(folder)))

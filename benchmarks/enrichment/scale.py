@@ -11,9 +11,9 @@ import numpy as np
 
 from benchmarks.enrichment.cache import remember_embeddings
 from benchmarks.enrichment.quality import examples
-from newsift_enricher.dedup.signature import Signature, named_days, telling_words
-from newsift_enricher.dedup.stories import passing_stories
-from newsift_enricher.nlp.embedding import unit
+from newsift_enricher.dedup.signature import Signature, named_days, term_weights
+from newsift_enricher.dedup.stories import temporary_stories
+from newsift_enricher.nlp.embedding import normalize
 from newsift_enricher.reading import Reading
 from newsift_enricher.training.evaluation import values_of
 from newsift_enricher.training.examples import Example
@@ -31,19 +31,19 @@ def bystanders() -> Iterator[Signature]:
     names = ("stories/allsides.train", "category/agnews.train", "category/agnews.test")
     rows = [each for name in names for each in examples("story", name)]
     readings = (Reading(each.content) for each in rows)
-    traits = [(telling_words(reading), named_days(reading)) for reading in readings]
+    traits = [(term_weights(reading), named_days(reading)) for reading in readings]
     generator = np.random.default_rng(0)
     while True:
         for row in generator.permutation(len(traits)):
             words, days = traits[row]
-            yield Signature(time.time(), words, unit(generator.normal(size=384)) * 0.01, days)
+            yield Signature(time.time(), words, normalize(generator.normal(size=384)) * 0.01, days)
 
 
 async def among_others(test: Sequence[Example], crowd: int, others: Iterator[Signature]) -> None:
     reports = list(zip(values_of("story", test, Settings()), test, strict=True))
     random.Random(0).shuffle(reports)
     groups, spent = [], 0.0
-    with passing_stories(Settings()) as stories:
+    with temporary_stories(Settings()) as stories:
         for row, (signature, _) in enumerate(reports):
             for other in range(crowd // len(reports)):
                 await stories.add(f"{row} {other}", next(others))

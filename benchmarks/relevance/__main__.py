@@ -10,9 +10,16 @@ from itertools import chain
 
 from benchmarks.relevance.ablation import feature_groups
 from benchmarks.relevance.build import TRAIN_ONLY, build
-from benchmarks.relevance.corpus import Row, load_split, shown
+from benchmarks.relevance.corpus import LabelledRow, load_split, shown
 from benchmarks.relevance.rivals import rules, sentence_embeddings
-from benchmarks.relevance.trial import CV_COLUMNS, GROUPS, Result, Trial, cross_validated, passing
+from benchmarks.relevance.trial import (
+    CV_COLUMNS,
+    GROUPS,
+    Trial,
+    TrialResult,
+    cross_validated,
+    passing,
+)
 from benchmarks.relevance.vectors import embed_openings
 from newsift_classifier.features.forms import BLURBS, FORMS, PAGE, form_of, reduced
 from newsift_classifier.model import RelevanceModel, Verdict, load_relevance
@@ -23,7 +30,7 @@ from newsift_shared.settings import Settings
 
 BUDGETS = (0.002, 0.005, 0.01, 0.02, 0.05)
 
-Judged = list[tuple[Row, Verdict | None]]
+Judged = list[tuple[LabelledRow, Verdict | None]]
 
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -32,14 +39,14 @@ def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) 
         print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def judge(model: RelevanceModel, rows: list[Row], form: str) -> Judged:
+def judge(model: RelevanceModel, rows: list[LabelledRow], form: str) -> Judged:
     return [
-        (row, model.judge_one(reduced(row.article, form)) if row.article else None)
+        (row, model.judge(reduced(row.article, form)) if row.article else None)
         for row in shown(rows, f"Judging as {form}")
     ]
 
 
-def verdicts(judged: Judged) -> list[tuple[Row, bool]]:
+def verdicts(judged: Judged) -> list[tuple[LabelledRow, bool]]:
     return [(row, bool(verdict and verdict.relevant)) for row, verdict in judged]
 
 
@@ -68,7 +75,7 @@ def by_field(judged: Judged, name: str) -> Iterator[list[object]]:
         yield [value, *(share(p for r, p in members if r.relevant is s) for s in (True, False))]
 
 
-def other_folds(rows: list[Row]) -> Iterator[list[object]]:
+def other_folds(rows: list[LabelledRow]) -> Iterator[list[object]]:
     """The threshold rests on ten pages, so it moves with the way that sites fall into folds."""
     for seed in (1, 2):
         trained = train([row.example() for row in rows], embed_openings, seed)
@@ -81,12 +88,12 @@ def main() -> None:
     trained = build(trial.train, TRAIN_ONLY)
     model = load_relevance(Settings(models=TRAIN_ONLY))
     judged = judge(model, trial.test, PAGE)
-    ours = Result(
+    ours = TrialResult(
         "newsift", verdicts(judged), cross_validated(trial.train, trained.scores[PAGE])[1]
     )
     others = (rules(trial), sentence_embeddings(trial), feature_groups(trial))
     results = chain([ours], *([] if "--quick" in sys.argv else others))
-    table("Share forwarded", ["", *CV_COLUMNS, *GROUPS], map(Result.cells, results))
+    table("Share forwarded", ["", *CV_COLUMNS, *GROUPS], map(TrialResult.cells, results))
     table(
         "Budgets", ["budget", "threshold", *GROUPS], (at_budget(model, judged, r) for r in BUDGETS)
     )

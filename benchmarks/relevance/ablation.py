@@ -7,17 +7,17 @@ from statistics import fmean
 
 import numpy as np
 
-from benchmarks.relevance.trial import Result, Trial
+from benchmarks.relevance.trial import Trial, TrialResult
 from benchmarks.relevance.vectors import embed_openings
 from newsift_classifier.features.vectors import (
     Array,
     Scaler,
     Vocabulary,
-    describe,
+    extract_features,
     learn_embedding_scaler,
     learn_measure_scaler,
 )
-from newsift_classifier.training.svm import Rows, word_matrix
+from newsift_classifier.training.svm import FeatureMatrix, word_matrix
 
 STEPS = {
     "+ style": ("style",),
@@ -27,15 +27,15 @@ STEPS = {
 SITE_LINKS_WEIGHT = 0.15
 
 
-def feature_groups(trial: Trial) -> Iterator[Result]:
-    described, count = [describe(article) for article in trial.articles], trial.training
-    words = word_matrix(Vocabulary.learn(described[:count]), described)
-    kernel = Rows(words, np.zeros((len(described), 0), np.float32)).kernel()
+def feature_groups(trial: Trial) -> Iterator[TrialResult]:
+    all_features, count = [extract_features(article) for article in trial.articles], trial.training
+    words = word_matrix(Vocabulary.learn(all_features[:count]), all_features)
+    kernel = FeatureMatrix(words, np.zeros((len(all_features), 0), np.float32)).kernel()
     yield trial.run("words", kernel)
 
-    numbers = np.array([each.numbers() for each in described])
-    measures = learn_measure_scaler(described[:count]).scale(numbers)
-    groups = [name for name, group in described[0].measures.items() for _ in group]
+    numbers = np.array([each.numbers() for each in all_features])
+    measures = learn_measure_scaler(all_features[:count]).scale(numbers)
+    groups = [name for name, group in all_features[0].measures.items() for _ in group]
     added = {name: measures[:, np.isin(groups, wanted)] for name, wanted in STEPS.items()}
     embeddings, links = embed_openings(trial.articles), _links_against_site(trial)
     added["+ encoder"] = learn_embedding_scaler(embeddings[:count]).scale(embeddings)

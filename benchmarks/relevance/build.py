@@ -4,18 +4,18 @@ import sys
 from pathlib import Path
 
 from benchmarks.data import SCRATCH
-from benchmarks.relevance.corpus import Row, load_split
+from benchmarks.relevance.corpus import LabelledRow, load_split
 from benchmarks.relevance.vectors import embed_openings
 from newsift.cli.terminal import say
 from newsift_classifier.model import SHIPPED
-from newsift_classifier.training.from_scratch import Trained, train
+from newsift_classifier.training.from_scratch import TrainedRelevance, train
 from newsift_classifier.weights import save_weights
 
 TRAIN_ONLY = SCRATCH / "train-only"
 RESEARCH_ONLY_SOURCE = "chaos"
 
 
-def build(rows: list[Row], folder: Path) -> Trained:
+def build(rows: list[LabelledRow], folder: Path) -> TrainedRelevance:
     say(f"Training on {len(rows):,} labelled pages and articles...")
     trained = train([row.example() for row in rows], embed_openings)
     say(f"Wrote {save_weights(trained.weights, folder)}")

@@ -12,7 +12,7 @@ from trafilatura import load_html
 from trafilatura.readability_lxml import is_probably_readerable
 
 from benchmarks.relevance.corpus import warc_pages
-from benchmarks.relevance.trial import Result, Trial
+from benchmarks.relevance.trial import Trial, TrialResult
 from benchmarks.relevance.vectors import embed_with_minilm
 
 NEWS_ARTICLE = re.compile(r"NewsArticle\b")
@@ -24,7 +24,7 @@ def _found(tree: HtmlElement | None, query: str) -> str:
     return "" if tree is None else " ".join(tree.xpath(query))
 
 
-def rules(trial: Trial) -> Iterator[Result]:
+def rules(trial: Trial) -> Iterator[TrialResult]:
     # newspaper4k would otherwise download the list of public suffixes.
     tldextract.TLD_EXTRACTOR = TLDExtract(suffix_list_urls=(), cache_dir=None)
     passed: dict[str, dict[str | None, bool]] = {}
@@ -38,11 +38,13 @@ def rules(trial: Trial) -> Iterator[Result]:
         for name, verdict in verdicts.items():
             passed.setdefault(name, {})[page.url] = verdict
     for name, by_url in passed.items():
-        yield Result(name, [(r, by_url.get(r.url, False)) for r in trial.test if r.part == "pages"])
-    yield Result("newspaper4k's URL test", [(row, valid_url(row.url)) for row in trial.test])
+        yield TrialResult(
+            name, [(r, by_url.get(r.url, False)) for r in trial.test if r.part == "pages"]
+        )
+    yield TrialResult("newspaper4k's URL test", [(row, valid_url(row.url)) for row in trial.test])
 
 
-def sentence_embeddings(trial: Trial) -> Iterator[Result]:
+def sentence_embeddings(trial: Trial) -> Iterator[TrialResult]:
     """Fit one RBF SVM on the pages. The articles have no description, and would double the cost."""
     trial = Trial(*([r for r in rows if r.part == "pages"] for rows in (trial.train, trial.test)))
     sure = np.array([row.relevant is not None for row in trial.rows])

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import expit
 
-from benchmarks.relevance.corpus import Row
+from benchmarks.relevance.corpus import LabelledRow
 from newsift_classifier.features.vectors import Array
 from newsift_classifier.thresholds import DECIMALS, DEFAULT_RATE, pick_threshold
 from newsift_classifier.training.from_scratch import number_rivals, training_weight
 from newsift_classifier.training.metrics import share
 from newsift_classifier.training.svm import deal_folds, fit_rivals, out_of_fold
 
-Verdicts = Sequence[tuple[Row, bool]]
+Verdicts = Sequence[tuple[LabelledRow, bool]]
 
-GROUPS: dict[str, Callable[[Row], bool]] = {
+GROUPS: dict[str, Callable[[LabelledRow], bool]] = {
     "news pages": lambda row: row.relevant is True and row.part == "pages",
     "news articles": lambda row: row.relevant is True and row.part == "articles",
     "news not in English": lambda row: row.relevant is True and row.lang != "en",
@@ -26,7 +26,7 @@ CV_COLUMNS = ("CV: news pages", "CV: news articles", "CV: news pages at 1% of al
 
 
 @dataclass(frozen=True)
-class Result:
+class TrialResult:
     name: str
     test: Verdicts
     cross_validated: Sequence[str] = ("-",) * len(CV_COLUMNS)
@@ -39,11 +39,11 @@ def passing(verdicts: Verdicts, group: str) -> str:
     return str(share(passed for row, passed in verdicts if GROUPS[group](row)))
 
 
-def threshold_on(rows: Sequence[Row], scores: Array, *groups: str) -> float:
+def threshold_on(rows: Sequence[LabelledRow], scores: Array, *groups: str) -> float:
     return pick_threshold([scores[list(map(GROUPS[name], rows))] for name in groups], DEFAULT_RATE)
 
 
-def cross_validated(rows: Sequence[Row], scores: Array) -> tuple[float, list[str]]:
+def cross_validated(rows: Sequence[LabelledRow], scores: Array) -> tuple[float, list[str]]:
     """Give the threshold of the default budget, and the figures of CV_COLUMNS."""
     strict = threshold_on(rows, scores, "non-news pages", "news-site negatives")
     loose = threshold_on(rows, scores, "non-news pages")
@@ -53,9 +53,9 @@ def cross_validated(rows: Sequence[Row], scores: Array) -> tuple[float, list[str
 
 @dataclass
 class Trial:
-    train: list[Row]
-    test: list[Row]
-    rows: list[Row] = field(init=False)
+    train: list[LabelledRow]
+    test: list[LabelledRow]
+    rows: list[LabelledRow] = field(init=False)
     """Those that a kernel covers: the train rows with an article, then such test rows."""
 
     def __post_init__(self) -> None:
@@ -63,7 +63,7 @@ class Trial:
         self.articles = [row.article for row in self.rows if row.article]
         self.training = sum(row.article is not None for row in self.train)
 
-    def run(self, name: str, kernel: Array, plain: bool = False) -> Result:
+    def run(self, name: str, kernel: Array, plain: bool = False) -> TrialResult:
         """Measure SVMs on a kernel. `plain` is one SVM, on the sure labels alone."""
         count = self.training
         labels = [row.example().label for row in self.rows[:count]]
@@ -80,4 +80,4 @@ class Trial:
         scores[[bool(row.article) for row in self.train + self.test]] = expit(odds).round(DECIMALS)
         held_out, tested = np.split(scores, [len(self.train)])
         threshold, figures = cross_validated(self.train, held_out)
-        return Result(name, list(zip(self.test, tested >= threshold, strict=True)), figures)
+        return TrialResult(name, list(zip(self.test, tested >= threshold, strict=True)), figures)

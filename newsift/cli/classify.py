@@ -34,7 +34,7 @@ def judged(article: Article, model: "RelevanceModel", explain: bool) -> dict[str
         factors = asdict(explanation := model.explain(article))
         verdict = explanation.verdict
     else:
-        verdict = model.judge_one(article)
+        verdict = model.judge(article)
     return {**dict(article), **vars(verdict), **dict(verdict.relevance), **factors}
 
 

@@ -19,7 +19,7 @@ def demo(settings: Settings) -> None:
     """Crawl a small sample site on this machine, and show what passes and why the rest does not."""
     from newsift.demo.report import report
     from newsift.demo.site import FEED_PATH, PAGES, serve_site
-    from newsift.pipeline.local import Job
+    from newsift.pipeline.local import LocalRun
 
     with serve_site() as site, tempfile.TemporaryDirectory() as scratch:
         feed, rejected = Path(scratch, "feed.jsonl"), Path(scratch, "rejected.jsonl")
@@ -30,8 +30,8 @@ def demo(settings: Settings) -> None:
             "host_delay": 0.1,
         }
         say(f"Crawling a fictional news site of {len(PAGES)} pages from {site}{FEED_PATH}")
-        job = Job([site + FEED_PATH], feed, rejected)
-        counts = run_with_progress(job, settings.model_copy(update=own))
+        local_run = LocalRun([site + FEED_PATH], feed, rejected)
+        counts = run_with_progress(local_run, settings.model_copy(update=own))
         records = list(map(FeedRecord.model_validate_json, feed.read_bytes().splitlines()))
         rejects = list(map(Rejected.model_validate_json, rejected.read_bytes().splitlines()))
     stdout.print(report(records, rejects))

@@ -135,7 +135,7 @@ async def _preview(kept: AsyncIterator[tuple[Rejected, Article]], settings: Sett
     model = await asyncio.to_thread(load_relevance, settings)
     count = passing = 0
     async for record, article in kept:
-        verdict = await asyncio.to_thread(model.judge_one, article)
+        verdict = await asyncio.to_thread(model.judge, article)
         line = record.model_dump(mode="json", exclude={"article"})
         line["now"] = {
             "relevant": verdict.relevant,

@@ -23,7 +23,7 @@ from newsift_shared.settings.enricher import EnricherSettings
 from newsift_shared.settings.extractor import ExtractorSettings
 
 if TYPE_CHECKING:
-    from newsift.pipeline.local import Job
+    from newsift.pipeline.local import LocalRun
 
 STAGE_FLAGS = (
     *("max_age", "remember", "copy_window", "retention", "max_failure_rate", *MODEL_FLAGS),
@@ -37,7 +37,7 @@ INPUTS = typer.Argument(
 )
 
 
-def run_with_progress(job: "Job", settings: Settings) -> Counter[Result]:
+def run_with_progress(local_run: "LocalRun", settings: Settings) -> Counter[Result]:
     """Run a job as `newsift run` does, and say how it went."""
     from newsift.pipeline.local import run_locally
 
@@ -46,7 +46,7 @@ def run_with_progress(job: "Job", settings: Settings) -> Counter[Result]:
     try:
         signal = run_until_stopped(
             lambda stop: with_progress(
-                run_locally(job, settings, stop, counts), lambda: describe_run(counts)
+                run_locally(local_run, settings, stop, counts), lambda: describe_run(counts)
             )
         )
     finally:
@@ -81,12 +81,12 @@ def run(
     column: ColumnOption = None,
 ) -> None:
     """Run the whole pipeline on this machine. Run again, it resumes and repeats nothing."""
-    from newsift.pipeline.local import Job
+    from newsift.pipeline.local import LocalRun
 
     if not inputs and not settings.follow and not settings.data_dir.exists():
         raise NewsiftError("Name a URL or a file, as in: newsift run https://example.com/feed.xml")
     to_file = None if str(out) == "-" else out
-    run_with_progress(Job(inputs or [], to_file, rejected, parse_overrides(column)), settings)
+    run_with_progress(LocalRun(inputs or [], to_file, rejected, parse_overrides(column)), settings)
 
 
 @app.command(rich_help_panel="Cluster")
@@ -97,7 +97,7 @@ def submit(
     """Hand inputs to the cluster, or to the run that uses a data folder."""
     from newsift.pipeline.intake import SUBMITTED, submit_inputs
     from newsift_shared.backend import open_backend
-    from newsift_shared.runner.context import Outbox
+    from newsift_shared.runner.context import StageContext
 
     columns = parse_overrides(column)
     check_inputs(inputs, columns)
@@ -114,7 +114,9 @@ def submit(
     async def work() -> None:
         async with open_backend(settings) as backend:
             HEALTH.started = True
-            await submit_inputs(inputs, columns, Outbox(INPUT_STAGE, backend, settings, counts))
+            await submit_inputs(
+                inputs, columns, StageContext(INPUT_STAGE, backend, settings, counts)
+            )
 
     asyncio.run(with_progress(work(), describe))
     say(f"{describe()}.")

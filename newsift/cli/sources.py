@@ -24,7 +24,7 @@ from newsift_shared.settings import Settings
 from newsift_shared.state import State
 
 if TYPE_CHECKING:
-    from newsift_crawler.sources.registry import Report
+    from newsift_crawler.sources.registry import SourceReport
 
 sources = group("sources", "Manage the feeds, sitemaps and sites that are polled.", "Look and mend")
 
@@ -153,7 +153,7 @@ def _count(number: int) -> str:
     return f"{number:,} source{'' if number == 1 else 's'}"
 
 
-def _as_record(report: "Report") -> dict[str, object]:
+def _as_record(report: "SourceReport") -> dict[str, object]:
     source = report.source
     times = {
         "polled_at": source.polled_at,
@@ -172,7 +172,7 @@ def _as_record(report: "Report") -> dict[str, object]:
     }
 
 
-def _show(reports: Sequence["Report"]) -> None:
+def _show(reports: Sequence["SourceReport"]) -> None:
     table = Table("state", box=None, pad_edge=False)
     for name in ("links", "forwarded", "last new"):
         table.add_column(name, justify="right", no_wrap=True)

@@ -25,7 +25,7 @@ from newsift_shared.settings.classifier import ClassifierSettings
 if TYPE_CHECKING:
     from newsift.inputs.relevance_labels import Labels
     from newsift_classifier.training import metrics
-    from newsift_classifier.training.examples import Label
+    from newsift_classifier.training.examples import RelevanceLabel
     from newsift_classifier.weights import Weights
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ Files = Annotated[
 ]
 
 
-def show(table: "metrics.Table") -> None:
+def show(table: "metrics.ReportTable") -> None:
     columns = (Column(name, overflow="fold") for name in table.columns)
     shown = Table(*columns, title=table.title, title_justify="left", box=box.SIMPLE_HEAD)
     for row in table.rows:
@@ -54,17 +54,17 @@ def show(table: "metrics.Table") -> None:
 
 def _read(
     labels: "Labels", settings: Settings, work: Callable[[Article], T]
-) -> list[tuple["Label", T | Rejected]]:
+) -> list[tuple["RelevanceLabel", T | Rejected]]:
     from newsift.inputs.relevance_labels import for_each_labelled
 
-    results: list[tuple[Label, T | Rejected]] = []
-    reading = for_each_labelled(labels, settings, work, lambda *pair: results.append(pair))
+    results: list[tuple[RelevanceLabel, T | Rejected]] = []
+    scores = for_each_labelled(labels, settings, work, lambda *pair: results.append(pair))
     HEALTH.started = True
-    asyncio.run(with_progress(reading, lambda: f"{len(results):,} of {len(labels.by_id):,} read"))
+    asyncio.run(with_progress(scores, lambda: f"{len(results):,} of {len(labels.by_id):,} read"))
     return results
 
 
-def _compare(title: str, labels: Sequence["Label"], **verdicts: Sequence[bool]) -> None:
+def _compare(title: str, labels: Sequence["RelevanceLabel"], **verdicts: Sequence[bool]) -> None:
     from newsift_classifier.training.metrics import comparison
 
     show(comparison(title, [label.relevant for label in labels], verdicts))
@@ -79,7 +79,7 @@ def _adapt(labels: "Labels", settings: Settings) -> "Weights":
     decided = labels.decided()
     if undecided := len(labels.by_id) - len(decided.by_id):
         say(f"Left out {undecided:,} pages whose label is empty or allows either verdict.")
-    results = _read(decided, settings, model.read_fully)
+    results = _read(decided, settings, model.score_fully)
     examples = [(label, each) for label, each in results if not isinstance(each, Rejected)]
     if refused := len(results) - len(examples):
         say(f"Left out {refused:,} pages with no article to learn from.", "yellow")
@@ -103,13 +103,15 @@ def _train_anew(labels: "Labels", settings: Settings) -> "Weights":
     from newsift_classifier.features.forms import PAGE
     from newsift_classifier.features.opening import ENCODER, embed_all
     from newsift_classifier.thresholds import pick_thresholds
-    from newsift_classifier.training.examples import Example
+    from newsift_classifier.training.examples import RelevanceExample
     from newsift_classifier.training.from_scratch import train as train_model
     from newsift_shared.ml.encoders import load_encoder
 
     encoder = load_encoder(ENCODER, settings)
     results = _read(labels, settings, lambda article: article)
-    examples = [Example(label, r if isinstance(r, Article) else None) for label, r in results]
+    examples = [
+        RelevanceExample(label, r if isinstance(r, Article) else None) for label, r in results
+    ]
     say(f"Encoding {len(examples):,} pages and fitting, which takes a minute or two per 1,000...")
     trained = train_model(examples, lambda articles: embed_all(encoder, articles))
     thresholds = pick_thresholds(trained.weights.negatives, settings.max_false_positive_rate)
@@ -155,16 +157,16 @@ def evaluate_relevance(
     """Measure the relevance model on labelled pages, and write an HTML report."""
     from newsift.inputs.relevance_labels import read_labels
     from newsift_classifier.model import load_relevance
-    from newsift_classifier.training.metrics import mark, tables
+    from newsift_classifier.training.metrics import tables, to_prediction
     from newsift_classifier.training.report import render_report
 
     log_for_people()
     labels, model = read_labels(files, parse_overrides(column)), load_relevance(settings)
     report.parent.mkdir(parents=True, exist_ok=True)
-    results = _read(labels, settings, lambda article: (article, model.judge_one(article)))
-    marked = [mark(*pair) for pair in results]
-    for table in tables(marked):
+    results = _read(labels, settings, lambda article: (article, model.judge(article)))
+    predictions = [to_prediction(*pair) for pair in results]
+    for table in tables(predictions):
         show(table)
-    page = render_report(marked, model.version, settings.max_false_positive_rate)
+    page = render_report(predictions, model.version, settings.max_false_positive_rate)
     report.write_text(page, encoding="utf-8")
     say(f"Wrote {report}")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from newsift_shared.errors import NewsiftError
-from newsift_shared.gzip_reader import GZIP_START, Damage, GzipMembers
+from newsift_shared.gzip_reader import GZIP_START, DamagedError, GzipReader
 from newsift_shared.limits import MEGABYTE
 
 STDIN = "-"
@@ -98,7 +98,7 @@ def open_file(name: str | Path) -> Iterator[OpenFile]:
                 raise NewsiftError(f"{name} cannot be read: {error.strerror}.") from None
         head, stream = _peek(source, whole=regular)
         if packed := head.startswith(GZIP_START):
-            head, stream = _peek(io.BufferedReader(GzipMembers(stream)), whole=regular)
+            head, stream = _peek(io.BufferedReader(GzipReader(stream)), whole=regular)
         for start, advice in UNREADABLE.items():
             if head.startswith(start):
                 raise NewsiftError(f"{shown} {advice}.")
@@ -112,7 +112,7 @@ def _content(head: bytes) -> bytes:
 class _Rewound(io.RawIOBase):
     """What was read to look at, then the rest."""
 
-    def __init__(self, head: bytes, rest: io.BufferedIOBase, damage: Damage | None) -> None:
+    def __init__(self, head: bytes, rest: io.BufferedIOBase, damage: DamagedError | None) -> None:
         self.head, self.rest, self.damage = io.BytesIO(head), rest, damage
 
     def readable(self) -> bool:
@@ -136,7 +136,7 @@ def _peek(source: io.BufferedIOBase, whole: bool) -> tuple[bytes, io.BufferedIOB
             head += more
             if not whole and b"\n" in _content(head):
                 break
-    except Damage as error:
+    except DamagedError as error:
         # What came before the damage is still good.
         damage = error
     return head, io.BufferedReader(_Rewound(head, source, damage), HEAD_BYTES)

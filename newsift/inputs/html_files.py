@@ -7,7 +7,7 @@ from pathlib import Path
 
 from newsift.inputs.files import OpenFile
 from newsift.inputs.items import TOO_LARGE, Item, refusal
-from newsift_shared.gzip_reader import Damage
+from newsift_shared.gzip_reader import DamagedError
 from newsift_shared.limits import MAX_PAGE_BYTES
 from newsift_shared.messages import Origin, Page
 from newsift_shared.urls import text_id
@@ -25,7 +25,7 @@ def is_html(file: OpenFile) -> bool:
 def read_html(file: OpenFile, source: str) -> Item:
     try:
         body = file.stream.read(MAX_PAGE_BYTES + 1)
-    except Damage as damage:
+    except DamagedError as damage:
         return refusal(source, "damaged", f"{source} {damage}.")
     if len(body) > MAX_PAGE_BYTES:
         return refusal(source, "too_large", f"{source} {TOO_LARGE}.")

@@ -6,7 +6,7 @@ from newsift.inputs.files import OpenFile
 from newsift.inputs.items import Item, log
 from newsift_crawler.listings import MAX_SITEMAP_BYTES, ListingError, parse_listing
 from newsift_shared.errors import NewsiftError
-from newsift_shared.gzip_reader import Damage
+from newsift_shared.gzip_reader import DamagedError
 from newsift_shared.messages import Origin
 
 
@@ -15,7 +15,7 @@ def read_listing(file: OpenFile) -> Iterator[Item]:
     try:
         while len(body) <= MAX_SITEMAP_BYTES and (part := file.stream.read1()):
             body += part
-    except Damage as damage:
+    except DamagedError as damage:
         # Caches append comments to packed sitemaps. The parser tells whether the rest is whole.
         log.warning("%s %s after %d bytes.", file.name, damage, len(body))
     if not body.strip():

@@ -17,7 +17,7 @@ from newsift.inputs.html_files import is_html
 from newsift.inputs.items import log, request_for
 from newsift.inputs.tables import BadRow, Columns, Row, read_rows
 from newsift.pipeline.stateless import for_each_article
-from newsift_classifier.training.examples import Label
+from newsift_classifier.training.examples import RelevanceLabel
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Article, Page, Rejected, UrlRequest
 from newsift_shared.settings import Settings
@@ -42,7 +42,7 @@ MAX_LABELS = 50_000
 
 @dataclass(frozen=True)
 class Labelled:
-    label: Label
+    label: RelevanceLabel
     source: UrlRequest | Page | Article
 
 
@@ -112,7 +112,7 @@ def _add_row(row: Row, by_id: dict[str, Labelled]) -> None:
         return
     key = source.id if isinstance(source, Page) else url_id(source.url)
     named = (row.text("kind") or row.text("label") or "").lower()
-    label = Label(
+    label = RelevanceLabel(
         relevant,
         kind=named if "kind" in row.columns or named in KINDS else "",
         site=row.text("site") or site_of(source.url) or key,
@@ -132,7 +132,7 @@ def _add_correction(row: Row, by_id: dict[str, Labelled]) -> None:
     except ValidationError:
         log.warning("Left out: %s holds no whole article.", row.place)
         return
-    label = Label(relevant, site=article.site or article.id, corrected=True)
+    label = RelevanceLabel(relevant, site=article.site or article.id, corrected=True)
     by_id[str(row.values.get("id"))] = Labelled(label, article)
 
 
@@ -140,10 +140,10 @@ async def for_each_labelled(
     labels: Labels,
     settings: Settings,
     work: Callable[[Article], T],
-    deliver: Callable[[Label, T | Rejected], None],
+    deliver: Callable[[RelevanceLabel, T | Rejected], None],
 ) -> None:
     """Deliver each label with the result of `work`, or with the extractor's refusal."""
-    waiting: deque[Label] = deque()
+    waiting: deque[RelevanceLabel] = deque()
     unread: Counter[str] = Counter()
 
     def items() -> Iterator[Item]:

@@ -11,7 +11,7 @@ from newsift.inputs.tables import BadRow, Columns, read_rows, read_table
 from newsift.inputs.tables.delimited import MAX_LINES_ABOVE_HEADER, Header, find_header
 from newsift.inputs.url_lists import BARE_ADDRESS, has_url, read_url_list
 from newsift_shared.errors import NewsiftError
-from newsift_shared.gzip_reader import Damage
+from newsift_shared.gzip_reader import DamagedError
 
 
 def table_columns(overrides: Mapping[str, str]) -> Columns:
@@ -30,7 +30,7 @@ def read_text(file: OpenFile, overrides: Mapping[str, str]) -> Iterator[Item]:
             enough = len(start) > MAX_LINES_ABOVE_HEADER or sum(map(len, start)) > HEAD_BYTES
             if (enough and (decided or not line.startswith("#"))) or (decided and not file.path):
                 break
-    except Damage as damage:
+    except DamagedError as damage:
         lines = _raising(damage)
     header = find_header(start, columns)
     if header and header.fits:
@@ -53,7 +53,7 @@ def _is_table(start: Sequence[str], header: Header) -> bool:
     return all(header.separator in line for line in start if has_url(line))
 
 
-def _raising(damage: Damage) -> Iterator[str]:
+def _raising(damage: DamagedError) -> Iterator[str]:
     """Put off damage until the lines before it have been used."""
     yield from ()
     raise damage

@@ -10,7 +10,7 @@ from newsift.inputs.items import Item, bad_row, request_for
 from newsift.inputs.tables import BadRow, damaged_after
 from newsift.inputs.tables.delimited import split_line
 from newsift.inputs.tables.rows import at_line
-from newsift_shared.gzip_reader import Damage
+from newsift_shared.gzip_reader import DamagedError
 from newsift_shared.messages import UrlRequest
 
 LIVE_URLS = 1_000
@@ -42,7 +42,7 @@ def read_url_list(file: OpenFile, start: Sequence[str], rest: Iterator[str]) -> 
             # In a table, a second URL is a picture or the site.
             for url in urls[: 1 if separator else None] or [line]:
                 yield request_for(url.rstrip("',;"), file.name, place)
-    except Damage as damage:
+    except DamagedError as damage:
         yield bad_row(file.name, damaged_after(file, number, damage))
 
 

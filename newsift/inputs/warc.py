@@ -12,7 +12,7 @@ from warcio.statusandheaders import StatusAndHeaders, StatusAndHeadersParser
 from newsift.inputs.files import OpenFile
 from newsift.inputs.items import TOO_LARGE, Item, refusal
 from newsift_shared.dates import read_date
-from newsift_shared.gzip_reader import Damage
+from newsift_shared.gzip_reader import DamagedError
 from newsift_shared.limits import MAX_PAGE_BYTES, MEGABYTE
 from newsift_shared.messages import Origin, Page
 from newsift_shared.urls import is_web_url, url_id
@@ -39,7 +39,7 @@ def read_warc(file: OpenFile) -> Iterator[Item]:
                 return
             if not RECORD_START.search(line[-16:]):
                 if line.strip() and not lost:
-                    raise Damage("followed by something that is no record")
+                    raise DamagedError("followed by something that is no record")
                 continue
             number, lost = number + 1, False
             record = _headers(file.stream)
@@ -47,7 +47,7 @@ def read_warc(file: OpenFile) -> Iterator[Item]:
             block = _block(file.stream, record)
             if page := _page(record, url, block, file.name):
                 yield page
-        except Damage as damage:
+        except DamagedError as damage:
             if not lost:
                 # Between two records, the damage has taken the next one's start.
                 place = f"record {number}" if url is not None else f"the part after record {number}"
@@ -63,9 +63,9 @@ def _headers(stream: io.BufferedIOBase) -> StatusAndHeaders:
     while (line := stream.readline(MAX_HEADER_BYTES)).strip():
         lines += line
         if len(lines) > MAX_HEADER_BYTES:
-            raise Damage("damaged")
+            raise DamagedError("damaged")
     if not line:
-        raise Damage("cut off")
+        raise DamagedError("cut off")
     return HEADERS.parse(io.BytesIO(lines))
 
 
@@ -73,15 +73,15 @@ def _block(stream: io.BufferedIOBase, record: StatusAndHeaders) -> bytes:
     """Read a record's content, and keep just enough of a huge one to know that it is."""
     stated = record.get_header("Content-Length") or ""
     if not re.fullmatch(r"[0-9]{1,15}", stated):
-        raise Damage("damaged: it states no length")
+        raise DamagedError("damaged: it states no length")
     block = stream.read(min(int(stated), MAX_BLOCK_BYTES + 1))
     left = int(stated) - len(block)
     while left and (skipped := stream.read(min(left, MEGABYTE))):
         left -= len(skipped)
     if left:
-        raise Damage("cut off")
+        raise DamagedError("cut off")
     if stream.readline(2).strip():
-        raise Damage("damaged: it does not end where it says")
+        raise DamagedError("damaged: it does not end where it says")
     return block
 
 

@@ -12,9 +12,9 @@ from typing import Any
 from newsift.inputs.enrichment_labels import content_of, read_rows
 from newsift.inputs.row_dates import DATE_ORDER, RowDates
 from newsift.inputs.tables import BadRow, Row
-from newsift_enricher.dedup.stories import passing_stories
+from newsift_enricher.dedup.stories import temporary_stories
 from newsift_enricher.pipeline import Enriched, load_enricher
-from newsift_enricher.training.examples import side_by_side
+from newsift_enricher.training.examples import parallel_map
 from newsift_shared.messages import Content
 from newsift_shared.settings import Settings
 
@@ -44,8 +44,8 @@ async def enrich_table(
         (row, content_of(row, dates) if isinstance(row, Row) else None)
         for row in chain(first, rows)
     )
-    with passing_stories(settings) as stories:
-        for (row, content), enriched in side_by_side(enrich, reads):
+    with temporary_stories(settings) as stories:
+        for (row, content), enriched in parallel_map(enrich, reads):
             counts["rows"] += 1
             if isinstance(row, BadRow) or not content or not enriched:
                 log.warning("%s", row)

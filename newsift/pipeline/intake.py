@@ -15,7 +15,7 @@ from newsift_shared.bus import Record
 from newsift_shared.limits import BACKFILL_BACKLOG, MAX_MESSAGE_BYTES
 from newsift_shared.messages import Page, Rejected, Topic, UrlRequest, rejection
 from newsift_shared.runner import marks
-from newsift_shared.runner.context import Outbox
+from newsift_shared.runner.context import StageContext
 from newsift_shared.runner.stage import SEEN, Outcome, Reject
 from newsift_shared.runner.tally import INPUT_STAGE, Result
 from newsift_shared.urls import url_id
@@ -30,22 +30,24 @@ SUBMITTED = Result(INPUT_STAGE, "forwarded")
 log = logging.getLogger(__name__)
 
 
-async def submit_inputs(names: Sequence[str], columns: Mapping[str, str], outbox: Outbox) -> None:
-    items = (item for name in names for item in read_input(name, outbox.settings, columns))
-    pace = Pace(outbox.backend)
+async def submit_inputs(
+    names: Sequence[str], columns: Mapping[str, str], context: StageContext
+) -> None:
+    items = (item for name in names for item in read_input(name, context.settings, columns))
+    pace = Pace(context.backend)
     async for batch in batches(items):
         records: list[Record] = []
         others: list[Outcome] = []
-        for item, seen in zip(batch, await _already_seen(batch, outbox), strict=True):
+        for item, seen in zip(batch, await _already_seen(batch, context), strict=True):
             routed = SEEN if seen else _route(item)
             if isinstance(routed, Record):
                 records.append(routed)
             else:
                 others.append(routed)
         await pace.wait_for_room({record.topic for record in records})
-        await outbox.backend.bus.publish(records)
-        await outbox.add(Counter({SUBMITTED: len(records)}))
-        await outbox.emit(others)
+        await context.backend.bus.publish(records)
+        await context.add(Counter({SUBMITTED: len(records)}))
+        await context.emit(others)
 
 
 def _route(item: Item) -> Record | Reject:
@@ -55,11 +57,11 @@ def _route(item: Item) -> Record | Reject:
     if isinstance(item, UrlRequest):
         return Record(Topic.URLS, url_id(item.url), item.encode())
     if len(value := item.encode()) > MAX_MESSAGE_BYTES:
-        return Reject(rejection(item, INPUT_STAGE, "too_large"), lasting=False)
+        return Reject(rejection(item, INPUT_STAGE, "too_large"), permanent=False)
     return Record(Topic.PAGES, item.id, value)
 
 
-async def _already_seen(batch: Sequence[Item], outbox: Outbox) -> list[bool]:
+async def _already_seen(batch: Sequence[Item], context: StageContext) -> list[bool]:
     """Look up and renew marks. URLs are left to the crawler, which knows feeds from articles."""
 
     def ids(item: Item) -> list[str]:
@@ -69,7 +71,7 @@ async def _already_seen(batch: Sequence[Item], outbox: Outbox) -> list[bool]:
 
     wanted = [ids(item) for item in batch]
     changes = [(each, marks.renewed) for group in wanted for each in group]
-    found = iter(await marks.change_marks(outbox.state, outbox.settings, changes))
+    found = iter(await marks.change_marks(context.state, context.settings, changes))
     groups = [[next(found) for _ in group] for group in wanted]
     return [any(mark and mark.bars_pages for mark in group) for group in groups]
 

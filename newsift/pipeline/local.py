@@ -24,9 +24,9 @@ from newsift_shared.database import open_database
 from newsift_shared.dates import DAY
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Topic
-from newsift_shared.ops.concurrency import Floor, all_of, first_of
+from newsift_shared.ops.concurrency import ReadWriteLock, all_of, first_of
 from newsift_shared.ops.health import HEALTH
-from newsift_shared.runner.context import Outbox
+from newsift_shared.runner.context import StageContext
 from newsift_shared.runner.loop import run_stage
 from newsift_shared.runner.stage import ROUTES, Stage
 from newsift_shared.runner.tally import INPUT_STAGE, Result
@@ -39,7 +39,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Job:
+class LocalRun:
     inputs: Sequence[str]
     out: Path | None = None
     """None is stdout."""
@@ -48,25 +48,29 @@ class Job:
 
 
 async def run_locally(
-    job: Job, settings: Settings, stop: asyncio.Event, counts: Counter[Result]
+    local_run: LocalRun, settings: Settings, stop: asyncio.Event, counts: Counter[Result]
 ) -> None:
     """Run until all is done, or with `settings.follow` until `stop` is set. Adds to `counts`."""
     settings = settings.model_copy(update={"kafka": None})
-    check_inputs(job.inputs, job.columns)
-    _check_outputs(job)
+    check_inputs(local_run.inputs, local_run.columns)
+    _check_outputs(local_run)
     with open_database(settings.data_dir) as db, _only_run(settings.data_dir):
         bus, state = SqliteBus(db), SqliteState(db)
         feed, rejected = (
-            Sink(bus, state, Topic.FEED, job.out),
-            Sink(bus, state, Topic.REJECTED, job.rejected),
+            Sink(bus, state, Topic.FEED, local_run.out),
+            Sink(bus, state, Topic.REJECTED, local_run.rejected),
         )
         await rejected.recover()
-        sinks = [feed, rejected] if job.rejected else [feed]
+        sinks = [feed, rejected] if local_run.rejected else [feed]
         finished = asyncio.Event()
 
         async def work() -> None:
             await first_of(
-                _run_stages(job, Outbox(INPUT_STAGE, Backend(bus, state), settings, counts), stop),
+                _run_stages(
+                    local_run,
+                    StageContext(INPUT_STAGE, Backend(bus, state), settings, counts),
+                    stop,
+                ),
                 _keep_pruning(bus, state, sinks, settings),
             )
             finished.set()
@@ -76,27 +80,29 @@ async def run_locally(
             log.warning("%d URLs could not be fetched yet. The next run takes them up.", waiting)
 
 
-async def _run_stages(job: Job, intake: Outbox, stop: asyncio.Event) -> None:
+async def _run_stages(local_run: LocalRun, intake: StageContext, stop: asyncio.Event) -> None:
     async with AsyncExitStack() as opened:
-        outboxes = [Outbox(name, intake.backend, intake.settings, intake.counts) for name in ROUTES]
-        stages = [await opened.enter_async_context(open_stage(outbox)) for outbox in outboxes]
+        contexts = [
+            StageContext(name, intake.backend, intake.settings, intake.counts) for name in ROUTES
+        ]
+        stages = [await opened.enter_async_context(open_stage(context)) for context in contexts]
         HEALTH.started = True
-        floor = Floor()
+        lock = ReadWriteLock()
         await all_of(
-            first_of(_feed_and_wait(job, intake, stages, stop), stop.wait()),
-            *(run_stage(*pair, stop, floor) for pair in zip(stages, outboxes, strict=True)),
+            first_of(_feed_and_wait(local_run, intake, stages, stop), stop.wait()),
+            *(run_stage(*pair, stop, lock) for pair in zip(stages, contexts, strict=True)),
         )
 
 
 async def _feed_and_wait(
-    job: Job, intake: Outbox, stages: Sequence[Stage[Any]], stop: asyncio.Event
+    local_run: LocalRun, intake: StageContext, stages: Sequence[Stage[Any]], stop: asyncio.Event
 ) -> None:
     backend = intake.backend
     # Pages left by an interrupted run go first; once marked, they are not read in again.
     left = await backend.bus.lag(Topic.PAGES, "extractor")
     while left > sum(n for result, n in intake.counts.items() if result.stage == "extractor"):
         await asyncio.sleep(0.05)
-    await submit_inputs(job.inputs, job.columns, intake)
+    await submit_inputs(local_run.inputs, local_run.columns, intake)
     while intake.settings.follow or not await _drained(backend, stages):
         await asyncio.sleep(1 if intake.settings.follow else 0.05)
     stop.set()
@@ -146,9 +152,9 @@ def _only_run(data_dir: Path) -> Iterator[None]:
         yield
 
 
-def _check_outputs(job: Job) -> None:
-    taken = {Path(name).resolve() for name in job.inputs if "://" not in name}
-    for path in filter(None, (job.out, job.rejected)):
+def _check_outputs(local_run: LocalRun) -> None:
+    taken = {Path(name).resolve() for name in local_run.inputs if "://" not in name}
+    for path in filter(None, (local_run.out, local_run.rejected)):
         if path.is_dir():
             raise NewsiftError(f"{path} is a folder. Name a file to write.")
         if not path.parent.is_dir():

@@ -19,7 +19,7 @@ from newsift_shared.ops import metrics
 from newsift_shared.ops.concurrency import first_of
 from newsift_shared.ops.health import HEALTH
 from newsift_shared.runner.breaker import StageBrokenError
-from newsift_shared.runner.context import Outbox
+from newsift_shared.runner.context import StageContext
 from newsift_shared.runner.loop import run_stage
 from newsift_shared.runner.stage import ROUTES
 from newsift_shared.settings import Settings
@@ -82,12 +82,12 @@ async def serve_stage(name: str, port: int, settings: Settings, stop: asyncio.Ev
 
 
 async def _work(name: str, settings: Settings, stop: asyncio.Event) -> None:
-    async with open_backend(settings, patience=None) as backend:
-        outbox = Outbox(name, backend, settings)
-        async with open_stage(outbox) as stage:
+    async with open_backend(settings, max_wait=None) as backend:
+        context = StageContext(name, backend, settings)
+        async with open_stage(context) as stage:
             HEALTH.started = True
             log.info("The %s is ready", name)
-            await first_of(run_stage(stage, outbox, stop), _watch(name, backend))
+            await first_of(run_stage(stage, context, stop), _watch(name, backend))
 
 
 def _start_series(name: str) -> None:

@@ -4,11 +4,11 @@ from contextlib import AbstractAsyncContextManager
 from importlib import import_module
 from typing import Any
 
-from newsift_shared.runner.context import Outbox
+from newsift_shared.runner.context import StageContext
 from newsift_shared.runner.stage import Stage
 
 
-def open_stage(outbox: Outbox) -> AbstractAsyncContextManager[Stage[Any]]:
-    service = import_module(f"newsift_{outbox.stage}.service")
-    opened: AbstractAsyncContextManager[Stage[Any]] = service.open_stage(outbox.settings, outbox)
+def open_stage(context: StageContext) -> AbstractAsyncContextManager[Stage[Any]]:
+    service = import_module(f"newsift_{context.stage}.service")
+    opened: AbstractAsyncContextManager[Stage[Any]] = service.open_stage(context.settings, context)
     return opened

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from filelock import FileLock
 from pydantic import AwareDatetime, Field, ValidationError
 
-from newsift.review.entries import Case, Entry
+from newsift.review.entries import Case, ListEntry
 from newsift_shared.messages import Article, Message, now
 
 CORRECTIONS_NAME = "corrections.jsonl"
@@ -28,9 +28,9 @@ class Correction(Message):
     article: Article
 
 
-class Mark(NamedTuple):
+class SavedCorrection(NamedTuple):
     relevant: bool
-    entry: Entry
+    entry: ListEntry
     start: int
     """Where its line begins. Texts stay on disk."""
 
@@ -39,10 +39,10 @@ class Corrections:
     def __init__(self, data_dir: Path) -> None:
         self.path = data_dir / CORRECTIONS_NAME
         self._turn = threading.RLock()
-        self._marks: dict[str, Mark] = {}
+        self._marks: dict[str, SavedCorrection] = {}
         self._stamp: tuple[int, int] | None = None
 
-    def marks(self) -> dict[str, Mark]:
+    def marks(self) -> dict[str, SavedCorrection]:
         """Give the last word on each article, the oldest first."""
         with self._turn:
             # Another page, or the user, may have changed the file.
@@ -99,7 +99,7 @@ class Corrections:
         self._marks.pop(correction.id, None)
         if correction.relevant is not None:
             entry = Case(correction.article).entry(correction.corrected_at.timestamp())
-            self._marks[correction.id] = Mark(correction.relevant, entry, start)
+            self._marks[correction.id] = SavedCorrection(correction.relevant, entry, start)
 
 
 def _sync_folder(folder: Path) -> None:

@@ -12,7 +12,7 @@ MAX_LINE_CHARACTERS = 400
 FACETS = ("category", "sentiment", "site", "language")
 
 
-class Entry(NamedTuple):
+class ListEntry(NamedTuple):
     """One line of a list. The index has a column for each field."""
 
     id: str
@@ -56,10 +56,10 @@ class Case:
         assert subject is not None
         return subject
 
-    def entry(self, sent_at: float = 0) -> Entry:
+    def entry(self, sent_at: float = 0) -> ListEntry:
         subject, rejection, more = self.subject, self.rejection, self.enrichment or Enrichment()
         line = rejection.detail if rejection else more.summary
-        entry = Entry(
+        entry = ListEntry(
             subject.id,
             rejection.reason if rejection else None,
             sent_at,

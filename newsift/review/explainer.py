@@ -48,7 +48,7 @@ def _load_enricher(settings: Settings) -> "Enricher":
     return load_enricher(settings)
 
 
-class Judge:
+class Explainer:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._relevance = _Lazy(partial(_load_relevance, settings))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from newsift.review.entries import FACETS, Case, Entry
+from newsift.review.entries import FACETS, Case, ListEntry
 from newsift_shared.bus import Delivery
 from newsift_shared.database import transaction
 from newsift_shared.messages import FeedRecord, Rejected, Topic
@@ -23,7 +23,7 @@ SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS entries (
-    number INTEGER PRIMARY KEY, {", ".join(Entry._fields)}, UNIQUE (id)
+    number INTEGER PRIMARY KEY, {", ".join(ListEntry._fields)}, UNIQUE (id)
 );
 CREATE TABLE IF NOT EXISTS records (number INTEGER PRIMARY KEY, record BLOB NOT NULL);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, content = '', columnsize = 0);
@@ -124,7 +124,7 @@ def _store(db: sqlite3.Connection, case: Case, delivery: Delivery) -> None:
     _count(db, entry, 1)
 
 
-def _count(db: sqlite3.Connection, entry: Entry, change: int) -> None:
+def _count(db: sqlite3.Connection, entry: ListEntry, change: int) -> None:
     """Keep the counts beside the filters, which would otherwise take a pass over everything."""
     names = ("reason",) if entry.reason else FACETS
     db.executemany(

@@ -5,18 +5,18 @@ from collections.abc import Container, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
-from newsift.review.entries import FACETS, Entry
+from newsift.review.entries import FACETS, ListEntry
 
 PAGE_SIZE = 20
 SHOWN_PER_STORY = 4
 MAX_SEARCH_WORDS = 12
 MAX_CHOICES = 300
-COLUMNS = ", ".join(Entry._fields)
+COLUMNS = ", ".join(ListEntry._fields)
 
 
-class Story(NamedTuple):
+class StoryGroup(NamedTuple):
     size: int
-    entries: list[Entry]
+    entries: list[ListEntry]
 
 
 class Condition(NamedTuple):
@@ -36,13 +36,13 @@ def _matching(base: str, filters: Mapping[str, str], columns: tuple[str, ...]) -
     return Condition(" AND ".join(clauses), values)
 
 
-def _entries(db: sqlite3.Connection, rest: str, values: list[object]) -> Iterator[Entry]:
-    return (Entry(*row) for row in db.execute(f"SELECT {COLUMNS} FROM entries {rest}", values))
+def _entries(db: sqlite3.Connection, rest: str, values: list[object]) -> Iterator[ListEntry]:
+    return (ListEntry(*row) for row in db.execute(f"SELECT {COLUMNS} FROM entries {rest}", values))
 
 
 def stories(
     db: sqlite3.Connection, filters: Mapping[str, str], page: int
-) -> tuple[list[Story], int, bool]:
+) -> tuple[list[StoryGroup], int, bool]:
     """Give a page of stories, the latest news first; how many articles match; if more follow."""
     where = _matching("reason IS NULL", filters, (*FACETS, "story"))
     (total,) = db.execute(
@@ -57,12 +57,12 @@ def stories(
         if len(keys) > page * PAGE_SIZE:
             break
     shown = [*keys][(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
-    members: dict[str, list[Entry]] = {name: [] for name in shown}
+    members: dict[str, list[ListEntry]] = {name: [] for name in shown}
     # The plus makes SQLite look the stories up, rather than walk the whole feed in order.
     rest = f"WHERE +{where.sql} AND {key} IN ({', '.join('?' * len(shown))}) ORDER BY +sent_at DESC"
     for entry in _entries(db, rest, [*where.values, *shown]):
         members[getattr(entry, key)].append(entry)
-    found = [Story(len(each), each[:SHOWN_PER_STORY]) for each in members.values() if each]
+    found = [StoryGroup(len(each), each[:SHOWN_PER_STORY]) for each in members.values() if each]
     return found, total, len(keys) > page * PAGE_SIZE
 
 
@@ -74,7 +74,7 @@ def counts(db: sqlite3.Connection, name: str) -> list[tuple[str, int]]:
 
 def rejects(
     db: sqlite3.Connection, filters: Mapping[str, str], page: int
-) -> tuple[list[Entry], bool]:
+) -> tuple[list[ListEntry], bool]:
     """Give a page of rejects, the closest calls first, and whether more follow."""
     where = _matching("reason IS NOT NULL", filters, ("reason",))
     order = "margin IS NULL, margin, sent_at DESC"
@@ -83,7 +83,7 @@ def rejects(
     return found[:PAGE_SIZE], len(found) > PAGE_SIZE
 
 
-def closest_calls(db: sqlite3.Connection, done: Container[str]) -> list[Entry]:
+def closest_calls(db: sqlite3.Connection, done: Container[str]) -> list[ListEntry]:
     """Give the unmarked articles nearest to the threshold, on either side of it."""
     entries = _entries(db, "WHERE (margin IS NULL) = 0 ORDER BY margin", [])
     return list(islice((entry for entry in entries if entry.id not in done), PAGE_SIZE))

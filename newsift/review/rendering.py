@@ -30,7 +30,7 @@ class Piece(NamedTuple):
     span: BiasSpan | None = None
 
 
-class Step(NamedTuple):
+class FunnelStep(NamedTuple):
     name: str
     reached: int
     lost: list[tuple[str, int]]
@@ -49,7 +49,7 @@ def pieces(text: str, spans: Sequence[BiasSpan] | None) -> Iterator[Piece]:
     yield Piece(text[done:])
 
 
-def funnel(tally: Counter[Result]) -> list[Step]:
+def funnel(tally: Counter[Result]) -> list[FunnelStep]:
     def lost(*stages: str) -> list[tuple[str, int]]:
         reasons: Counter[str] = Counter()
         for (stage, outcome, reason), count in tally.items():
@@ -63,11 +63,11 @@ def funnel(tally: Counter[Result]) -> list[Step]:
     pages = sum(count for result, count in tally.items() if result.stage == "extractor")
     unfetched = lost(INPUT_STAGE, "crawler")
     return [
-        Step("URLs and rows", pages + sum(count for _, count in unfetched), unfetched),
-        Step("Pages", pages, lost("extractor")),
-        Step("Articles", forwarded("extractor"), lost("classifier")),
-        Step("News", forwarded("classifier"), lost("enricher")),
-        Step("Feed", forwarded("enricher"), []),
+        FunnelStep("URLs and rows", pages + sum(count for _, count in unfetched), unfetched),
+        FunnelStep("Pages", pages, lost("extractor")),
+        FunnelStep("Articles", forwarded("extractor"), lost("classifier")),
+        FunnelStep("News", forwarded("classifier"), lost("enricher")),
+        FunnelStep("Feed", forwarded("enricher"), []),
     ]
 
 

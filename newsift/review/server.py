@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from newsift.review.corrections import Corrections
-from newsift.review.explainer import Judge
+from newsift.review.explainer import Explainer
 from newsift.review.follower import Follower
 from newsift.review.guard import Guard, require_token
 from newsift.review.index import Index
@@ -31,8 +31,8 @@ async def serve(
 ) -> None:
     with _listen(settings, port) as listener:
         index = Index.open(settings.data_dir)
-        follower, judge = Follower(settings, index), Judge(settings)
-        views = Views(settings, index, follower, Corrections(settings.data_dir), judge)
+        follower, explainer = Follower(settings, index), Explainer(settings)
+        views = Views(settings, index, follower, Corrections(settings.data_dir), explainer)
         # No access log: the first request may carry the token in its URL.
         config = uvicorn.Config(
             Guard(views.app(), settings),
@@ -54,7 +54,7 @@ async def serve(
 
         HEALTH.started = True
         announce(_address(listener))
-        judge.warm_up()
+        explainer.warm_up()
         await first_of(run(), follower.run())
 
 

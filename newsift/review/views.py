@@ -18,7 +18,7 @@ from starlette.staticfiles import StaticFiles
 from newsift.review import queries
 from newsift.review.corrections import CORRECTIONS_NAME, Corrections
 from newsift.review.entries import FACETS, Case
-from newsift.review.explainer import Judge
+from newsift.review.explainer import Explainer
 from newsift.review.follower import Follower
 from newsift.review.index import Index
 from newsift.review.rendering import link, render
@@ -42,7 +42,7 @@ class Views:
     index: Index
     follower: Follower
     corrections: Corrections
-    judge: Judge
+    explainer: Explainer
     tried: dict[str, tuple[Case, str | None]] = field(default_factory=dict)
     trying: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_RUNNING_TRIES))
 
@@ -115,7 +115,7 @@ class Views:
             if self.trying.locked():
                 raise NewsiftError("Two tries are running already. Send it again in a moment.")
             async with self.trying:
-                case, unenriched = await self.judge.attempt(given, title.strip())
+                case, unenriched = await self.explainer.attempt(given, title.strip())
         except NewsiftError as error:
             return await self._page("try.html", 400, given=given, title=title, error=str(error))
         key = f"try-{case.subject.id}"
@@ -188,7 +188,7 @@ class Views:
         if article is None:
             raise HTTPException(404, "No text was kept of this page.")
         try:
-            return {"explanation": await self.judge.explain(article), "then": article.relevance}
+            return {"explanation": await self.explainer.explain(article), "then": article.relevance}
         except NewsiftError as error:
             return {"error": str(error)}
 

@@ -13,7 +13,7 @@ from newsift_shared.settings import Settings
 from newsift_shared.state import State
 from newsift_shared.state.sqlite import SqliteState
 
-COMMAND_PATIENCE_SECONDS = 15
+COMMAND_MAX_WAIT_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Backend:
 
 @asynccontextmanager
 async def open_backend(
-    settings: Settings, patience: float | None = COMMAND_PATIENCE_SECONDS
+    settings: Settings, max_wait: float | None = COMMAND_MAX_WAIT_SECONDS
 ) -> AsyncIterator[Backend]:
     """Open the cluster if `kafka` is set, else the data folder.
 
@@ -43,7 +43,7 @@ async def open_backend(
     from newsift_shared.bus.kafka import open_kafka
     from newsift_shared.state.redis import open_redis
 
-    async with open_redis(settings, patience) as state, open_kafka(settings, patience) as bus:
+    async with open_redis(settings, max_wait) as state, open_kafka(settings, max_wait) as bus:
         yield Backend(bus, state)
 
 
@@ -65,8 +65,8 @@ async def open_bus(settings: Settings, waits: bool) -> AsyncIterator[Bus]:
 
     from newsift_shared.bus.kafka import open_kafka
 
-    patience = None if waits else COMMAND_PATIENCE_SECONDS
-    async with open_kafka(settings, patience, create=False) as bus:
+    max_wait = None if waits else COMMAND_MAX_WAIT_SECONDS
+    async with open_kafka(settings, max_wait, create=False) as bus:
         yield bus
 
 

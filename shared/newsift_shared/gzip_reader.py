@@ -7,14 +7,14 @@ GZIP_START = b"\x1f\x8b\x08"
 BLOCK_BYTES = 65_536
 
 
-class Damage(Exception):
+class DamagedError(Exception):
     """Packed data is cut off or broken here."""
 
     def __str__(self) -> str:
         return f"is {self.args[0]}"
 
 
-class GzipMembers(io.RawIOBase):
+class GzipReader(io.RawIOBase):
     """Raises Damage once for a broken member; reading again starts at the next one.
 
     A WARC file packs each record as a member, so one bad block costs one page.
@@ -76,4 +76,4 @@ class GzipMembers(io.RawIOBase):
         # While searching, bytes may look like a member's start by chance.
         searching, self.lost, self.member = self.lost, True, None
         if not searching:
-            raise Damage(cause)
+            raise DamagedError(cause)

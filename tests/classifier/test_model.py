@@ -31,7 +31,7 @@ def encoding(model):
 def test_only_the_sample_sites_news_passes_in_any_form(model, site, form):
     for kind, page in site:
         poorer = reduced(page, form)
-        verdict = model.judge_one(poorer)
+        verdict = model.judge(poorer)
         assert form_of(poorer) == form
         assert verdict.relevant == (kind in NEWS_KINDS), (page.url, verdict)
         assert verdict.relevance.threshold == model.thresholds[form]
@@ -41,7 +41,7 @@ def test_only_the_sample_sites_news_passes_in_any_form(model, site, form):
 def test_a_blurb_has_its_own_svm_and_threshold(model, site, form):
     passed = {True: [], False: []}
     for kind, page in site:
-        verdict = model.judge_one(blurb := reduced(page, form))
+        verdict = model.judge(blurb := reduced(page, form))
         assert form_of(blurb) == form
         assert verdict.relevance.threshold == model.thresholds[form]
         # A video's blurb is a report's, once the address is gone.
@@ -54,25 +54,39 @@ def test_a_blurb_has_its_own_svm_and_threshold(model, site, form):
 def test_the_full_svm_agrees_and_names_the_kinds(encoding, site):
     named = {"editorial": "opinion", "recipe": "evergreen", "video": "media"}
     for kind, page in site:
-        verdict = encoding.judge_one(page)
+        verdict = encoding.judge(page)
         assert verdict.encoded
         assert verdict.relevant == (kind in NEWS_KINDS)
         assert verdict.relevance.kind == named.get(kind, "news")
 
 
 def test_german(model):
-    news, opinion = model.judge([article(*GERMAN_NEWS), article(*GERMAN_OPINION)])
+    news, opinion = map(model.judge, [article(*GERMAN_NEWS), article(*GERMAN_OPINION)])
     assert news.relevant
     assert (opinion.reason, opinion.relevance.kind) == ("not_news", "opinion")
 
 
 def test_clear_pages_are_not_encoded(model, site):
-    assert sum(verdict.encoded for verdict in model.judge([page for _, page in site])) <= 3
+    assert sum(model.judge(page).encoded for _, page in site) <= 3
 
 
-def test_a_verdict_does_not_depend_on_its_batch(encoding, site):
-    pages = [page for _, page in site[-4:]]
-    assert encoding.judge(pages) == [encoding.judge([page])[0] for page in pages[::-1]][::-1]
+async def test_a_verdict_does_not_depend_on_its_batch(model, site):
+    """Padding or a shared int8 scale would move the scores of the texts that are encoded."""
+    articles = [reduced(page, form) for _, page in site for form in (WHOLE[0], *BLURBS)]
+    assert sum(model.judge(each).encoded for each in articles) > len(articles) / 2
+
+    async def verdicts(batches):
+        async with open_stage(Settings(), None) as stage:
+            outcomes = [each for batch in batches for each in await stage.process(batch)]
+        return [
+            (each.message if isinstance(each, Forward) else each.record.article).relevance
+            for each in outcomes
+        ]
+
+    alone = await verdicts([[each] for each in articles])
+    assert len({each.score for each in alone}) > len(articles) / 2
+    assert await verdicts([articles]) == alone
+    assert await verdicts([articles[:6:-1], articles[6::-1]]) == alone[::-1]
 
 
 def test_a_video_pages_blurb_does_not_pass_though_it_reads_like_news(model):
@@ -82,15 +96,15 @@ def test_a_video_pages_blurb_does_not_pass_though_it_reads_like_news(model):
         "url": "https://news.example/news/video/fire-destroys-warehouse-1234",
         "page": PageFeatures(links=150, players=1, og_type="article"),
     }
-    assert model.judge_one(report).relevant
-    assert not model.judge_one(report.model_copy(update=blurb)).relevant
+    assert model.judge(report).relevant
+    assert not model.judge(report.model_copy(update=blurb)).relevant
 
 
 def test_a_huge_count_does_not_decide(model, site):
     editorial = next(page for kind, page in site if kind == "editorial")
     for name in ("links", "images", "headings", "time_tags", "forms", "article_tags"):
         odd = editorial.page.model_copy(update={name: 10**12})
-        assert not model.judge_one(editorial.model_copy(update={"page": odd})).relevant
+        assert not model.judge(editorial.model_copy(update={"page": odd})).relevant
 
 
 @settings(max_examples=40)
@@ -126,7 +140,7 @@ def test_a_slug_or_a_number_names_a_story(path, front):
 def test_an_explanation_names_what_decided(model, encoding, site):
     editorial = next(page for kind, page in site if kind == "editorial")
     explanation = model.explain(editorial)
-    assert explanation.verdict == model.judge_one(editorial)
+    assert explanation.verdict == model.judge(editorial)
     assert explanation.weighed_against[0].name == "filed under opinion: yes"
     assert all(factor.weight > 0 for factor in explanation.weighed_for)
     assert "how the opening reads" in [f.name for f in encoding.explain(site[0][1]).weighed_for]
@@ -140,7 +154,7 @@ def test_settings_tighten_the_feed(model):
         ({"reject_kinds": "news"}, "kind"),
         ({"reject_kinds": "release,analysis"}, None),
     ]:
-        assert replace(model, settings=Settings(**flags)).judge_one(report).reason == reason
+        assert replace(model, settings=Settings(**flags)).judge(report).reason == reason
     strict, loose = (load_relevance(Settings(max_false_positive_rate=r)) for r in (0.002, 0.05))
     assert strict.thresholds["page"] > model.thresholds["page"] > loose.thresholds["page"]
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from newsift_classifier.features.forms import reduced
 from newsift_classifier.thresholds import pick_thresholds
 from newsift_classifier.training.adapt import OWN_GROUP, adapt
-from newsift_classifier.training.examples import Example, Label, assign_folds
+from newsift_classifier.training.examples import RelevanceExample, RelevanceLabel, assign_folds
 from newsift_classifier.training.from_scratch import train
 from newsift_classifier.training.svm import DRAWS, deal_folds
 from newsift_classifier.weights import load_weights, save_weights
@@ -23,7 +23,7 @@ def noise(articles):
 
 def examples(**counts):
     return [
-        Example(Label(kind == "news", f"site{number % 30}", kind), article)
+        RelevanceExample(RelevanceLabel(kind == "news", f"site{number % 30}", kind), article)
         for kind, count in counts.items()
         for number, article in enumerate(written(kind, count))
     ]
@@ -49,13 +49,13 @@ def test_each_draw_leaves_a_site_out_once_and_whole(sites):
 
 
 def test_a_new_model_learns_and_survives_its_file(model, tmp_path):
-    refused = [Example(Label(False, "site1"), None)] * 3
+    refused = [RelevanceExample(RelevanceLabel(False, "site1"), None)] * 3
     trained = train(examples(news=60, opinion=60, evergreen=60) + refused, noise)
     weights, _ = load_weights(save_weights(trained.weights, tmp_path))
     assert len(weights.negatives["without title"]["news sites"]) == 123
     quick_only = using(model, replace(weights, doubt=(1, -1)))
     for kind in ("news", "opinion", "evergreen"):
-        verdict = quick_only.judge_one(written(kind, seed=99)[0])
+        verdict = quick_only.judge(written(kind, seed=99)[0])
         assert verdict.relevance.kind == kind
         assert (verdict.relevance.score > 0.5) == (kind == "news")
 
@@ -66,7 +66,7 @@ def test_stored_scores_are_out_of_fold():
     for site in range(60):
         name, relevant = "".join(chance.choice(list("abcdefgh"), 9)), bool(site % 2)
         page = written("news")[0].model_copy(update={"title": name, "text": f"{name} " * 50})
-        made += [Example(Label(relevant, name), page)] * 5
+        made += [RelevanceExample(RelevanceLabel(relevant, name), page)] * 5
     scores = train(made, noise).scores["page"]
     news = np.array([each.label.relevant for each in made])
     assert scores[news].mean() - scores[~news].mean() < 0.3
@@ -80,41 +80,41 @@ def test_too_few_labels_are_refused(model):
 
 
 @pytest.fixture(scope="module")
-def readings(model):
+def scored(model):
     kinds = ("news", "sport", "opinion")
-    return {kind: [model.read_fully(each) for each in written(kind, 10)] for kind in kinds}
+    return {kind: [model.score_fully(each) for each in written(kind, 10)] for kind in kinds}
 
 
-def labelled(readings, relevant, copies=1, **more):
+def labelled(scored, relevant, copies=1, **more):
     return [
-        (Label(relevant, f"site{number}", **more), reading)
-        for number, reading in enumerate(readings * copies)
+        (RelevanceLabel(relevant, f"site{number}", **more), scores)
+        for number, scores in enumerate(scored * copies)
     ]
 
 
-def test_a_few_labels_teach_it_to_leave_out_sport(model, readings, site):
+def test_a_few_labels_teach_it_to_leave_out_sport(model, scored, site):
     [sport], [news] = written("sport", seed=99), written("news", seed=99)
-    adapted = adapt(model, labelled(readings["sport"], False) + labelled(readings["news"], True))
+    adapted = adapt(model, labelled(scored["sport"], False) + labelled(scored["news"], True))
     assert adapted.before == [True] * 20
     assert adapted.after == [False] * 10 + [True] * 10
     assert OWN_GROUP not in adapted.weights.negatives["page"]
     taught = using(model, adapted.weights)
-    assert [verdict.relevant for verdict in taught.judge([sport, news, site[0][1]])] == [0, 1, 1]
+    assert [taught.judge(each).relevant for each in (sport, news, site[0][1])] == [0, 1, 1]
 
 
 def test_labels_on_blurbs_adapt_the_blurbs_svm(model):
     def blurbs(kind, count, seed=0):
         return [reduced(each, "blurb without URL") for each in written(kind, count, seed)]
 
-    adapted = adapt(model, labelled(list(map(model.read_fully, blurbs("news", 10))), False))
+    adapted = adapt(model, labelled(list(map(model.score_fully, blurbs("news", 10))), False))
     [unseen] = blurbs("news", 1, 99)
-    assert model.judge_one(unseen).relevant
-    assert not using(model, adapted.weights).judge_one(unseen).relevant
+    assert model.judge(unseen).relevant
+    assert not using(model, adapted.weights).judge(unseen).relevant
     assert np.isfinite(adapted.weights.doubt).all()
 
 
-def test_corrections_in_one_direction_do_not_loosen_the_filter(model, readings):
-    missed = [replace(each, quick=0.0, full=0.0) for each in readings["news"]]
+def test_corrections_in_one_direction_do_not_loosen_the_filter(model, scored):
+    missed = [replace(each, quick=0.0, full=0.0) for each in scored["news"]]
     adapted = adapt(model, labelled(missed, True, corrected=True))
     anchors, old, new = model.weights.anchors, model.weights.full, adapted.weights.full
     moved = anchors.dense @ (new.dense - old.dense)[:, 0] + (new.bias - old.bias)[0]
@@ -124,14 +124,14 @@ def test_corrections_in_one_direction_do_not_loosen_the_filter(model, readings):
 
 
 @pytest.mark.parametrize("corrected", [False, True])
-def test_only_a_fair_sample_measures_the_budget(model, readings, corrected):
-    adapted = adapt(model, labelled(readings["opinion"], False, 10, corrected=corrected))
+def test_only_a_fair_sample_measures_the_budget(model, scored, corrected):
+    adapted = adapt(model, labelled(scored["opinion"], False, 10, corrected=corrected))
     assert (OWN_GROUP in adapted.weights.negatives["row"]) != corrected
     assert adapted.fair_negatives == (0 if corrected else 100)
 
 
-def test_labels_can_count_a_whole_kind_as_news(model, readings):
-    adapted = adapt(model, labelled(readings["opinion"], True, 2))
+def test_labels_can_count_a_whole_kind_as_news(model, scored):
+    adapted = adapt(model, labelled(scored["opinion"], True, 2))
     assert adapted.redefined == ["opinion"]
     column, recipe = written("opinion", seed=99) + written("evergreen")
-    assert [v.relevant for v in using(model, adapted.weights).judge([column, recipe])] == [1, 0]
+    assert [using(model, adapted.weights).judge(a).relevant for a in (column, recipe)] == [1, 0]

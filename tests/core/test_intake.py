@@ -9,7 +9,7 @@ from newsift.pipeline import intake
 from newsift_shared.backend import open_backend
 from newsift_shared.limits import BACKFILL_BACKLOG
 from newsift_shared.messages import Topic
-from newsift_shared.runner.context import Outbox
+from newsift_shared.runner.context import StageContext
 from newsift_shared.settings import Settings
 
 ROWS = 2 * BACKFILL_BACKLOG
@@ -21,7 +21,10 @@ async def submitting(tmp_path):
     table.write_text("".join(json.dumps({"text": f"Report {n}"}) + "\n" for n in range(ROWS)))
     settings = Settings(data_dir=tmp_path / "data")
     async with open_backend(settings) as backend:
-        yield backend, intake.submit_inputs([str(table)], {}, Outbox("input", backend, settings))
+        yield (
+            backend,
+            intake.submit_inputs([str(table)], {}, StageContext("input", backend, settings)),
+        )
 
 
 async def test_a_backfill_never_gets_far_ahead_of_the_stages(submitting):

@@ -114,7 +114,7 @@ async def test_a_client_is_replaced_whatever_it_raises(cluster_settings, monkeyp
 @pytest.mark.parametrize("brokers", ["127.0.0.1:port", "127.0.0.1:99999", "[::1", "127.0.0.1:1,"])
 async def test_a_mistyped_broker_is_an_error_and_no_outage(brokers):
     with pytest.raises(NewsiftError, match=r"NEWSIFT_KAFKA.*host:port"):
-        async with open_kafka(Settings(kafka=brokers), patience=0):
+        async with open_kafka(Settings(kafka=brokers), max_wait=0):
             pass
 
 
@@ -159,7 +159,7 @@ async def test_tls_and_sasl(locked_kafka, mechanism, prefix):
     settings = Settings(
         **locked_kafka, kafka_sasl=mechanism, kafka_password=PASSWORD, prefix=prefix, partitions=1
     )
-    async with open_kafka(settings, patience=60) as bus:
+    async with open_kafka(settings, max_wait=60) as bus:
         await bus.publish([Record(Topic.PAGES, "key", b"sealed")])
         assert await first_batch(bus) == [b"sealed"]
 
@@ -195,7 +195,7 @@ async def test_a_missing_right_is_an_error_and_no_outage(
 ):
     login = {"kafka_sasl": "PLAIN", "kafka_password": PASSWORD}
     settings = Settings(**locked_kafka, **login, prefix=prefix, partitions=1)
-    async with open_kafka(settings, patience=60) as bus:
+    async with open_kafka(settings, max_wait=60) as bus:
         take_away_rights(settings, kind, name)
         with pytest.raises(NewsiftError, match=rf"Kafka refuses.*Authorization.*{prefix}.{name}"):
             async with bus.subscribe(Topic.PAGES, "extractor") as subscription, asyncio.timeout(40):
@@ -211,7 +211,7 @@ async def test_a_wrong_login_or_certificate_is_named_without_the_secret(
 ):
     given = {**locked_kafka, "kafka_tls": True, "kafka_sasl": "PLAIN", "kafka_password": PASSWORD}
     with pytest.raises(NewsiftError, match=r"(?i)authentication|certificate") as raised:
-        async with open_kafka(Settings(**{**given, **fault}), patience=1):
+        async with open_kafka(Settings(**{**given, **fault}), max_wait=1):
             pass
     assert "horse" not in str(raised.value) + caplog.text
 

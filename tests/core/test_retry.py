@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 
 from newsift_shared.errors import NewsiftError
-from newsift_shared.ops.retry import outlast
+from newsift_shared.ops.retry import retry
 
 
 @pytest.mark.parametrize("then_fails", [False, True])
@@ -15,7 +15,7 @@ async def test_a_cancellation_that_a_client_swallows_still_ends_the_task(then_fa
         if then_fails:
             raise OSError
 
-    task = asyncio.create_task(outlast("A server", (OSError,), careless))
+    task = asyncio.create_task(retry("A server", (OSError,), careless))
     await asyncio.sleep(0)
     task.cancel()
     await asyncio.wait([task], timeout=10)
@@ -27,4 +27,4 @@ async def test_a_command_gives_up_with_the_cause():
         raise ConnectionError("nobody home")
 
     with pytest.raises(NewsiftError, match=r"A server does not answer.*nobody home"):
-        await outlast("A server", (OSError,), refused, patience=0)
+        await retry("A server", (OSError,), refused, max_wait=0)

@@ -7,10 +7,10 @@ import pytest
 from newsift.pipeline import replay
 from newsift_shared.bus import Record
 from newsift_shared.messages import Article, DeadLetter, Page, Topic, rejection
-from newsift_shared.ops.concurrency import Floor, all_of
+from newsift_shared.ops.concurrency import ReadWriteLock, all_of
 from newsift_shared.runner.attempts import MAX_CRASHES, Attempts
 from newsift_shared.runner.breaker import StageBrokenError
-from newsift_shared.runner.context import Outbox
+from newsift_shared.runner.context import StageContext
 from newsift_shared.runner.loop import run_stage
 from newsift_shared.runner.stage import Forward, GiveUp, Reject, Stage
 from newsift_shared.runner.tally import Funnel, read_tally
@@ -51,7 +51,7 @@ async def drain(backend, settings, stage=STAGE):
             await asyncio.sleep(0.05)
         stop.set()
 
-    await all_of(run_stage(stage, Outbox("extractor", backend, settings), stop), watch())
+    await all_of(run_stage(stage, StageContext("extractor", backend, settings), stop), watch())
 
 
 async def keys_on(backend, topic):
@@ -86,8 +86,8 @@ async def test_only_the_message_that_kills_its_process_is_quarantined(backend):
     batch = [delivery async for delivery in backend.bus.read(Topic.PAGES)]
     for _ in range(1 + MAX_CRASHES):
         with pytest.raises(Death):
-            await Attempts(STAGE, backend.state, Floor()).make(batch)
-    made = await Attempts(STAGE, backend.state, Floor()).make(batch)
+            await Attempts(STAGE, backend.state, ReadWriteLock()).make(batch)
+    made = await Attempts(STAGE, backend.state, ReadWriteLock()).make(batch)
     assert [type(attempt.outcome) for attempt in made] == [Forward, GiveUp, Forward]
     assert "Quarantined" in made[1].outcome.letter.error
 
@@ -121,6 +121,6 @@ async def test_a_stop_commits_the_batch_in_hand(backend, backend_settings):
 
     await send(backend, "one", "two", "three")
     stage = Stage("extractor", STAGE.parse, interrupted, batch_size=2)
-    await run_stage(stage, Outbox("extractor", backend, backend_settings), stop)
+    await run_stage(stage, StageContext("extractor", backend, backend_settings), stop)
     await settles_at(["page-0", "page-1"], keys_on, backend, Topic.ARTICLES)
     await settles_at(1, backend.bus.lag, Topic.PAGES, "extractor")

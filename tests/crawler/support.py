@@ -11,7 +11,7 @@ from itertools import pairwise
 from newsift_crawler.service import open_stage
 from newsift_shared.bus import Record
 from newsift_shared.messages import DeadLetter, Page, Rejected, Topic, UrlRequest
-from newsift_shared.runner.context import Outbox
+from newsift_shared.runner.context import StageContext
 from newsift_shared.runner.loop import run_stage
 from newsift_shared.settings import Settings
 from tools.fixtures.sites import Answer
@@ -86,24 +86,24 @@ async def until(condition, seconds=30):
 
 @dataclass
 class Crawler:
-    outbox: Outbox
+    context: StageContext
     stage: object = None
 
     @property
     def state(self):
-        return self.outbox.state
+        return self.context.state
 
     def counted(self, name):
         """Count this run's outcomes by kind or by reason."""
-        return sum(n for result, n in self.outbox.counts.items() if name in result[1:])
+        return sum(n for result, n in self.context.counts.items() if name in result[1:])
 
     async def submit(self, *given):
         values = [each.encode() if isinstance(each, str | UrlRequest) else each for each in given]
-        await self.outbox.backend.bus.publish([Record(Topic.URLS, "", each) for each in values])
+        await self.context.backend.bus.publish([Record(Topic.URLS, "", each) for each in values])
 
     async def drain(self, *given):
         async def drained():
-            bus = self.outbox.backend.bus
+            bus = self.context.backend.bus
             return not await bus.lag(Topic.URLS, "crawler") and await self.stage.idle()
 
         await self.submit(*given)
@@ -127,15 +127,15 @@ class Crawler:
 
     async def _read(self, topic, kind):
         return [
-            kind.model_validate_json(d.value) async for d in self.outbox.backend.bus.read(topic)
+            kind.model_validate_json(d.value) async for d in self.context.backend.bus.read(topic)
         ]
 
 
 @asynccontextmanager
 async def crawling(backend, **settings):
-    crawler = Crawler(Outbox("crawler", backend, quick(**settings)))
-    async with open_stage(crawler.outbox.settings, crawler.outbox) as crawler.stage:
-        running = asyncio.create_task(run_stage(crawler.stage, crawler.outbox, asyncio.Event()))
+    crawler = Crawler(StageContext("crawler", backend, quick(**settings)))
+    async with open_stage(crawler.context.settings, crawler.context) as crawler.stage:
+        running = asyncio.create_task(run_stage(crawler.stage, crawler.context, asyncio.Event()))
         try:
             yield crawler
         finally:

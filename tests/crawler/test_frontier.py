@@ -161,7 +161,7 @@ async def test_a_backlog_stops_backfill_first_and_then_live_work(crawl, serve, m
 @pytest.mark.parametrize("killed", [False, True])
 async def test_a_restart_takes_over_a_fetch_in_flight(crawl, serve, monkeypatch, killed):
     if killed:
-        monkeypatch.setattr(schedule.Schedule, "resign", lambda self: asyncio.sleep(0))
+        monkeypatch.setattr(schedule.Schedule, "release_all", lambda self: asyncio.sleep(0))
         monkeypatch.setattr(schedule, "LOCAL_SILENCE_SECONDS", 1.1)
     site = await serve({"/b": Answer(wait=60)})
     async with crawl() as crawler:

@@ -9,7 +9,7 @@ import pytest
 from newsift_crawler import crawl as crawl_module
 from newsift_crawler import visit
 from newsift_crawler.frontier import host_health, schedule
-from newsift_crawler.frontier.host_health import Backoff, Troubles
+from newsift_crawler.frontier.host_health import Backoff, HostHealth
 from newsift_crawler.frontier.jobs import Job
 from newsift_crawler.frontier.queues import (
     ALL_JOBS,
@@ -19,7 +19,7 @@ from newsift_crawler.frontier.queues import (
     frontier_size,
     postponement,
 )
-from newsift_crawler.http.errors import FetchError, Kind, status_error
+from newsift_crawler.http.errors import ErrorKind, FetchError, status_error
 from newsift_shared.messages import UrlRequest
 from newsift_shared.runner.marks import MAX_TRIES
 from newsift_shared.state import Enqueue
@@ -149,11 +149,11 @@ async def test_a_run_without_a_network_ends_and_keeps_its_urls(crawl, dead_host)
 
 
 def test_deferring_ends_after_a_day():
-    troubles = Troubles(Backoff(1, 2, 4), parks=False)
-    error = FetchError("robots_unavailable", "", Kind.NO_RULES)
+    health = HostHealth(Backoff(1, 2, 4), parks=False)
+    error = FetchError("robots_unavailable", "", ErrorKind.NO_RULES)
     host = Host(failures=50, failing_since=time.time() - host_health.MAX_DEFERRAL_SECONDS + 60)
-    assert not troubles.failure("a", host, error).hopeless
-    assert troubles.failure("a", host.but(failing_since=host.failing_since - 120), error).hopeless
+    assert not health.failure("a", host, error).hopeless
+    assert health.failure("a", host.replace(failing_since=host.failing_since - 120), error).hopeless
 
 
 def test_waits_grow_with_jitter_up_to_a_limit():
@@ -184,14 +184,14 @@ async def test_a_feed_that_failed_is_read_the_next_time(crawl, serve, path):
 
 
 async def test_a_fault_of_ours_dead_letters_that_url_alone(crawl, serve, monkeypatch):
-    understand = visit.understand
+    parse_response = visit.parse_response
 
     async def faulty(job, *more):
         if job.url.endswith("/bad"):
             raise ZeroDivisionError
-        return await understand(job, *more)
+        return await parse_response(job, *more)
 
-    monkeypatch.setattr(visit, "understand", faulty)
+    monkeypatch.setattr(visit, "parse_response", faulty)
     site = await serve()
     async with crawl() as crawler:
         await crawler.drain(f"{site.url}/bad", f"{site.url}/good")

@@ -31,7 +31,7 @@ from tests.crawler.support import FOLLOW, XML, ago, in_turn, quick, rss, sitemap
 from tools.fixtures.sites import Answer
 
 FEED_LINK = '<link rel="alternate" type="application/rss+xml" href="/feed">'
-STORY_LINK = '<a href="/storm-shuts-the-port">Storm shuts the port</a>'
+ARTICLE_LINK = '<a href="/storm-shuts-the-port">Storm shuts the port</a>'
 
 
 def conditional(feed):
@@ -46,7 +46,7 @@ def polls(site, count, path="/feed"):
 
 async def refuse_as_empty(crawler, page):
     """Do what the extractor does with a page that has no text."""
-    await crawler.outbox.emit([Reject(rejection(page, "extractor", "empty"), lasting=False)])
+    await crawler.context.emit([Reject(rejection(page, "extractor", "empty"), permanent=False)])
 
 
 async def test_a_feeds_title_date_and_tags_travel_with_its_links(crawl, serve):
@@ -72,18 +72,18 @@ async def test_a_feeds_title_date_and_tags_travel_with_its_links(crawl, serve):
 @pytest.mark.parametrize(
     ("routes", "expected"),
     [
-        ({"/": Answer(FEED_LINK + STORY_LINK), "/feed": rss("/a")}, ["a"]),
+        ({"/": Answer(FEED_LINK + ARTICLE_LINK), "/feed": rss("/a")}, ["a"]),
         (
             {
-                "/": Answer(STORY_LINK),
+                "/": Answer(ARTICLE_LINK),
                 "/robots.txt": Answer("Sitemap: /map"),
                 "/map": sitemap("/", "/a"),
             },
             ["a"],
         ),
-        ({"/": Answer(STORY_LINK)}, ["storm-shuts-the-port"]),
+        ({"/": Answer(ARTICLE_LINK)}, ["storm-shuts-the-port"]),
         (
-            {"/": Answer(FEED_LINK + STORY_LINK), "/feed": Answer(status=404)},
+            {"/": Answer(FEED_LINK + ARTICLE_LINK), "/feed": Answer(status=404)},
             ["storm-shuts-the-port"],
         ),
         ({"/": Answer("<p>One article, at the top of its site.</p>")}, [""]),

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from newsift_enricher.enrichments.bias import open_bias_model
-from newsift_enricher.nlp.embedding import CLOSE, STYLE, load_embedder
+from newsift_enricher.nlp.embedding import E5, E5_LAYER_10, load_embedder
 from newsift_enricher.pipeline import BUILT_IN, Enricher, load_enricher
 from newsift_enricher.reading import Reading
 from newsift_enricher.step import Step
@@ -137,13 +137,13 @@ def test_names_come_whole_once_and_without_titles(enricher):
 
 
 def test_the_shorter_graph_of_bias_gives_the_same_layer_as_the_whole_one():
-    style, close = (load_embedder(view, Settings()) for view in (STYLE, CLOSE))
+    style, close = (load_embedder(spec, Settings()) for spec in (E5_LAYER_10, E5))
     assert style.encoder.spec.layers == (10,)
     assert np.array_equal(style(RANT), np.split(close(RANT), 2)[0])
 
 
 def test_sentences_embedded_side_by_side_keep_their_order_and_values():
-    style = load_embedder(STYLE, Settings())
+    style = load_embedder(E5_LAYER_10, Settings())
     texts = [RANT * 3, "No.", RANT, "The vote is on Monday.", ""]
     assert np.array_equal(style.each(texts), [style(text) for text in texts])
 

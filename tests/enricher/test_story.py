@@ -12,7 +12,7 @@ from newsift_enricher.dedup import stories as stories_module
 from newsift_enricher.dedup.signature import Signature, named_days
 from newsift_enricher.dedup.stories import Stories
 from newsift_enricher.enrichments import story
-from newsift_enricher.nlp.embedding import unit
+from newsift_enricher.nlp.embedding import normalize
 from newsift_enricher.reading import Reading
 from newsift_enricher.training.metrics import b_cubed, suppression
 from newsift_shared.dates import DAY
@@ -27,9 +27,9 @@ def sign():
 
 
 def made_up(seed, codes):
-    meaning = unit(np.random.default_rng(seed).normal(size=384))
+    embedding = normalize(np.random.default_rng(seed).normal(size=384))
     return Signature(
-        0, dict.fromkeys(codes, len(codes) ** -0.5), meaning, named_days(reading("On Monday."))
+        0, dict.fromkeys(codes, len(codes) ** -0.5), embedding, named_days(reading("On Monday."))
     )
 
 

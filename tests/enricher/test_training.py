@@ -12,7 +12,7 @@ import newsift.cli.train_enrichments  # noqa: F401
 from newsift.cli.app import app
 from newsift.inputs.enrichment_labels import read_examples
 from newsift_enricher.enrichments.author import Anonymiser
-from newsift_enricher.nlp.embedding import unit
+from newsift_enricher.nlp.embedding import normalize
 from newsift_enricher.pipeline import built_in_loader
 from newsift_enricher.training.topics import choose_count, split_oversized
 from newsift_shared.errors import NewsiftError
@@ -129,12 +129,12 @@ def test_topics_are_found_named_mapped_and_assigned(command, tmp_path):
 def test_a_small_corpus_is_not_cut_into_crumbs():
     generator = np.random.default_rng(0)
     stories = np.repeat(generator.normal(size=(30, 24)), 5, axis=0)
-    assert choose_count(unit(stories + generator.normal(0, 0.3, stories.shape))) <= 7
+    assert choose_count(normalize(stories + generator.normal(0, 0.3, stories.shape))) <= 7
 
 
 def test_an_oversized_cluster_is_split():
     corners = np.eye(3, dtype=np.float32)
-    points = unit(
+    points = normalize(
         np.repeat(corners, 30, axis=0) + np.random.default_rng(0).normal(0, 0.05, (90, 3))
     )
     centroids = split_oversized(points, np.stack([corners[:2].mean(axis=0), corners[2]]))

@@ -126,7 +126,7 @@ async def test_an_empty_shell_does_not_stand_in_the_way_of_the_full_page(tmp_pat
             pages = [shell, full, full]
             pairs = enumerate(zip(pages, await stage.process(pages), strict=True))
             first, second, third = [await stage.claim(*pair, str(at)) for at, pair in pairs]
-    assert (first.record.reason, first.lasting) == ("empty", False)
+    assert (first.record.reason, first.permanent) == ("empty", False)
     assert isinstance(second, Forward)
     assert third == SEEN
 
@@ -147,7 +147,7 @@ def test_age_is_judged_on_the_extracted_date(days, discovered, max_age, stale):
     subject = page(story(head=head), discovered=discovered)
     result = outcome(subject, extract(subject), Settings(max_age=max_age))
     assert isinstance(result, Forward) != stale
-    assert not stale or (result.record.reason, result.lasting) == ("stale", True)
+    assert not stale or (result.record.reason, result.permanent) == ("stale", True)
 
 
 def test_an_archived_page_is_as_old_as_it_is_today():

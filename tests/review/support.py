@@ -56,7 +56,7 @@ async def publish(data_dir, records):
 
 
 @dataclass
-class Site:
+class ReviewPage:
     url: str
     data_dir: Path
     client: httpx2.Client
@@ -81,7 +81,7 @@ def review(data_dir, *flags, **environment):
             found = re.search(r"http://\S+(?=/)", log.read_text())
             assert found, log.read_text()
             with httpx2.Client(base_url=found[0], trust_env=False, timeout=120) as client:
-                yield Site(found[0], data_dir, client)
+                yield ReviewPage(found[0], data_dir, client)
             process.terminate()
             assert process.wait(40) == 0
             assert "Traceback" not in log.read_text(), log.read_text()

@@ -3,7 +3,7 @@ import pytest
 from starlette.responses import PlainTextResponse
 
 from newsift.demo.site import PAGES, serve_site
-from newsift.review.explainer import Judge
+from newsift.review.explainer import Explainer
 from newsift.review.guard import MAX_FORM_BYTES, Guard, is_own_host, require_token
 from newsift_shared.errors import NewsiftError
 from newsift_shared.settings import Settings
@@ -96,11 +96,11 @@ async def test_the_token():
 
 async def test_a_try_passes_the_address_guard(tmp_path):
     (tmp_path / "page.html").write_text("<p>Private</p>")
-    judge = Judge(Settings())
+    explainer = Explainer(Settings())
     with serve_site() as base:
-        case, _ = await judge.attempt(base + PAGES[0].path, "")
+        case, _ = await explainer.attempt(base + PAGES[0].path, "")
     assert (case.article, case.rejection.reason) == (None, "private_address")
-    case, _ = await judge.attempt((tmp_path / "page.html").as_uri(), "")
+    case, _ = await explainer.attempt((tmp_path / "page.html").as_uri(), "")
     assert (case.article, case.rejection.reason) == (None, "bad_url")
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from newsift.review import queries
 from newsift.review.corrections import Corrections
-from newsift.review.explainer import Judge
+from newsift.review.explainer import Explainer
 from newsift.review.follower import Follower
 from newsift.review.index import INDEX_NAME, Index
 from newsift.review.rendering import pieces
@@ -125,7 +125,7 @@ def test_the_last_word_counts_and_a_torn_line_spoils_no_other(tmp_path):
 def page_over(data_dir):
     settings, index = Settings(data_dir=data_dir), Index.open(data_dir)
     views = Views(
-        settings, index, Follower(settings, index), Corrections(data_dir), Judge(settings)
+        settings, index, Follower(settings, index), Corrections(data_dir), Explainer(settings)
     )
     return httpx2.AsyncClient(
         transport=httpx2.ASGITransport(views.app()), base_url="http://localhost"

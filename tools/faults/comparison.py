@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 from newsift_shared.urls import url_id
 from tools import servers
 from tools.cluster import NEWSIFT, clean_environment, open_cluster
-from tools.faults.injector import Storm
+from tools.faults.injector import FaultInjector
 from tools.fixtures.corpus import Original, serve_corpus
 
 Records = Sequence[Mapping[str, Any]]
 
 
-class Verdict(NamedTuple):
+class Comparison(NamedTuple):
     urls: int
     groups_forwarded_calmly: int
     feed_records: int
@@ -39,7 +39,7 @@ def fault_run(
     folder: Path,
     without: str | None = None,
     brokers: int = 1,
-) -> Verdict:
+) -> Comparison:
     with ExitStack() as stack:
         urls = stack.enter_context(serve_corpus(originals, random.Random(0)))
         calm_feed, calm_rejected = _calm_run(list(urls), folder)
@@ -54,20 +54,20 @@ def fault_run(
                 fetch_timeout=5,
             )
         )
-        Storm(cluster, running, without).run(list(urls), faults)
+        FaultInjector(cluster, running, without).run(list(urls), faults)
         feed, rejected, dead = (
             [json.loads(message.value() or b"") for message in cluster.read(topic)]
             for topic in ("feed", "rejected", "dead-letter")
         )
     groups = _groups(urls, calm_rejected)
-    calm, stormy = (Counter(groups[each["id"]] for each in run) for run in (calm_feed, feed))
-    return Verdict(
+    calm, faulty = (Counter(groups[each["id"]] for each in run) for run in (calm_feed, feed))
+    return Comparison(
         urls=len(urls),
         groups_forwarded_calmly=len(calm),
         feed_records=len(feed),
-        groups_missing=len(calm.keys() - stormy.keys()),
-        groups_extra=len(stormy.keys() - calm.keys()),
-        groups_repeated=sum(count > 1 for count in stormy.values()),
+        groups_missing=len(calm.keys() - faulty.keys()),
+        groups_extra=len(faulty.keys() - calm.keys()),
+        groups_repeated=sum(count > 1 for count in faulty.values()),
         urls_unaccounted=len(groups.keys() - {each["id"] for each in [*feed, *rejected]}),
         dead_letters=len(dead),
     )

@@ -18,7 +18,7 @@ from tools.servers import Servers
 
 LAUNCHER = (sys.executable, str(Path(__file__).with_name("launcher.py")))
 NARROW_POINTS = ("after-claim", "after-send", "before-commit")
-PATIENCE_SECONDS = 600
+MAX_WAIT_SECONDS = 600
 SHORT_FAULTS = [
     *("enricher.freeze", "enricher.after-claim", "redis", "enricher.before-commit"),
     *("crawler.after-send", "extractor.after-claim", "classifier.random", "kafka"),
@@ -26,7 +26,7 @@ SHORT_FAULTS = [
 
 
 @dataclass
-class Storm:
+class FaultInjector:
     cluster: Cluster
     servers: Servers
     without: str | None = None
@@ -37,13 +37,13 @@ class Storm:
         """Faults are `STAGE.POINT`, `STAGE.random`, `enricher.freeze`, `kafka` and `redis`."""
         self.replicas = [self._start(stage) for stage in ROUTES for _ in range(2)]
         wait_until(
-            lambda: all(each.ready() for each in self.replicas), "services", PATIENCE_SECONDS
+            lambda: all(each.ready() for each in self.replicas), "services", MAX_WAIT_SECONDS
         )
         for wave, fault in enumerate(faults):
             print(f"Fault {wave + 1} of {len(faults)}: {fault}", file=sys.stderr)
             start, end = (len(urls) * n // len(faults) for n in (wave, wave + 1))
             self._inflict(fault, urls[start:end])
-        wait_until(self._drained, "the cluster to drain", PATIENCE_SECONDS)
+        wait_until(self._drained, "the cluster to drain", MAX_WAIT_SECONDS)
         if ended := [each for each in self.replicas if each.process.poll() is not None]:
             raise RuntimeError(f"A service ended by itself:\n{ended[0].log.read_text()[-3000:]}")
 
@@ -57,7 +57,7 @@ class Storm:
         if point in (*NARROW_POINTS, "freeze"):
             trap.touch()
         self._produce(urls)
-        wait_until(lambda: not trap.exists(), f"the trap {fault}", PATIENCE_SECONDS)
+        wait_until(lambda: not trap.exists(), f"the trap {fault}", MAX_WAIT_SECONDS)
         own = [each for each in self.replicas if each.stage == stage]
         if point == "freeze":
             self._wake_late(own)
@@ -83,7 +83,7 @@ class Storm:
         wait_until(
             lambda: any(each.status() == psutil.STATUS_STOPPED for each in processes), "a stop"
         )
-        wait_until(self._drained, "the other replica to take over", PATIENCE_SECONDS)
+        wait_until(self._drained, "the other replica to take over", MAX_WAIT_SECONDS)
         for process in processes:
             process.resume()
         time.sleep(3)

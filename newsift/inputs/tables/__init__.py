@@ -12,7 +12,7 @@ from newsift.inputs.tables.json_rows import is_json_lines, read_json, read_json_
 from newsift.inputs.tables.rows import BadRow, Row
 from newsift.inputs.tables.sqlite_rows import SQLITE_START, read_sqlite
 from newsift_shared.errors import NewsiftError
-from newsift_shared.gzip_reader import Damage
+from newsift_shared.gzip_reader import DamagedError
 
 __all__ = ["BadRow", "Columns", "Row", "parse_overrides", "read_rows", "read_table"]
 
@@ -53,11 +53,11 @@ def read_rows(
         for row in rows:
             line = row.line
             yield row
-    except Damage as damage:
+    except DamagedError as damage:
         yield damaged_after(file, line, damage)
 
 
-def damaged_after(file: OpenFile, line: int, damage: Damage) -> BadRow:
+def damaged_after(file: OpenFile, line: int, damage: DamagedError) -> BadRow:
     return BadRow(line + 1, file.name, f"{damage} after line {line}, so the rest cannot be read")
 
 

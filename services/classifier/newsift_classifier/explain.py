@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from newsift_classifier.features.vectors import Array, Description
+from newsift_classifier.features.vectors import Array, Features
 from newsift_classifier.features.words import hash_terms, name_terms
-from newsift_classifier.weights import Linear, Weights, news_odds
+from newsift_classifier.weights import LinearModels, Weights, news_odds
 
 SHOWN = 6
 SHOWN_TERMS = 5
@@ -28,21 +28,21 @@ class Factor:
     """What it adds to the log-odds of news."""
 
 
-def factors(weights: Weights, svm: Linear, description: Description, dense: Array) -> list[Factor]:
+def factors(weights: Weights, svm: LinearModels, features: Features, dense: Array) -> list[Factor]:
     """List every part of the log-odds but the bias. The nearest rivals count most."""
-    outputs = svm.outputs(*weights.vocabulary.weigh(description), dense)
+    outputs = svm.outputs(*weights.vocabulary.weigh(features), dense)
     shares = np.exp(news_odds(outputs) - outputs)
-    names, effects = description.names(), dense * (svm.dense @ shares)
+    names, effects = features.names(), dense * (svm.dense @ shares)
     found = [
         Factor(_with_level(name, value, scaled), float(effect))
         for name, value, scaled, effect in zip(
-            names, description.values(), dense, effects, strict=False
+            names, features.values(), dense, effects, strict=False
         )
     ]
     if len(effects) > len(names):
         halves = effects[len(names) :].reshape(2, -1).sum(axis=1).tolist()
         found += map(Factor, ENCODED_PARTS, halves)
-    return found + [_wording(weights, svm, shares, description, field) for field in FIELD_NAMES]
+    return found + [_wording(weights, svm, shares, features, field) for field in FIELD_NAMES]
 
 
 def strongest(found: list[Factor], side: int) -> list[Factor]:
@@ -57,12 +57,12 @@ def _with_level(name: str, value: float | None, scaled: float) -> str:
 
 
 def _wording(
-    weights: Weights, svm: Linear, shares: Array, description: Description, field: str
+    weights: Weights, svm: LinearModels, shares: Array, features: Features, field: str
 ) -> Factor:
     """Sum a field's terms, and name those that pull hardest in the sum's direction."""
-    places, values = weights.vocabulary.weigh_field(description, field)
+    places, values = weights.vocabulary.weigh_field(features, field)
     effects = values * (svm.words[places] @ shares)
-    total, words = float(effects.sum()), description.words.fields()[field]
+    total, words = float(effects.sum()), features.words.fields()[field]
     names = dict(zip(hash_terms(field, words).tolist(), name_terms(field, words), strict=True))
     pulls: Counter[str] = Counter()
     for term, effect in zip(weights.vocabulary.hashes[places].tolist(), effects, strict=True):

@@ -1,7 +1,6 @@
 """The relevance model: a quick SVM for clear pages, and one with the encoder for the rest."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,16 +9,23 @@ import numpy as np
 from newsift_classifier.explain import Factor, factors, strongest
 from newsift_classifier.features.forms import BLURBS, form_of
 from newsift_classifier.features.opening import ENCODER, embed
-from newsift_classifier.features.vectors import Array, Description, describe
+from newsift_classifier.features.vectors import Array, Features, extract_features
 from newsift_classifier.thresholds import DECIMALS, pick_thresholds
-from newsift_classifier.weights import KIND, Linear, Weights, in_doubt, load_weights, news_odds
+from newsift_classifier.weights import (
+    KIND,
+    LinearModels,
+    Weights,
+    in_doubt,
+    load_weights,
+    news_odds,
+)
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Article, Relevance
 from newsift_shared.ml.encoders import Encoder, load_encoder
 from newsift_shared.ml.model_files import find_model
 from newsift_shared.settings import Settings
 
-__all__ = ["Explanation", "Factor", "Reading", "RelevanceModel", "Verdict", "load_relevance"]
+__all__ = ["Explanation", "Factor", "RelevanceModel", "SvmScores", "Verdict", "load_relevance"]
 
 SHIPPED = Path(__file__).parent / "models"
 
@@ -43,13 +49,13 @@ class Explanation:
 
 
 @dataclass(frozen=True)
-class Reading:
+class SvmScores:
     """What the SVMs make of an article."""
 
     form: str
     dense: Array
     kind: str
-    svm: Linear
+    svm: LinearModels
     """The one that decided."""
     quick: float
     full: float | None
@@ -67,26 +73,23 @@ class RelevanceModel:
     encoder: Encoder
     settings: Settings
 
-    def judge(self, articles: Sequence[Article]) -> list[Verdict]:
-        return [self.judge_one(article) for article in articles]
-
-    def judge_one(self, article: Article) -> Verdict:
-        return self._verdict(article, self._read(article, describe(article)))
+    def judge(self, article: Article) -> Verdict:
+        return self._verdict(article, self._read(article, extract_features(article)))
 
     def explain(self, article: Article) -> Explanation:
-        reading = self._read(article, description := describe(article))
-        verdict = self._verdict(article, reading)
-        found = factors(self.weights, reading.svm, description, reading.dense)
+        scores = self._read(article, features := extract_features(article))
+        verdict = self._verdict(article, scores)
+        found = factors(self.weights, scores.svm, features, scores.dense)
         return Explanation(verdict, strongest(found, 1), strongest(found, -1))
 
-    def read_fully(self, article: Article) -> Reading:
+    def score_fully(self, article: Article) -> SvmScores:
         """Run both SVMs, however clear the page."""
-        return self._read(article, describe(article), fully=True)
+        return self._read(article, extract_features(article), fully=True)
 
-    def _read(self, article: Article, description: Description, fully: bool = False) -> Reading:
+    def _read(self, article: Article, features: Features, fully: bool = False) -> SvmScores:
         weights = self.weights
-        terms = weights.vocabulary.weigh(description)
-        dense = weights.measures.scale(description.numbers())
+        terms = weights.vocabulary.weigh(features)
+        dense = weights.measures.scale(features.numbers())
         form, svm, kinds = form_of(article), weights.quick, weights.quick_kinds
         quick = np.array(np.nan) if form in BLURBS else news_odds(svm.outputs(*terms, dense))
         full = None
@@ -97,12 +100,12 @@ class RelevanceModel:
                 svm, kinds = weights.blurb, weights.blurb_kinds
             full = float(news_odds(svm.outputs(*terms, dense)))
         kind = weights.kinds[kinds.outputs(*terms, dense).argmax()]
-        return Reading(form, dense, kind, svm, float(quick), full)
+        return SvmScores(form, dense, kind, svm, float(quick), full)
 
-    def _verdict(self, article: Article, reading: Reading) -> Verdict:
-        odds = reading.quick if reading.full is None else reading.full
+    def _verdict(self, article: Article, scores: SvmScores) -> Verdict:
+        odds = scores.quick if scores.full is None else scores.full
         score = round((1 + math.tanh(odds / 2)) / 2, DECIMALS)
-        kind, threshold = reading.kind, self.thresholds[reading.form]
+        kind, threshold = scores.kind, self.thresholds[scores.form]
         languages = self.settings.languages
         reason = detail = None
         if languages and article.language not in languages:
@@ -114,7 +117,7 @@ class RelevanceModel:
         elif kind in self.settings.reject_kinds:
             reason, detail = "kind", f"Its kind, {kind}, is among --reject-kinds."
         relevance = Relevance(score=score, threshold=threshold, kind=kind, model=self.version)
-        return Verdict(reason is None, reason, relevance, detail, reading.full is not None)
+        return Verdict(reason is None, reason, relevance, detail, scores.full is not None)
 
 
 def load_relevance(settings: Settings) -> RelevanceModel:

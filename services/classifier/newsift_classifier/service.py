@@ -9,7 +9,8 @@ from newsift_classifier.model import Verdict, load_relevance
 from newsift_shared.messages import Article, rejection
 from newsift_shared.ops import metrics
 from newsift_shared.ops.concurrency import available_cpus
-from newsift_shared.runner.stage import Context, Forward, Outcome, Reject, Stage
+from newsift_shared.runner.context import StageContext
+from newsift_shared.runner.stage import Forward, Outcome, Reject, Stage
 from newsift_shared.settings import Settings
 
 NAME = "classifier"
@@ -26,7 +27,7 @@ def outcome(article: Article, verdict: Verdict) -> Outcome:
 
 
 @asynccontextmanager
-async def open_stage(settings: Settings, context: Context) -> AsyncIterator[Stage[Article]]:
+async def open_stage(settings: Settings, context: StageContext) -> AsyncIterator[Stage[Article]]:
     model = await asyncio.to_thread(load_relevance, settings)
     metrics.MODEL.labels("relevance", model.version).set(1)
     loop = asyncio.get_running_loop()
@@ -36,7 +37,7 @@ async def open_stage(settings: Settings, context: Context) -> AsyncIterator[Stag
 
         async def process(articles: Sequence[Article]) -> list[Outcome]:
             verdicts = await asyncio.gather(
-                *(loop.run_in_executor(threads, model.judge_one, each) for each in articles)
+                *(loop.run_in_executor(threads, model.judge, each) for each in articles)
             )
             for verdict in verdicts:
                 metrics.RELEVANCE_SCORE.observe(verdict.relevance.score)

@@ -17,7 +17,7 @@ FEATURES_VERSION = 3
 
 
 @dataclass(frozen=True)
-class Linear:
+class LinearModels:
     """Several linear models, one in each column."""
 
     words: Array
@@ -50,15 +50,15 @@ class Weights:
     vocabulary: Vocabulary
     measures: Scaler
     embedding: Scaler
-    quick: Linear
+    quick: LinearModels
     """The log-odds of news against each rival, from words and measures."""
-    full: Linear
+    full: LinearModels
     """The same with the encoder's states."""
-    blurb: Linear
+    blurb: LinearModels
     """Like `full`, for a row that is only a headline and a line or two."""
-    quick_kinds: Linear
-    full_kinds: Linear
-    blurb_kinds: Linear
+    quick_kinds: LinearModels
+    full_kinds: LinearModels
+    blurb_kinds: LinearModels
     doubt: tuple[float, float]
     """Between these log-odds of the quick SVM, the encoder and the full SVM decide."""
     kinds: list[str]
@@ -76,7 +76,9 @@ PARTS: dict[str, Any] = {
     "vocabulary": Vocabulary,
     "measures": Scaler,
     "embedding": Scaler,
-    **dict.fromkeys(("quick", "full", "blurb", "quick_kinds", "full_kinds", "blurb_kinds"), Linear),
+    **dict.fromkeys(
+        ("quick", "full", "blurb", "quick_kinds", "full_kinds", "blurb_kinds"), LinearModels
+    ),
     "anchors": Anchors,
 }
 

@@ -9,7 +9,12 @@ from functools import partial
 from math import inf
 
 from newsift_crawler.frontier.batching import Batcher, Change, apply_each
-from newsift_crawler.frontier.host_health import PATIENCE_SECONDS, Backoff, Troubles, runs_on
+from newsift_crawler.frontier.host_health import (
+    MAX_WAIT_SECONDS,
+    Backoff,
+    HostHealth,
+    is_continuous,
+)
 from newsift_crawler.frontier.jobs import STAGE
 from newsift_crawler.frontier.queues import (
     ALL_JOBS,
@@ -21,13 +26,14 @@ from newsift_crawler.frontier.queues import (
 )
 from newsift_crawler.frontier.schedule import LOOK_AHEAD_SECONDS, Lease, Schedule
 from newsift_crawler.http.client import Client
-from newsift_crawler.http.robots_cache import Rulebook
+from newsift_crawler.http.robots_cache import RobotsCache
 from newsift_crawler.sources.polling import start_due_polls
 from newsift_crawler.sources.registry import count_sources
-from newsift_crawler.visit import Tools, Visit
+from newsift_crawler.visit import CrawlContext, Visit
 from newsift_shared.limits import BACKFILL_BACKLOG
 from newsift_shared.ops import metrics
-from newsift_shared.runner.stage import Context, Outcome
+from newsift_shared.runner.context import StageContext
+from newsift_shared.runner.stage import Outcome
 from newsift_shared.settings import Settings
 
 # Fetching stops while this many messages wait for the later stages.
@@ -37,7 +43,7 @@ SLOT_SHARES = {LIVE: 1, BACKFILL: 0.75}
 # Requests that wait for a slow server give up their slot, up to this many times the slots.
 STALLED_PER_SLOT = 4
 BACKLOG_SECONDS = 0.25
-CHORES_SECONDS = 0.1
+HOUSEKEEPING_SECONDS = 0.1
 GAUGE_SECONDS = 15
 # Counting reads every source, so with many it is done less often.
 SOURCES_COUNTED_PER_SECOND = 50
@@ -46,18 +52,18 @@ log = logging.getLogger(__name__)
 
 
 class Crawl:
-    def __init__(self, settings: Settings, context: Context, client: Client) -> None:
+    def __init__(self, settings: Settings, context: StageContext, client: Client) -> None:
         self.settings = settings
         self.context = context
         self.state = state = context.state
         self.client = client
         self.frontier = Frontier(state, settings)
         self.schedule = Schedule(state, settings)
-        self.troubles = Troubles(Backoff.of(settings), parks=not runs_on(settings))
+        self.health = HostHealth(Backoff.of(settings), parks=not is_continuous(settings))
         self.outcomes: Batcher[Sequence[Outcome], None] = Batcher(self._emit_together)
         self.releases: Batcher[Change, bool] = Batcher(partial(apply_each, state))
-        self.tools = Tools(
-            state, settings, self._emit, client, self.schedule, Rulebook(state), self.troubles
+        self.shared = CrawlContext(
+            state, settings, self._emit, client, self.schedule, RobotsCache(state), self.health
         )
         self.wake = asyncio.Event()
         self.moving = asyncio.Lock()
@@ -68,7 +74,12 @@ class Crawl:
     async def run(self) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
-                for work in (self.outcomes.run, self.releases.run, self._chores, self._gauges):
+                for work in (
+                    self.outcomes.run,
+                    self.releases.run,
+                    self._housekeeping,
+                    self._gauges,
+                ):
                     tasks.create_task(work())
                 while True:
                     self.wake.clear()
@@ -86,8 +97,8 @@ class Crawl:
     async def _work_is_near(self) -> bool:
         if not await self.state.peek(ALL_JOBS, 1):
             return False
-        soon = time.time() + PATIENCE_SECONDS + self.settings.host_delay
-        parked = self.troubles.parked
+        soon = time.time() + MAX_WAIT_SECONDS + self.settings.host_delay
+        parked = self.health.parked
         for lane in (LIVE, BACKFILL):
             entries = await self.state.peek(lane, len(parked) + 1, high=soon)
             if any(entry.member not in parked for entry in entries):
@@ -102,7 +113,7 @@ class Crawl:
         for lane, backlog_limit in BACKLOG_LIMITS.items():
             free = max(1, round(slots * SLOT_SHARES[lane])) + stalled - len(self.schedule.held)
             if free > 0 and (room := backlog_limit - await self._backlog(lane)) > 0:
-                parked = self.troubles.parked
+                parked = self.health.parked
                 leases, due = await self.schedule.take(lane, min(free, room), now, parked)
                 self.backlog += len(leases)
                 again = min(again, due)
@@ -129,7 +140,7 @@ class Crawl:
                 await self.wake.wait()
 
     async def _visit(self, lease: Lease) -> None:
-        visit = Visit(self.tools, lease)
+        visit = Visit(self.shared, lease)
         writes = await visit.make()
         await self.releases.submit(self.schedule.release(lease, visit.host, writes))
         self.schedule.held.discard(lease.name)
@@ -144,25 +155,25 @@ class Crawl:
         await self.context.emit([outcome for batch in batches for outcome in batch])
         return [None] * len(batches)
 
-    async def _chores(self) -> None:
+    async def _housekeeping(self) -> None:
         outage = False
         while True:
             if self.schedule.held:
-                await self.schedule.beat()
+                await self.schedule.heartbeat()
             async with self.moving:
                 if await self.frontier.requeue_retries():
                     self.wake.set()
-            if runs_on(self.settings) and await start_due_polls(self.state, self.settings):
+            if is_continuous(self.settings) and await start_due_polls(self.state, self.settings):
                 self.wake.set()
-            self.troubles.forget_old()
-            if self.troubles.outage() and not outage:
+            self.health.forget_old()
+            if self.health.outage() and not outage:
                 log.warning("Nearly all hosts fail. Is the network down? Their URLs stay queued.")
-            outage = self.troubles.outage()
+            outage = self.health.outage()
             await self.client.close_idle()
-            await asyncio.sleep(CHORES_SECONDS)
+            await asyncio.sleep(HOUSEKEEPING_SECONDS)
 
     async def _gauges(self) -> None:
-        while runs_on(self.settings):
+        while is_continuous(self.settings):
             metrics.FRONTIER_URLS.labels(STAGE).set(await frontier_size(self.state))
             counts = await count_sources(self.state)
             for health, count in counts.items():

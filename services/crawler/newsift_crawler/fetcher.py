@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 
 from newsift_crawler.frontier.jobs import Job
 from newsift_crawler.http.client import Client, check_redirects, host_of, origin_of
-from newsift_crawler.http.errors import FetchError, Kind
+from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_crawler.http.robots import Robots, fetch_robots
 from newsift_crawler.listings import Listing
 from newsift_crawler.listings.selection import choose
 from newsift_crawler.requests import STALE, checked
-from newsift_crawler.responses import child_job, fallback_job, source_of, understand
+from newsift_crawler.responses import child_job, fallback_job, parse_response, source_of
 from newsift_shared.messages import Page, Rejected, UrlRequest
 from newsift_shared.settings import Settings
 
@@ -37,7 +37,7 @@ class Visitor:
         self.settings = settings
         self.hosts: defaultdict[str, _Host] = defaultdict(_Host)
         self.rules: dict[str, Robots | FetchError] = {}
-        self.reading: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.snapshot: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def fetch(self, given: str | UrlRequest) -> Page | Rejected:
         """Fetch one page. A home page counts as a page, and a feed or sitemap is rejected."""
@@ -82,18 +82,18 @@ class Visitor:
                 robots.check(job.url)
                 async with (
                     self._turn(job.url),
-                    self.client.get(job.url, None, job.listing) as reply,
+                    self.client.get(job.url, None, job.listing) as response,
                 ):
-                    if reply.location is None:
-                        return await understand(job, reply, robots)
+                    if response.location is None:
+                        return await parse_response(job, response, robots)
                 check_redirects(job.hops + 1)
-                job = job.but(target=reply.location, hops=job.hops + 1)
+                job = job.replace(target=response.location, hops=job.hops + 1)
         except FetchError as error:
             return job.refusal(error).record
 
     async def _robots(self, url: str) -> Robots:
         origin = origin_of(url)
-        async with self.reading[origin]:
+        async with self.snapshot[origin]:
             if origin not in self.rules:
                 try:
                     self.rules[origin] = await fetch_robots(self.client, url, self._turn)
@@ -112,7 +112,7 @@ class Visitor:
             wait = max(host.asked_at + host.crawl_delay, host.resumes_at) - time.time()
             if wait > MAX_WAIT_SECONDS:
                 detail = f"{host_of(url)} asks for a pause of {wait:.0f} s."
-                raise FetchError("host_busy", detail, Kind.FOR_NOW)
+                raise FetchError("host_busy", detail, ErrorKind.FOR_NOW)
             await asyncio.sleep(max(wait, host.asked_at + self.settings.host_delay - time.time()))
             try:
                 yield

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from newsift_crawler.frontier.jobs import STAGE
-from newsift_crawler.http.errors import FetchError, Kind
+from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_shared.dates import latest_instant, parse_date
 from newsift_shared.limits import MAX_URL_CHARACTERS
 from newsift_shared.messages import Hints, Origin, Rejected, UrlRequest
@@ -19,7 +19,7 @@ from newsift_shared.urls import is_web_url, text_id, without_login
 MAX_REQUEST_BYTES = 256 * 1024
 SHOWN_CHARACTERS = 500
 UNSENDABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
-STALE = FetchError("stale", "Its listing dates it before --max-age.", Kind.FOR_NOW)
+STALE = FetchError("stale", "Its listing dates it before --max-age.", ErrorKind.FOR_NOW)
 
 
 def parse_request(value: bytes) -> UrlRequest | Rejected:

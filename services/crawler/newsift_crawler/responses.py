@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from newsift_crawler.frontier.jobs import Job, is_feed_like
 from newsift_crawler.http.bodies import start_of, too_large
-from newsift_crawler.http.client import Reply
-from newsift_crawler.http.errors import FetchError, Kind
+from newsift_crawler.http.client import HttpResponse
+from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_crawler.http.robots import Robots
 from newsift_crawler.listings import Link, Listing, ListingError, parse_listing
 from newsift_crawler.listings.home_page import read_home_page
@@ -23,9 +23,9 @@ PLAINLY_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype\s+)?html", re.IGNO
 _parsers = ThreadPoolExecutor(3, "listings")
 
 
-async def understand(job: Job, reply: Reply, robots: Robots) -> Page | Listing:
-    body = start_of(reply.body)
-    content_type = reply.headers.get("content-type", "")[:MAX_CONTENT_TYPE_CHARACTERS] or None
+async def parse_response(job: Job, response: HttpResponse, robots: Robots) -> Page | Listing:
+    body = start_of(response.body)
+    content_type = response.headers.get("content-type", "")[:MAX_CONTENT_TYPE_CHARACTERS] or None
     if job.listing or not PLAINLY_HTML.match(body):
         listing = await asyncio.get_running_loop().run_in_executor(
             _parsers, _as_listing, job, body, content_type, robots
@@ -36,7 +36,7 @@ async def understand(job: Job, reply: Reply, robots: Robots) -> Page | Listing:
         raise too_large(MAX_PAGE_BYTES)
     request = job.request
     if is_home_page(job.url) and not is_home_page(request.url):
-        raise FetchError("soft_404", "It redirects to a home page.", Kind.FOR_NOW)
+        raise FetchError("soft_404", "It redirects to a home page.", ErrorKind.FOR_NOW)
     return Page(
         id=url_id(request.url),
         url=job.url,
@@ -86,7 +86,7 @@ def _as_listing(job: Job, body: bytes, content_type: str | None, robots: Robots)
     try:
         listing = parse_listing(body, job.url, content_type)
     except ListingError as error:
-        raise FetchError(error.reason, str(error), Kind.FOR_NOW) from None
+        raise FetchError(error.reason, str(error), ErrorKind.FOR_NOW) from None
     if listing and job.request.discovered:
         raise FetchError("not_html", "It is a listing, where an article was promised.")
     given = job.request.url

@@ -9,7 +9,8 @@ from newsift_crawler.frontier.jobs import STAGE, Job
 from newsift_crawler.http.client import Client
 from newsift_crawler.requests import is_stale, parse_request
 from newsift_shared.messages import Rejected, UrlRequest
-from newsift_shared.runner.stage import Context, Outcome, Reject, Stage
+from newsift_shared.runner.context import StageContext
+from newsift_shared.runner.stage import Outcome, Reject, Stage
 from newsift_shared.settings import Settings
 
 BATCH_SIZE = 500
@@ -18,7 +19,7 @@ RESIGN_SECONDS = 2
 
 @asynccontextmanager
 async def open_stage(
-    settings: Settings, context: Context
+    settings: Settings, context: StageContext
 ) -> AsyncIterator[Stage[UrlRequest | Rejected]]:
     async with aclosing(Client(settings)) as client:
         crawl = Crawl(settings, context, client)
@@ -49,4 +50,4 @@ async def open_stage(
             # Without this, the leases run out with the heartbeat a few seconds later.
             with suppress(TimeoutError):
                 async with asyncio.timeout(RESIGN_SECONDS):
-                    await crawl.schedule.resign()
+                    await crawl.schedule.release_all()

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 
 from newsift_crawler.frontier.batching import CHUNK
-from newsift_crawler.frontier.host_health import Troubles
+from newsift_crawler.frontier.host_health import HostHealth
 from newsift_crawler.frontier.jobs import Job
 from newsift_crawler.frontier.queues import (
     Frontier,
@@ -23,19 +23,19 @@ from newsift_crawler.http.bodies import size_of
 from newsift_crawler.http.client import (
     NOT_MODIFIED,
     Client,
-    Reply,
+    HttpResponse,
     check_redirects,
     host_of,
     origin_of,
 )
-from newsift_crawler.http.errors import FetchError, Kind
+from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_crawler.http.robots import Robots, fetch_robots
-from newsift_crawler.http.robots_cache import Rulebook
+from newsift_crawler.http.robots_cache import RobotsCache
 from newsift_crawler.listings import Listing
-from newsift_crawler.responses import fallback_job, understand
+from newsift_crawler.responses import fallback_job, parse_response
 from newsift_crawler.sources.expansion import Expansion
 from newsift_crawler.sources.polling import note_failure
-from newsift_crawler.sources.snapshots import Reading, conditions_from
+from newsift_crawler.sources.snapshots import ListingSnapshot, conditions_from
 from newsift_shared.limits import MEGABYTE
 from newsift_shared.runner.marks import mark_key
 from newsift_shared.runner.stage import SEEN, Forward, Outcome
@@ -48,7 +48,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Tools:
+class CrawlContext:
     """What the visits of one replica share."""
 
     state: State
@@ -56,19 +56,19 @@ class Tools:
     emit: Callable[[Sequence[Outcome]], Awaitable[None]]
     client: Client
     schedule: Schedule
-    rulebook: Rulebook
-    troubles: Troubles
+    robots_cache: RobotsCache
+    health: HostHealth
     large: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Large bodies wait on disk, to come into memory one at a time."""
 
 
 class Visit:
-    def __init__(self, tools: Tools, lease: Lease) -> None:
-        self.tools = tools
+    def __init__(self, context: CrawlContext, lease: Lease) -> None:
+        self.context = context
         self.lease = lease
         self.job = lease.job
         self.host = lease.host
-        self.expansion = Expansion(tools.state, tools.settings, tools.emit)
+        self.expansion = Expansion(context.state, context.settings, context.emit)
 
     async def make(self) -> list[Write]:
         """Send the outcome, and only then give the writes that take the job away."""
@@ -79,83 +79,85 @@ class Visit:
         except Exception as error:
             log.exception("The crawler failed", extra={"id": self.job.id})
             return await self._end(
-                [self.job], FetchError(type(error).__name__, str(error), Kind.PASSING)
+                [self.job], FetchError(type(error).__name__, str(error), ErrorKind.TRANSIENT)
             )
 
     async def _attempt(self) -> list[Write]:
-        tools, job, mark = self.tools, self.job, self.lease.mark
+        context, job, mark = self.context, self.job, self.lease.mark
         if not job.listing and mark and mark.status not in ("queued", "again"):
             # It was sent just before a crash, or a file has brought the same page.
-            await tools.emit([SEEN])
+            await context.emit([SEEN])
             return removal(job)
-        if (last := await self.expansion.last_reading(job)) is None:
+        if (last := await self.expansion.last_snapshot(job)) is None:
             return removal(job)
-        if (robots := await tools.rulebook.find(origin_of(job.url))) is None:
-            robots = await fetch_robots(tools.client, job.url, self._turn)
-            self.host = tools.troubles.success(self.lease.name, self.host)
-            self.host = tools.schedule.rested(self.host.but(crawl_delay=robots.delay))
-            return [tools.rulebook.store(origin_of(job.url), robots)]
-        self.host = self.host.but(crawl_delay=robots.delay)
+        if (robots := await context.robots_cache.find(origin_of(job.url))) is None:
+            robots = await fetch_robots(context.client, job.url, self._turn)
+            self.host = context.health.success(self.lease.name, self.host)
+            self.host = context.schedule.with_delay(self.host.replace(crawl_delay=robots.delay))
+            return [context.robots_cache.store(origin_of(job.url), robots)]
+        self.host = self.host.replace(crawl_delay=robots.delay)
         robots.check(job.url)
         try:
-            async with tools.client.get(
-                job.url, last.headers(tools.settings), job.listing
-            ) as reply:
-                self.host = tools.schedule.rested(self.host)
-                self.host = tools.troubles.success(self.lease.name, self.host)
-                async with tools.large if size_of(reply.body) > LARGE_BYTES else nullcontext():
-                    return await self._use(reply, robots, last)
+            async with context.client.get(
+                job.url, last.headers(context.settings), job.listing
+            ) as response:
+                self.host = context.schedule.with_delay(self.host)
+                self.host = context.health.success(self.lease.name, self.host)
+                async with context.large if size_of(response.body) > LARGE_BYTES else nullcontext():
+                    return await self._use(response, robots, last)
         except FetchError as error:
-            self.host = tools.schedule.rested(self.host)
-            if error.kind is Kind.LASTING:
-                self.host = tools.troubles.success(self.lease.name, self.host)
+            self.host = context.schedule.with_delay(self.host)
+            if error.kind is ErrorKind.PERMANENT:
+                self.host = context.health.success(self.lease.name, self.host)
             raise
 
-    async def _use(self, reply: Reply, robots: Robots, last: Reading) -> list[Write]:
+    async def _use(
+        self, response: HttpResponse, robots: Robots, last: ListingSnapshot
+    ) -> list[Write]:
         job = self.job
-        if reply.location:
+        if response.location:
             # The next hop waits for its own host's turn and rules.
             check_redirects(job.hops + 1)
-            moved = job.but(target=reply.location, hops=job.hops + 1)
+            moved = job.replace(target=response.location, hops=job.hops + 1)
             leave = Dequeue(queue_of(self.lease.name), job.id)
-            return [leave, *await placement(self.tools.state, [moved])]
-        if reply.status == NOT_MODIFIED:
+            return [leave, *await placement(self.context.state, [moved])]
+        if response.status == NOT_MODIFIED:
             return await self.expansion.unchanged(job, last) + removal(job)
-        found = await understand(job, reply, robots)
+        found = await parse_response(job, response, robots)
         if isinstance(found, Listing):
-            conditions = conditions_from(reply.headers)
+            conditions = conditions_from(response.headers)
             return await self.expansion.expand(job, found, conditions, last) + removal(job)
-        await self.tools.emit([Forward(found)])
+        await self.context.emit([Forward(found)])
         return removal(job)
 
     @asynccontextmanager
     async def _turn(self, url: str) -> AsyncIterator[None]:
         if host_of(url) != self.lease.name:
-            async with self.tools.schedule.borrow(host_of(url)):
+            async with self.context.schedule.borrow(host_of(url)):
                 yield
             return
         await asyncio.sleep(self.host.ready_at - time.time())
         try:
             yield
         finally:
-            self.host = self.tools.schedule.rested(self.host)
+            self.host = self.context.schedule.with_delay(self.host)
 
     async def _failed(self, error: FetchError) -> list[Write]:
-        job, troubles = self.job, self.tools.troubles
+        job, health = self.job, self.context.health
         if error.final:
             return await self._end([job], error)
-        self.host, charged, hopeless = troubles.failure(self.lease.name, self.host, error)
-        job = job.but(attempts=job.attempts + charged)
+        self.host, charged, hopeless = health.failure(self.lease.name, self.host, error)
+        job = job.replace(attempts=job.attempts + charged)
         if hopeless:
             await self._give_up_waiting_jobs(error)
         # A source's next poll is its retry.
-        if hopeless or job.source or job.attempts >= troubles.backoff.attempts:
+        if hopeless or job.source or job.attempts >= health.backoff.attempts:
             return await self._end([job], error)
-        return postponement(job, time.time() + troubles.backoff.wait(job.attempts))
+        return postponement(job, time.time() + health.backoff.wait(job.attempts))
 
     async def _give_up_waiting_jobs(self, error: FetchError) -> None:
         """Spare each of a dead host's URLs a round of attempts of its own."""
-        state, origin = self.tools.state, origin_of(self.job.url)
+        state, origin = self.context.state, origin_of(self.job.url)
         while True:
             entries = await state.peek(queue_of(self.lease.name), CHUNK)
             values = await state.get([job_key(entry.member) for entry in entries])
@@ -167,15 +169,15 @@ class Visit:
             await asyncio.sleep(0)
 
     async def _end(self, jobs: Sequence[Job], error: FetchError) -> list[Write]:
-        state, settings = self.tools.state, self.tools.settings
+        state, settings = self.context.state, self.context.settings
         given = [job for job in jobs if job.source is None]
-        await self.tools.emit(
+        await self.context.emit(
             [j.refusal(error) if error.final else j.dead_letter(error) for j in given]
         )
         for job in jobs:
             if error.final and (fallback := fallback_job(job)):
                 outcomes = await Frontier(state, settings).admit([fallback])
-                await self.tools.emit([] if job.source else outcomes)
+                await self.context.emit([] if job.source else outcomes)
             if settings.follow and job.listing and not (job.source or job.trail or job.page_links):
                 job = await self.expansion.follow(job)
             if job.source:

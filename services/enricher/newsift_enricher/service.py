@@ -13,7 +13,8 @@ from newsift_shared.limits import MAX_FEED_BYTES
 from newsift_shared.messages import Article
 from newsift_shared.ops import metrics
 from newsift_shared.ops.concurrency import available_cpus
-from newsift_shared.runner.stage import Context, Outcome, Stage
+from newsift_shared.runner.context import StageContext
+from newsift_shared.runner.stage import Outcome, Stage
 from newsift_shared.settings import Settings
 
 # Small batches keep an article from waiting for many others.
@@ -28,7 +29,7 @@ def parse(value: bytes) -> Article:
 
 
 @asynccontextmanager
-async def open_stage(settings: Settings, context: Context) -> AsyncIterator[Stage[Article]]:
+async def open_stage(settings: Settings, context: StageContext) -> AsyncIterator[Stage[Article]]:
     enricher = await asyncio.to_thread(load_enricher, settings)
     for kind, version in enricher.versions.items():
         metrics.MODEL.labels(kind, version).set(1)

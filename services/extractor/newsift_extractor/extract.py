@@ -6,11 +6,11 @@ from typing import Any
 
 from lxml import etree
 
-from newsift_extractor.content.body import read_story
-from newsift_extractor.content.boilerplate import without_asides
+from newsift_extractor.content.body import read_body
+from newsift_extractor.content.boilerplate import without_boilerplate
 from newsift_extractor.content.lead import find_lead, with_lead
-from newsift_extractor.content.main_content import find_column, holds_prose
-from newsift_extractor.content.regions import FOREIGN, Role, hiding_selectors, survey
+from newsift_extractor.content.main_content import find_main_content, holds_prose
+from newsift_extractor.content.regions import FOREIGN, Role, find_regions, hiding_selectors
 from newsift_extractor.markup import (
     INVISIBLE,
     drop,
@@ -30,7 +30,7 @@ from newsift_extractor.metadata.published import (
     stated_in_input,
     stated_in_page,
 )
-from newsift_extractor.metadata.structured_data import read_declared
+from newsift_extractor.metadata.structured_data import read_metadata
 from newsift_extractor.refusal import Refusal
 from newsift_extractor.text import (
     MAX_AUTHOR_CHARACTERS,
@@ -39,7 +39,7 @@ from newsift_extractor.text import (
     cut,
     refuse_endless,
 )
-from newsift_extractor.walls.rules import STUB_WORDS, Surroundings, refuse_walls
+from newsift_extractor.walls.rules import STUB_WORDS, PageContext, refuse_walls
 from newsift_shared.limits import MAX_DESCRIPTION_CHARACTERS, MAX_TITLE_CHARACTERS
 from newsift_shared.messages import Article, Page, Rejected, rejection
 from newsift_shared.messages.page_features import PageFeatures
@@ -89,26 +89,26 @@ def _read_row(page: Page, draft: Draft) -> None:
     refuse_endless(text)
     title = page.hints.title or ""
     # A row may be no more than a headline and a line of description.
-    around = Surroundings([title], min_words=max(MIN_ROW_WORDS - count_words(title), 1))
+    around = PageContext([title], min_words=max(MIN_ROW_WORDS - count_words(title), 1))
     draft.text = "\n".join(refuse_walls(text.splitlines(), around)).strip()
     draft.published = first_believable(page, stated_in_input(page))
 
 
 def _read_html(page: Page, source: bytes, draft: Draft) -> None:
     tree = parse(source, page.content_type)
-    declared, hiding = read_declared(tree), hiding_selectors(tree)
+    metadata, hiding = read_metadata(tree), hiding_selectors(tree)
     etree.strip_elements(tree, *NEVER_SHOWN, with_tail=False)
     body = tree.find("body")
     if body is None:
         raise Refusal("empty", "The page has no body.")
-    headline = find_headline(body, declared)
+    headline = find_headline(body, metadata)
     heading = None if headline is None else text_of(headline)
-    draft.title = choose_title(declared, heading, site_of(page.url))
-    draft.description = declared.meta("description", "og:description", "twitter:description")
-    draft.canonical = believed_canonical(page.url, declared.canonical)
+    draft.title = choose_title(metadata, heading, site_of(page.url))
+    draft.description = metadata.meta("description", "og:description", "twitter:description")
+    draft.canonical = believed_canonical(page.url, metadata.canonical)
 
-    regions = survey(body, headline, hiding)
-    found = page_features.from_declared(declared, regions, draft.title)
+    regions = find_regions(body, headline, hiding)
+    found = page_features.from_metadata(metadata, regions, draft.title)
     found |= page_features.count_in_page(body, regions)
     drop(regions.of(*FOREIGN))
     offers = page_features.find_offers(body)
@@ -118,36 +118,36 @@ def _read_html(page: Page, source: bytes, draft: Draft) -> None:
     drop(buttons)
     visible = page_features.visible_length(body)
     drop(menu for menu in regions.of(Role.MENU) if not holds_prose(menu))
-    column = find_column(body, headline, regions)
-    found |= page_features.count_in_column(column.main, regions)
-    near = cache(partial(near_headline, column, headline, regions))
-    draft.authors = find_authors(declared, near, regions, site_of(page.url))
-    draft.published = first_believable(page, stated_in_page(page, declared, near, dates))
+    content = find_main_content(body, headline, regions)
+    found |= page_features.count_in_main_content(content.main, regions)
+    near = cache(partial(near_headline, content, headline, regions))
+    draft.authors = find_authors(metadata, near, regions, site_of(page.url))
+    draft.published = first_believable(page, stated_in_page(page, metadata, near, dates))
 
-    lead = find_lead(column, headline, regions, draft.description)
-    refuse_endless("\n".join(column.story.itertext()))
+    lead = find_lead(content, headline, regions, draft.description)
+    refuse_endless("\n".join(content.body.itertext()))
     # Reading takes the story out of the page, and its clutter out of the story.
-    clutter = set(column.story.iter()).intersection(regions.of(Role.CLUTTER))
-    around = Surroundings(
-        titles=[declared.title or "", heading or ""],
+    clutter = set(content.body.iter()).intersection(regions.of(Role.CLUTTER))
+    around = PageContext(
+        titles=[metadata.title or "", heading or ""],
         parts=[body, *buttons, *clutter],
         paywalled=found["paywalled"],
-        locked_part_sent=page_features.locked_part_sent(declared, column.core),
-        has_offer=any(column.main in offer.iterancestors() for offer in offers),
-        stated_words=page_features.stated_words(declared),
+        locked_part_sent=page_features.locked_part_sent(metadata, content.core),
+        has_offer=any(content.main in offer.iterancestors() for offer in offers),
+        stated_words=page_features.stated_words(metadata),
         asks_consent=bool(regions.of(Role.CONSENT)) and visible < FILLED_CHARACTERS,
         is_filled=found["linked_headings"] >= FILLED_HEADINGS
-        or page_features.visible_length(column.main) > FILLED_CHARACTERS,
+        or page_features.visible_length(content.main) > FILLED_CHARACTERS,
     )
-    lines = refuse_walls(read_story(column, headline, regions), around)
-    paragraphs = without_asides(lines)
+    lines = refuse_walls(read_body(content, headline, regions), around)
+    paragraphs = without_boilerplate(lines)
     # What is left once the asides are gone may be too little.
     if len(paragraphs) < len(lines) and sum(map(count_words, paragraphs)) < STUB_WORDS:
         refuse_walls(paragraphs, around)
     paragraphs = with_lead(lead, paragraphs)
     draft.text = "\n\n".join(paragraphs)
     draft.features = found | {
-        "meta_title": _clip(declared.title),
+        "meta_title": _clip(metadata.title),
         "h1": _clip(heading),
         "paragraphs": len(paragraphs),
         "text_html_ratio": round(min(len(draft.text) / len(source), 1), 4),

@@ -1,7 +1,7 @@
 """Why a page gives no article."""
 
 # A later fetch of these may bring the article.
-PASSING_REASONS = frozenset(
+TRANSIENT_REASONS = frozenset(
     {"empty", "paywall", "consent_wall", "bot_check", "soft_404", "extract_timeout"}
 )
 

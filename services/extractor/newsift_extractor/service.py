@@ -5,11 +5,12 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from newsift_extractor.pool import open_pool
-from newsift_extractor.refusal import PASSING_REASONS
+from newsift_extractor.refusal import TRANSIENT_REASONS
 from newsift_shared.dates import DAY, latest_instant
 from newsift_shared.messages import Article, Page, Rejected, now, rejection
+from newsift_shared.runner.context import StageContext
 from newsift_shared.runner.marks import Mark, change_marks, copy_id
-from newsift_shared.runner.stage import SEEN, Context, Forward, Outcome, Reject, Stage
+from newsift_shared.runner.stage import SEEN, Forward, Outcome, Reject, Stage
 from newsift_shared.settings import Settings
 from newsift_shared.state import State
 
@@ -21,7 +22,7 @@ class Admission:
 
     async def claim(self, page: Page, outcome: Outcome, position: str) -> Outcome:
         """Claim after extracting, so that an empty copy never stands in the way of a full one."""
-        useless = isinstance(outcome, Reject) and not outcome.lasting
+        useless = isinstance(outcome, Reject) and not outcome.permanent
         if useless and not page.from_file:
             return outcome
 
@@ -55,11 +56,11 @@ def outcome(page: Page, extracted: Article | Rejected, settings: Settings) -> Ou
     result = refuse_stale(page, extracted, settings)
     if isinstance(result, Article):
         return Forward(result)
-    return Reject(result, lasting=result.reason not in PASSING_REASONS)
+    return Reject(result, permanent=result.reason not in TRANSIENT_REASONS)
 
 
 @asynccontextmanager
-async def open_stage(settings: Settings, context: Context) -> AsyncIterator[Stage[Page]]:
+async def open_stage(settings: Settings, context: StageContext) -> AsyncIterator[Stage[Page]]:
     async with open_pool(settings) as pool:
 
         async def process(pages: Sequence[Page]) -> list[Outcome]:

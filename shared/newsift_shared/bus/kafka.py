@@ -15,25 +15,25 @@ from newsift_shared.bus.kafka_clients import Client, ClientError
 from newsift_shared.bus.kafka_subscription import KafkaSubscription
 from newsift_shared.bus.kafka_topics import create_topics
 from newsift_shared.messages import Topic
-from newsift_shared.ops.retry import outlast
+from newsift_shared.ops.retry import retry
 from newsift_shared.settings import Settings
 
 T = TypeVar("T")
 
 
-class Renewing(Generic[Client]):
+class ReconnectingClient(Generic[Client]):
     """A client that is replaced after any error, since aiokafka's do not all recover."""
 
-    def __init__(self, make: Callable[[], Client], patience: float | None) -> None:
+    def __init__(self, make: Callable[[], Client], max_wait: float | None) -> None:
         self.make: Callable[[], Client] = make
-        self.patience = patience
+        self.max_wait = max_wait
         self.client: Client | None = None
-        self.turn = asyncio.Lock()
+        self.lock = asyncio.Lock()
 
     async def use(self, call: Callable[[Client], Awaitable[T]]) -> T:
         async def attempt() -> T:
             try:
-                with clients.sorting_failures():
+                with clients.translating_errors():
                     self.client = self.client or await clients.started(self.make())
                     async with asyncio.timeout(clients.DEADLINE_SECONDS):
                         return await call(self.client)
@@ -41,8 +41,8 @@ class Renewing(Generic[Client]):
                 await self.close()
                 raise
 
-        async with self.turn:
-            return await outlast("Kafka", (ClientError,), attempt, self.patience)
+        async with self.lock:
+            return await retry("Kafka", (ClientError,), attempt, self.max_wait)
 
     async def close(self) -> None:
         client, self.client = self.client, None
@@ -51,13 +51,13 @@ class Renewing(Generic[Client]):
 
 
 class KafkaBus:
-    def __init__(self, settings: Settings, patience: float | None) -> None:
-        self.settings, self.patience = settings, patience
+    def __init__(self, settings: Settings, max_wait: float | None) -> None:
+        self.settings, self.max_wait = settings, max_wait
         options = clients.connection_options(settings)
-        self.admin = Renewing(lambda: AIOKafkaAdminClient(**options), patience)
-        self.producer = Renewing(lambda: clients.new_producer(settings), patience)
-        self.onlooker = Renewing(lambda: clients.new_consumer(settings), patience)
-        self.readers: dict[str, Renewing[AIOKafkaConsumer]] = {}
+        self.admin = ReconnectingClient(lambda: AIOKafkaAdminClient(**options), max_wait)
+        self.producer = ReconnectingClient(lambda: clients.new_producer(settings), max_wait)
+        self.offset_reader = ReconnectingClient(lambda: clients.new_consumer(settings), max_wait)
+        self.readers: dict[str, ReconnectingClient[AIOKafkaConsumer]] = {}
 
     async def publish(self, records: Sequence[Record]) -> None:
         async def send(producer: AIOKafkaProducer) -> None:
@@ -94,7 +94,7 @@ class KafkaBus:
                 if follow or record.offset < ends[partition]
             ]
 
-        reader = Renewing(lambda: clients.new_consumer(self.settings), self.patience)
+        reader = ReconnectingClient(lambda: clients.new_consumer(self.settings), self.max_wait)
         try:
             while follow or any(offsets[each] < end for each, end in ends.items()):
                 for delivery in await reader.use(fetch):
@@ -122,7 +122,7 @@ class KafkaBus:
         def make() -> AIOKafkaConsumer:
             return clients.new_consumer(self.settings, f"reader.{reader}")
 
-        await self.readers.setdefault(reader, Renewing(make, self.patience)).use(commit)
+        await self.readers.setdefault(reader, ReconnectingClient(make, self.max_wait)).use(commit)
 
     async def _committed(self, name: str, partitions: list[TopicPartition]) -> Offsets:
         group = clients.group_name(self.settings, name)
@@ -141,18 +141,23 @@ class KafkaBus:
             return [TopicPartition(name, each["partition"]) for each in described["partitions"]]
 
         partitions = await self.admin.use(describe)
-        return dict(await self.onlooker.use(lambda consumer: consumer.end_offsets(partitions)))
+        return dict(await self.offset_reader.use(lambda consumer: consumer.end_offsets(partitions)))
 
 
 @asynccontextmanager
 async def open_kafka(
-    settings: Settings, patience: float | None = None, create: bool = True
+    settings: Settings, max_wait: float | None = None, create: bool = True
 ) -> AsyncIterator[KafkaBus]:
-    bus = KafkaBus(settings, patience)
+    bus = KafkaBus(settings, max_wait)
     try:
         if create:
             await bus.admin.use(lambda admin: create_topics(admin, settings))
         yield bus
     finally:
-        opened: list[Renewing[Any]] = [bus.producer, bus.onlooker, bus.admin, *bus.readers.values()]
+        opened: list[ReconnectingClient[Any]] = [
+            bus.producer,
+            bus.offset_reader,
+            bus.admin,
+            *bus.readers.values(),
+        ]
         await asyncio.gather(*(client.close() for client in opened))

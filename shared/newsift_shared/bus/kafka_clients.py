@@ -37,7 +37,7 @@ class ClientError(Exception):
 
 
 @contextmanager
-def sorting_failures() -> Iterator[None]:
+def translating_errors() -> Iterator[None]:
     """Raise NewsiftError for what the user must mend, and ClientError for all else.
 
     No list of passing errors is complete: a broken aiokafka client also raises IllegalOperation,

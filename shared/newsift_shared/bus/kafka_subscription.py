@@ -20,7 +20,7 @@ from newsift_shared.bus import Delivery, LostMessagesError, Record
 from newsift_shared.bus import kafka_clients as clients
 from newsift_shared.bus.kafka_clients import ClientError
 from newsift_shared.messages import Topic
-from newsift_shared.ops.retry import outlast
+from newsift_shared.ops.retry import retry
 from newsift_shared.settings import Settings
 
 WATCH_SECONDS = 10
@@ -29,12 +29,12 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Lane:
+class PartitionProducer:
     producer: AIOKafkaProducer
     next_offset: int = 0
 
 
-class Rebalances(ConsumerRebalanceListener):  # type: ignore[misc]
+class RebalanceListener(ConsumerRebalanceListener):  # type: ignore[misc]
     """Callbacks run beside the processing loop, so they only leave a note for it."""
 
     pending = False
@@ -52,8 +52,8 @@ class KafkaSubscription:
         self.topic = clients.topic_name(settings, topic)
         self.group = clients.group_name(settings, stage)
         self.consumer: AIOKafkaConsumer | None = None
-        self.rebalances = Rebalances()
-        self.lanes: dict[int, Lane] = {}
+        self.rebalances = RebalanceListener()
+        self.producers: dict[int, PartitionProducer] = {}
         self.fetched: deque[list[Delivery]] = deque()
         self.last_progress = self.last_watched = time.monotonic()
         self.was_behind = False
@@ -61,20 +61,20 @@ class KafkaSubscription:
     async def poll(self, limit: int, timeout: float) -> list[Delivery]:
         async def attempt() -> list[Delivery]:
             try:
-                with clients.sorting_failures():
+                with clients.translating_errors():
                     return await self._poll(limit, timeout)
             except ClientError:
                 await self.close()
                 raise
 
-        return await outlast("Kafka", (ClientError,), attempt)
+        return await retry("Kafka", (ClientError,), attempt)
 
     async def commit(self, batch: Sequence[Delivery], outputs: Sequence[Record]) -> bool:
         return await self._commit(batch[0].partition, batch[-1].offset + 1, outputs)
 
     async def close(self) -> None:
         consumer, self.consumer = self.consumer, None
-        await self._close_lanes()
+        await self._close_producers()
         if consumer:
             await clients.discard(consumer)
 
@@ -82,7 +82,7 @@ class KafkaSubscription:
         consumer = self.consumer or await self._join()
         try:
             if self.rebalances.pending:
-                await self._reopen_lanes(consumer)
+                await self._reopen_producers(consumer)
             if not self.fetched:
                 await self._fetch(consumer, limit, timeout)
             if self.rebalances.pending:
@@ -90,7 +90,7 @@ class KafkaSubscription:
             if self.fetched:
                 self.last_progress, self.was_behind = time.monotonic(), False
                 return self.fetched.popleft()
-            await self._tend(consumer)
+            await self._commit_past_markers(consumer)
         except (errors.NoOffsetForPartitionError, errors.OffsetOutOfRangeError):
             # Opening the lanes finds where to start, or that messages are gone.
             self.rebalances.pending = True
@@ -112,33 +112,33 @@ class KafkaSubscription:
             fetched = await consumer.getmany(timeout_ms=int(timeout * 1000), max_records=limit)
         self.fetched.extend([*map(clients.delivery, records)] for records in fetched.values())
 
-    async def _close_lanes(self) -> None:
-        lanes, self.lanes = self.lanes, {}
+    async def _close_producers(self) -> None:
+        producers, self.producers = self.producers, {}
         self.fetched.clear()
-        await asyncio.gather(*(clients.discard(lane.producer) for lane in lanes.values()))
+        await asyncio.gather(*(clients.discard(owned.producer) for owned in producers.values()))
 
-    async def _reopen_lanes(self, consumer: AIOKafkaConsumer) -> None:
-        await self._close_lanes()
+    async def _reopen_producers(self, consumer: AIOKafkaConsumer) -> None:
+        await self._close_producers()
         self.rebalances.pending = False
-        opening = [self._open_lane(consumer, partition) for partition in consumer.assignment()]
+        opening = [self._open_producer(consumer, partition) for partition in consumer.assignment()]
         for result in await asyncio.gather(*opening, return_exceptions=True):
             if isinstance(result, BaseException):
                 raise result
 
-    async def _open_lane(self, consumer: AIOKafkaConsumer, partition: TopicPartition) -> None:
+    async def _open_producer(self, consumer: AIOKafkaConsumer, partition: TopicPartition) -> None:
         name = f"{self.group}.{partition.partition}"
         producer = await clients.started(clients.new_producer(self.settings, name))
-        lane = self.lanes[partition.partition] = Lane(producer)
+        owned = self.producers[partition.partition] = PartitionProducer(producer)
         async with asyncio.timeout(clients.DEADLINE_SECONDS):
-            lane.next_offset = await consumer.committed(partition) or 0
+            owned.next_offset = await consumer.committed(partition) or 0
             first = (await consumer.beginning_offsets([partition]))[partition]
             last = (await consumer.end_offsets([partition]))[partition]
-        if lane.next_offset < first:
-            self._report_loss(partition, first - lane.next_offset, "deleted by retention")
-        elif lane.next_offset > last:
-            self._report_loss(partition, lane.next_offset - last, "cut from the end of the log")
-        consumer.seek(partition, min(max(lane.next_offset, first), last))
-        lane.next_offset = min(lane.next_offset, last)
+        if owned.next_offset < first:
+            self._report_loss(partition, first - owned.next_offset, "deleted by retention")
+        elif owned.next_offset > last:
+            self._report_loss(partition, owned.next_offset - last, "cut from the end of the log")
+        consumer.seek(partition, min(max(owned.next_offset, first), last))
+        owned.next_offset = min(owned.next_offset, last)
 
     def _report_loss(self, partition: TopicPartition, count: int, cause: str) -> None:
         loss = f"{count:,} offsets of {self.topic}, partition {partition.partition}, were {cause}."
@@ -148,36 +148,36 @@ class KafkaSubscription:
         log.error("%s Skipping them.", loss)
 
     async def _commit(self, partition: int, offset: int, outputs: Sequence[Record]) -> bool:
-        lane = self.lanes[partition]
+        owned = self.producers[partition]
         try:
-            with clients.sorting_failures():
+            with clients.translating_errors():
                 async with asyncio.timeout(clients.DEADLINE_SECONDS):
-                    await lane.producer.begin_transaction()
-                    await clients.send_all(lane.producer, self.settings, outputs)
+                    await owned.producer.begin_transaction()
+                    await clients.send_all(owned.producer, self.settings, outputs)
                     offsets = {TopicPartition(self.topic, partition): offset}
-                    await lane.producer.send_offsets_to_transaction(offsets, self.group)
-                    await lane.producer.commit_transaction()
+                    await owned.producer.send_offsets_to_transaction(offsets, self.group)
+                    await owned.producer.commit_transaction()
         except ClientError as error:
             log.warning("A commit was not confirmed (%s); reading on from the last one", error)
             self.rebalances.pending = True
             return False
-        lane.next_offset = offset
+        owned.next_offset = offset
         return True
 
-    async def _tend(self, consumer: AIOKafkaConsumer) -> None:
+    async def _commit_past_markers(self, consumer: AIOKafkaConsumer) -> None:
         """When idle, commit past transaction markers, so that lag rests at zero."""
         for partition in consumer.assignment():
             async with asyncio.timeout(clients.DEADLINE_SECONDS):
                 position = await consumer.position(partition)
             if self.rebalances.pending:
                 return
-            if position > self.lanes[partition.partition].next_offset:
+            if position > self.producers[partition.partition].next_offset:
                 await self._commit(partition.partition, position, [])
         if time.monotonic() - self.last_watched > WATCH_SECONDS:
             self.last_watched = time.monotonic()
-            await self._watch(consumer)
+            await self._check_progress(consumer)
 
-    async def _watch(self, consumer: AIOKafkaConsumer) -> None:
+    async def _check_progress(self, consumer: AIOKafkaConsumer) -> None:
         """Notice a broker that is down or a consumer that is stuck: both look like silence."""
         partitions = consumer.assignment()
         if not partitions:
@@ -187,7 +187,7 @@ class KafkaSubscription:
             return
         async with asyncio.timeout(WATCH_SECONDS):
             ends = await consumer.end_offsets(list(partitions))
-        behind = any(end > self.lanes[each.partition].next_offset for each, end in ends.items())
+        behind = any(end > self.producers[each.partition].next_offset for each, end in ends.items())
         if behind and self.was_behind:
             raise TimeoutError("messages wait, but none arrive")
         self.was_behind = behind

@@ -5,7 +5,7 @@ import json
 import zlib
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -70,6 +70,10 @@ Tag = Annotated[str, Field(max_length=limits.MAX_TAG_CHARACTERS)]
 
 class Value(BaseModel):
     model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
+
+    def replace(self, **changes: object) -> Self:
+        """Give a copy with these fields changed. They are not validated."""
+        return self.model_copy(update=changes)
 
 
 class Message(Value):

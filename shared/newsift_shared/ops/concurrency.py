@@ -37,7 +37,7 @@ async def _race(jobs: Sequence[Coroutine[Any, Any, object]], until: str) -> None
 
 
 @dataclass
-class Floor:
+class ReadWriteLock:
     """Stages in one process work side by side, but a suspect message has it to itself."""
 
     entrance: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -55,7 +55,7 @@ class Floor:
             self.left.set()
 
     @asynccontextmanager
-    async def alone(self) -> AsyncIterator[None]:
+    async def exclusive(self) -> AsyncIterator[None]:
         async with self.entrance:
             while self.working:
                 self.left.clear()

@@ -15,11 +15,11 @@ MAX_PAUSE_SECONDS = 10
 log = logging.getLogger(__name__)
 
 
-async def outlast(
+async def retry(
     server: str,
-    passing: tuple[type[BaseException], ...],
+    transient: tuple[type[BaseException], ...],
     call: Callable[[], Awaitable[T]],
-    patience: float | None = None,
+    max_wait: float | None = None,
 ) -> T:
     """Repeat `call` with backoff while it raises one of `passing`; for ever, without `patience`."""
     clock = asyncio.get_running_loop().time
@@ -27,9 +27,9 @@ async def outlast(
     while True:
         try:
             result = await _cancellable(call)
-        except passing as error:
+        except transient as error:
             cause = str(error) or type(error).__name__
-            if patience is not None and clock() - started > patience:
+            if max_wait is not None and clock() - started > max_wait:
                 raise NewsiftError(f"{server} does not answer ({cause}).") from None
             log.warning("Waiting for %s (%s)", server, cause)
             HEALTH.waiting_for(server)

@@ -11,7 +11,7 @@ from newsift_shared.bus import Delivery, Record
 from newsift_shared.dates import DAY
 from newsift_shared.limits import MAX_MESSAGE_BYTES
 from newsift_shared.messages import DeadLetter
-from newsift_shared.ops.concurrency import Floor
+from newsift_shared.ops.concurrency import ReadWriteLock
 from newsift_shared.runner.context import records_for
 from newsift_shared.runner.stage import ROUTES, GiveUp, M, Outcome, Stage
 from newsift_shared.state import Delete, Put, State
@@ -37,7 +37,7 @@ class Attempts(Generic[M]):
 
     stage: Stage[M]
     state: State
-    floor: Floor
+    lock: ReadWriteLock
 
     async def make(self, batch: Sequence[Delivery]) -> list[Attempt]:
         keys = [f"crash:{self.stage.name}:{delivery.position}" for delivery in batch]
@@ -46,7 +46,7 @@ class Attempts(Generic[M]):
             suspects = zip(batch, keys, notes, strict=True)
             return [await self._alone(each, key, int(note or 0)) for each, key, note in suspects]
         await self.state.apply([Put(key, b"0", SUSPICION_SECONDS) for key in keys])
-        async with self.floor.shared():
+        async with self.lock.shared():
             attempts = await self._attempt(batch)
         await self.state.apply([Delete(key) for key in keys])
         return attempts
@@ -55,7 +55,7 @@ class Attempts(Generic[M]):
         if crashes >= MAX_CRASHES:
             error = f"Quarantined: the process died {crashes} times on this message alone."
             return self._dead(delivery, error, self._for_claim(delivery), stage_failed=True)
-        async with self.floor.alone():
+        async with self.lock.exclusive():
             await self.state.apply([Put(key, b"%d" % (crashes + 1), SUSPICION_SECONDS)])
             (attempt,) = await self._attempt([delivery])
             await self.state.apply([Delete(key)])

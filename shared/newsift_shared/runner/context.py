@@ -34,7 +34,7 @@ def records_for(stage: str, outcome: Outcome) -> list[Record]:
     return records
 
 
-def _subject_and_change(outcome: Outcome) -> tuple[str | None, marks.Change | None]:
+def _subject_and_change(outcome: Outcome) -> tuple[str | None, marks.MarkChange | None]:
     match outcome:
         case Forward(Page() as page):
             return page.id, marks.fetched
@@ -42,15 +42,15 @@ def _subject_and_change(outcome: Outcome) -> tuple[str | None, marks.Change | No
             return record.id, marks.settled
         case Forward(Article() as article):
             return article.id, None
-        case Reject(rejected, lasting):
-            return rejected.id, marks.settled if lasting else marks.reopened
+        case Reject(rejected, permanent):
+            return rejected.id, marks.settled if permanent else marks.reopened
         case GiveUp(letter):
             return letter.id, marks.reopened
     return None, None
 
 
 @dataclass(frozen=True)
-class Outbox:
+class StageContext:
     """One stage's way out. It is also the `Context` that the stage is lent."""
 
     stage: str

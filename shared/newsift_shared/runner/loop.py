@@ -5,45 +5,48 @@ from collections.abc import Sequence
 
 from newsift_shared.bus import Delivery, Record, Subscription
 from newsift_shared.ops import metrics
-from newsift_shared.ops.concurrency import Floor, first_of
+from newsift_shared.ops.concurrency import ReadWriteLock, first_of
 from newsift_shared.ops.health import HEALTH
 from newsift_shared.runner.attempts import Attempt, Attempts
 from newsift_shared.runner.breaker import check_failures
-from newsift_shared.runner.context import Outbox, records_for
+from newsift_shared.runner.context import StageContext, records_for
 from newsift_shared.runner.stage import ROUTES, M, Outcome, Stage
 
 POLL_SECONDS = 0.3
 
 
 async def run_stage(
-    stage: Stage[M], outbox: Outbox, stop: asyncio.Event, floor: Floor | None = None
+    stage: Stage[M], context: StageContext, stop: asyncio.Event, lock: ReadWriteLock | None = None
 ) -> None:
     """Run until `stop` is set, then finish and commit the batch in hand."""
-    attempts = Attempts(stage, outbox.state, floor or Floor())
+    attempts = Attempts(stage, context.state, lock or ReadWriteLock())
 
     async def consume() -> None:
-        async with outbox.backend.bus.subscribe(ROUTES[stage.name][0], stage.name) as subscription:
+        async with context.backend.bus.subscribe(ROUTES[stage.name][0], stage.name) as subscription:
             while not stop.is_set():
                 HEALTH.beat()
                 if batch := await subscription.poll(stage.batch_size, POLL_SECONDS):
                     with metrics.STAGE_SECONDS.labels(stage.name).time():
-                        await _handle(batch, attempts, outbox, subscription)
+                        await _handle(batch, attempts, context, subscription)
 
     await first_of(consume(), *([stage.background()] if stage.background else []))
 
 
 async def _handle(
-    batch: Sequence[Delivery], attempts: Attempts[M], outbox: Outbox, subscription: Subscription
+    batch: Sequence[Delivery],
+    attempts: Attempts[M],
+    context: StageContext,
+    subscription: Subscription,
 ) -> None:
     stage = attempts.stage
     made = await attempts.make(batch)
-    await check_failures(outbox.state, stage.name, made, outbox.settings.max_failure_rate)
+    await check_failures(context.state, stage.name, made, context.settings.max_failure_rate)
     # From here on nothing is dead-lettered: an error ends the process, and the batch comes again.
     claimed = [await _claim(stage, *pair) for pair in zip(batch, made, strict=True)]
     outcomes = [outcome for outcome, _ in claimed]
-    await outbox.mark(outcomes)
+    await context.mark(outcomes)
     if await subscription.commit(batch, [record for _, records in claimed for record in records]):
-        await outbox.count(outcomes)
+        await context.count(outcomes)
 
 
 async def _claim(

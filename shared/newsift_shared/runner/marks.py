@@ -54,11 +54,11 @@ def copy_id(page: Page) -> str:
     return f"{page.id}:{hashlib.blake2b(content, digest_size=8).hexdigest()}"
 
 
-Change = Callable[[Mark | None], Mark | None]
+MarkChange = Callable[[Mark | None], Mark | None]
 
 
 async def change_marks(
-    state: State, settings: Settings, changes: Sequence[tuple[str, Change]]
+    state: State, settings: Settings, changes: Sequence[tuple[str, MarkChange]]
 ) -> list[Mark | None]:
     """Change marks in one atomic step, and give each as it then stood. None writes nothing."""
     keys = list({mark_key(article_id): None for article_id, _ in changes})

@@ -2,10 +2,9 @@
 
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 from newsift_shared.messages import Article, DeadLetter, FeedRecord, Page, Rejected, Topic
-from newsift_shared.state import State
 
 M = TypeVar("M")
 
@@ -18,7 +17,7 @@ class Forward:
 @dataclass(frozen=True)
 class Reject:
     record: Rejected
-    lasting: bool = True
+    permanent: bool = True
     """False lets a later sighting try again, a bounded number of times."""
 
 
@@ -39,19 +38,6 @@ class Absorb:
 SEEN = Absorb("seen")
 
 Outcome = Forward | Reject | GiveUp | Absorb
-
-
-class Context(Protocol):
-    """What the runner lends to a stage."""
-
-    @property
-    def state(self) -> State: ...
-
-    async def emit(self, outcomes: Sequence[Outcome]) -> None:
-        """Send, mark and count outcomes of background work. They are durable on return."""
-
-    async def backlog(self) -> int:
-        """Count the messages that wait for the extractor, the classifier and the enricher."""
 
 
 @dataclass(frozen=True)

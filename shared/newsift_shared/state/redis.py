@@ -10,7 +10,7 @@ from redis import exceptions
 from redis.asyncio import BlockingConnectionPool, Redis
 
 from newsift_shared.errors import NewsiftError
-from newsift_shared.ops.retry import outlast
+from newsift_shared.ops.retry import retry
 from newsift_shared.settings import Settings
 from newsift_shared.state import (
     STATE_VERSION,
@@ -25,7 +25,7 @@ from newsift_shared.state import (
 
 T = TypeVar("T")
 
-PASSING = (
+TRANSIENT = (
     exceptions.ConnectionError,
     exceptions.TimeoutError,
     exceptions.ReadOnlyError,
@@ -55,7 +55,7 @@ return 1
 class RedisState:
     client: Redis
     prefix: str
-    patience: float | None = None
+    max_wait: float | None = None
     bounded: bool = True
 
     async def get(self, keys: Sequence[str]) -> list[bytes | None]:
@@ -99,7 +99,7 @@ class RedisState:
                     raise exceptions.ConnectionError(str(error)) from None
                 raise
 
-        return await outlast("Redis", PASSING, attempt, self.patience)
+        return await retry("Redis", TRANSIENT, attempt, self.max_wait)
 
     def _key(self, key: str) -> str:
         return f"{self.prefix}:k:{key}"
@@ -122,11 +122,11 @@ class RedisState:
 
 @asynccontextmanager
 async def open_redis(
-    settings: Settings, patience: float | None = None
+    settings: Settings, max_wait: float | None = None
 ) -> AsyncIterator[RedisState]:
     client = Redis.from_pool(_pool(settings))
     try:
-        state = RedisState(client, settings.prefix, patience)
+        state = RedisState(client, settings.prefix, max_wait)
         await _check_version(state)
         if not settings.allow_unsafe_redis:
             await _check_durability(state)

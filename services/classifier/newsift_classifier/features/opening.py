@@ -11,7 +11,7 @@ from newsift_shared.ml.encoders import Encoder, EncoderSpec, Vectors
 from newsift_shared.ops.concurrency import available_cpus
 
 # The last layers know the topic; the middle ones know the genre.
-ENCODER = EncoderSpec("FacebookAI/xlm-roberta-base", (7, 8), tamed=True)
+ENCODER = EncoderSpec("FacebookAI/xlm-roberta-base", (7, 8), smoothed=True)
 TOKENS = 128
 
 MAX_HEADLINE_CHARACTERS = 160

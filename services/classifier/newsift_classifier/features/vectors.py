@@ -27,7 +27,7 @@ MAX_DEVIATIONS = 3
 
 
 @dataclass(frozen=True)
-class Description:
+class Features:
     """What can be read off an article without the encoder."""
 
     words: Words
@@ -46,9 +46,9 @@ class Description:
         return [name for group in self.measures.values() for name in group]
 
 
-def describe(article: Article) -> Description:
+def extract_features(article: Article) -> Features:
     words = read_words(article)
-    return Description(
+    return Features(
         words,
         {
             field: np.unique(hash_terms(field, listed), return_counts=True)
@@ -70,21 +70,23 @@ class Vocabulary:
     rarity: Array
 
     @classmethod
-    def learn(cls, described: Sequence[Description]) -> "Vocabulary":
-        seen = np.concatenate([hashes for each in described for hashes, _ in each.terms.values()])
+    def learn(cls, all_features: Sequence[Features]) -> "Vocabulary":
+        seen = np.concatenate(
+            [hashes for each in all_features for hashes, _ in each.terms.values()]
+        )
         hashes, pages = np.unique(seen, return_counts=True)
         commonest = np.sort(np.argsort(-pages, kind="stable")[:MAX_TERMS])
         kept = commonest[pages[commonest] >= MIN_PAGES_PER_TERM]
-        return cls(hashes[kept], (1 + np.log(len(described) / pages[kept])).astype(np.float16))
+        return cls(hashes[kept], (1 + np.log(len(all_features) / pages[kept])).astype(np.float16))
 
-    def weigh(self, description: Description) -> tuple[Array, Array]:
+    def weigh(self, features: Features) -> tuple[Array, Array]:
         """Give the places and the TF-IDF values of the known terms."""
-        fields = [self.weigh_field(description, field) for field in description.terms]
+        fields = [self.weigh_field(features, field) for field in features.terms]
         places, values = map(np.concatenate, zip(*fields, strict=True))
         return places, values
 
-    def weigh_field(self, description: Description, field: str) -> tuple[Array, Array]:
-        hashes, counts = description.terms[field]
+    def weigh_field(self, features: Features, field: str) -> tuple[Array, Array]:
+        hashes, counts = features.terms[field]
         places = np.searchsorted(self.hashes, hashes) % len(self.hashes)
         known = self.hashes[places] == hashes
         values = (1 + np.log(counts[known])) * self.rarity[places[known]]
@@ -111,14 +113,14 @@ class Scaler:
         return scaled
 
 
-def learn_measure_scaler(described: Sequence[Description]) -> Scaler:
-    groups = described[0].measures
+def learn_measure_scaler(all_features: Sequence[Features]) -> Scaler:
+    groups = all_features[0].measures
     weight = [
         MEASURE_WEIGHTS[name] / len(group) if name in MEASURE_WEIGHTS else SIGN_WEIGHT
         for name, group in groups.items()
         for _ in group
     ]
-    scaler = Scaler.learn(np.array([each.numbers() for each in described]), np.sqrt(weight))
+    scaler = Scaler.learn(np.array([each.numbers() for each in all_features]), np.sqrt(weight))
     # A rare sign, once standardised and clipped, would count for next to nothing.
     first_sign = -len(groups["signs"])
     scaler.mean[first_sign:], scaler.spread[first_sign:] = 0, 1

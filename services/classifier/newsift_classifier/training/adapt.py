@@ -14,9 +14,9 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from newsift_classifier.features.vectors import Array
-from newsift_classifier.model import Reading, RelevanceModel
+from newsift_classifier.model import RelevanceModel, SvmScores
 from newsift_classifier.thresholds import DECIMALS, needed_negatives, pick_threshold
-from newsift_classifier.training.examples import Label, assign_folds
+from newsift_classifier.training.examples import RelevanceLabel, assign_folds
 from newsift_classifier.weights import Weights, in_doubt
 from newsift_shared.errors import NewsiftError
 
@@ -44,7 +44,7 @@ class Adapted:
     """Kinds that the labels count as news, though the model was trained not to."""
 
 
-def adapt(model: RelevanceModel, examples: Sequence[tuple[Label, Reading]]) -> Adapted:
+def adapt(model: RelevanceModel, examples: Sequence[tuple[RelevanceLabel, SvmScores]]) -> Adapted:
     """Learn from pages labelled news or not news."""
     if len(examples) < MIN_LABELS:
         raise NewsiftError(
@@ -52,16 +52,16 @@ def adapt(model: RelevanceModel, examples: Sequence[tuple[Label, Reading]]) -> A
             f"and found {len(examples)}."
         )
     base, rate = model.weights, model.settings.max_false_positive_rate
-    labels, readings = zip(*examples, strict=True)
+    labels, scored = zip(*examples, strict=True)
     news = np.array([label.relevant for label in labels])
-    quick, full = np.array([(each.quick, each.full) for each in readings], float).T
-    thresholds = np.array([model.thresholds[each.form] for each in readings])
+    quick, full = np.array([(each.quick, each.full) for each in scored], float).T
+    thresholds = np.array([model.thresholds[each.form] for each in scored])
     fair = np.array([not label.corrected for label in labels])
     redefined = _redefined(base, [pair for pair in examples if not pair[0].corrected])
 
     anchors = base.anchors
     held = anchors.news | ~np.isin(anchors.kinds, [base.kinds.index(kind) for kind in redefined])
-    dense = np.r_[[each.dense for each in readings], anchors.dense[held]].astype(np.float32)
+    dense = np.r_[[each.dense for each in scored], anchors.dense[held]].astype(np.float32)
     sides = np.where(np.r_[news, anchors.news[held]], 1.0, -1.0)
     own = np.arange(len(sides)) < len(labels)
     wanted, weight = np.zeros(len(sides)), np.where(own, 1, ANCHOR_WEIGHT)
@@ -99,8 +99,8 @@ def adapt(model: RelevanceModel, examples: Sequence[tuple[Label, Reading]]) -> A
     )
 
 
-def _redefined(base: Weights, examples: Sequence[tuple[Label, Reading]]) -> list[str]:
-    votes = Counter((reading.kind, label.relevant) for label, reading in examples)
+def _redefined(base: Weights, examples: Sequence[tuple[RelevanceLabel, SvmScores]]) -> list[str]:
+    votes = Counter((scores.kind, label.relevant) for label, scores in examples)
     refused = set(base.anchors.kinds[~base.anchors.news])
     return [
         kind

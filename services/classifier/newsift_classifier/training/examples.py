@@ -10,7 +10,7 @@ from newsift_shared.messages import Article
 
 
 @dataclass(frozen=True)
-class Label:
+class RelevanceLabel:
     relevant: bool | None
     """None where either verdict is acceptable."""
     site: str
@@ -22,13 +22,13 @@ class Label:
 
 
 @dataclass(frozen=True)
-class Example:
-    label: Label
+class RelevanceExample:
+    label: RelevanceLabel
     article: Article | None
     """None for a page that the extractor refused, which never passes."""
 
 
-def on_news_site(labels: Sequence[Label]) -> Array:
+def on_news_site(labels: Sequence[RelevanceLabel]) -> Array:
     with_news = {label.site for label in labels if label.relevant}
     flags = [
         each.site in with_news if each.news_site is None else each.news_site for each in labels

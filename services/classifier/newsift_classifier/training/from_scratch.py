@@ -10,26 +10,26 @@ from newsift_classifier.features.forms import BLURBS, FORMS, PAGE, reduced
 from newsift_classifier.features.measures import has_markup
 from newsift_classifier.features.vectors import (
     Array,
-    Description,
+    Features,
     Scaler,
     Vocabulary,
-    describe,
+    extract_features,
     learn_embedding_scaler,
     learn_measure_scaler,
 )
 from newsift_classifier.thresholds import DECIMALS, DEFAULT_RATE, needed_negatives
-from newsift_classifier.training.examples import Example, Label, on_news_site
+from newsift_classifier.training.examples import RelevanceExample, RelevanceLabel, on_news_site
 from newsift_classifier.training.svm import (
     NEWS,
-    Duals,
-    Rows,
+    DualWeights,
+    FeatureMatrix,
     deal_folds,
     fit_kinds,
     fit_rivals,
     out_of_fold,
     word_matrix,
 )
-from newsift_classifier.weights import Anchors, Linear, Weights, in_doubt
+from newsift_classifier.weights import Anchors, LinearModels, Weights, in_doubt
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Article
 from newsift_shared.settings.classifier import KINDS
@@ -51,14 +51,14 @@ Embed = Callable[[Sequence[Article]], Array]
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedRelevance:
     weights: Weights
     scores: dict[str, Array]
     """Each example's out-of-fold score; in the poorest forms, only those of non-news pages."""
 
 
 @dataclass(frozen=True)
-class Space:
+class FeatureSpace:
     """The features that every SVM shares."""
 
     vocabulary: Vocabulary
@@ -66,36 +66,38 @@ class Space:
     embedding: Scaler
     embed: Embed
 
-    def quick_rows(self, described: Sequence[Description]) -> Rows:
-        numbers = np.array([each.numbers() for each in described])
-        return Rows(word_matrix(self.vocabulary, described), self.measures.scale(numbers))
+    def quick_rows(self, all_features: Sequence[Features]) -> FeatureMatrix:
+        numbers = np.array([each.numbers() for each in all_features])
+        return FeatureMatrix(
+            word_matrix(self.vocabulary, all_features), self.measures.scale(numbers)
+        )
 
-    def full_rows(self, articles: Sequence[Article]) -> Rows:
+    def full_rows(self, articles: Sequence[Article]) -> FeatureMatrix:
         encoded = self.embedding.scale(self.embed(articles))
-        return self.quick_rows(list(map(describe, articles))).widened(encoded)
+        return self.quick_rows(list(map(extract_features, articles))).widened(encoded)
 
 
 @dataclass(frozen=True)
-class Step:
+class CrossValidatedSvms:
     """The SVMs on one view of the training pages: without each fold, and last on them all."""
 
-    rows: Rows
-    fits: list[Duals]
-    kinds: Linear
+    rows: FeatureMatrix
+    fits: list[DualWeights]
+    kinds: LinearModels
     odds: Array
 
-    def final(self) -> Linear:
+    def final(self) -> LinearModels:
         return self.fits[-1].linear(self.rows)
 
-    def held_out(self, rows: Rows, left_out: Array) -> Array:
+    def held_out(self, rows: FeatureMatrix, left_out: Array) -> Array:
         return out_of_fold(self.fits, rows.kernel(self.rows), left_out)
 
 
-def training_weight(label: Label, article: Article) -> float:
+def training_weight(label: RelevanceLabel, article: Article) -> float:
     return EITHER_PAGE_WEIGHT * has_markup(article) if label.relevant is None else 1
 
 
-def number_rivals(labels: Sequence[Label]) -> Array:
+def number_rivals(labels: Sequence[RelevanceLabel]) -> Array:
     """Sort the non-news pages into rivals, each with enough sites to cross-validate."""
 
     def sites(*kinds: str) -> int:
@@ -109,15 +111,15 @@ def number_rivals(labels: Sequence[Label]) -> Array:
     return np.where([each.relevant is False for each in labels], numbers, NEWS)
 
 
-def train(examples: Sequence[Example], embed: Embed, seed: int = 0) -> Trained:
+def train(examples: Sequence[RelevanceExample], embed: Embed, seed: int = 0) -> TrainedRelevance:
     kept = np.array([each.article is not None for each in examples])
     articles = [each.article for each in examples if each.article]
     labels = [each.label for each in examples if each.article]
     _check(labels)
-    described, embeddings = [describe(article) for article in articles], embed(articles)
-    space = Space(
-        Vocabulary.learn(described),
-        learn_measure_scaler(described),
+    all_features, embeddings = [extract_features(article) for article in articles], embed(articles)
+    space = FeatureSpace(
+        Vocabulary.learn(all_features),
+        learn_measure_scaler(all_features),
         learn_embedding_scaler(embeddings),
         embed,
     )
@@ -125,14 +127,14 @@ def train(examples: Sequence[Example], embed: Embed, seed: int = 0) -> Trained:
     weight = np.array([training_weight(*pair) for pair in zip(labels, articles, strict=True)])
     kinds = sorted(set(map(_kind, labels)) - {""})
 
-    def fit(rows: Rows) -> Step:
+    def fit(rows: FeatureMatrix) -> CrossValidatedSvms:
         kernel = rows.kernel()
         fits = fit_rivals(kernel, number_rivals(labels), weight, left_out)
         members = np.array([[_kind(each) == kind for kind in kinds] for each in labels], np.float32)
         head = fit_kinds(kernel, members).linear(rows)
-        return Step(rows, fits, head, out_of_fold(fits, kernel, left_out))
+        return CrossValidatedSvms(rows, fits, head, out_of_fold(fits, kernel, left_out))
 
-    quick = fit(space.quick_rows(described))
+    quick = fit(space.quick_rows(all_features))
     full = fit(quick.rows.widened(space.embedding.scale(embeddings)))
     blurb = fit(space.full_rows([reduced(article, BLURBS[0]) for article in articles]))
 
@@ -162,10 +164,10 @@ def train(examples: Sequence[Example], embed: Embed, seed: int = 0) -> Trained:
         negatives={form: _by_group(scores[form], groups) for form in FORMS},
         anchors=_anchors([full, blurb], labels, kinds),
     )
-    return Trained(weights, scores)
+    return TrainedRelevance(weights, scores)
 
 
-def _check(labels: Sequence[Label]) -> None:
+def _check(labels: Sequence[RelevanceLabel]) -> None:
     news, others = (sum(label.relevant is side for label in labels) for side in (True, False))
     needed = needed_negatives(DEFAULT_RATE)
     sites = min(len({e.site for e in labels if e.relevant is side}) for side in (True, False))
@@ -179,7 +181,7 @@ def _check(labels: Sequence[Label]) -> None:
         raise NewsiftError(f"Training takes at most {MAX_EXAMPLES:,} pages, not {len(labels):,}.")
 
 
-def _kind(label: Label) -> str:
+def _kind(label: RelevanceLabel) -> str:
     if label.kind in KINDS:
         return label.kind
     return "" if label.kind or label.relevant is None else "news" if label.relevant else "other"
@@ -192,7 +194,7 @@ def _spread(odds: Array, kept: Array) -> Array:
     return scores
 
 
-def _groups(examples: Sequence[Example]) -> dict[str, Array]:
+def _groups(examples: Sequence[RelevanceExample]) -> dict[str, Array]:
     """Pick the sets of non-news pages that the budget holds on, where they can measure it."""
     labels = [each.label for each in examples]
     negative = np.array([label.relevant is False for label in labels])
@@ -208,16 +210,22 @@ def _by_group(scores: Array, groups: dict[str, Array]) -> dict[str, Array]:
 
 
 def _cascade(
-    quick: Step, full: Step, space: Space, articles: list[Article], left_out: Array
+    quick: CrossValidatedSvms,
+    full: CrossValidatedSvms,
+    space: FeatureSpace,
+    articles: list[Article],
+    left_out: Array,
 ) -> Array:
-    odds = quick.held_out(space.quick_rows(list(map(describe, articles))), left_out)
+    odds = quick.held_out(space.quick_rows(list(map(extract_features, articles))), left_out)
     if len(doubted := np.flatnonzero(in_doubt(odds, DOUBT))):
         rows = space.full_rows([articles[place] for place in doubted])
         odds[doubted] = full.held_out(rows, left_out[:, doubted])
     return odds
 
 
-def _anchors(steps: list[Step], labels: list[Label], kinds: list[str]) -> Anchors:
+def _anchors(
+    steps: list[CrossValidatedSvms], labels: list[RelevanceLabel], kinds: list[str]
+) -> Anchors:
     """Keep the non-news pages that came nearest to passing, and an even sample of the news."""
     dense, odds = np.vstack([s.rows.dense for s in steps]), np.hstack([s.odds for s in steps])
     labels = labels * len(steps)

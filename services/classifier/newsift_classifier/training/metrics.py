@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from newsift_classifier.model import Verdict
-from newsift_classifier.training.examples import Label
+from newsift_classifier.training.examples import RelevanceLabel
 from newsift_shared.messages import Article, Rejected
 
 Z_95 = 1.959964
 
 
 @dataclass(frozen=True)
-class Marked:
+class Prediction:
     """A verdict beside its label. A page that the extractor refused has the score 0."""
 
     relevant: bool | None
@@ -29,7 +29,7 @@ class Marked:
     news_site: bool = False
 
 
-def mark(label: Label, result: tuple[Article, Verdict] | Rejected) -> Marked:
+def to_prediction(label: RelevanceLabel, result: tuple[Article, Verdict] | Rejected) -> Prediction:
     """Give the label's own kind where it has one, and else the model's."""
     if isinstance(result, Rejected):
         forwarded, score, kind, language = False, 0.0, "unread", "unread"
@@ -43,7 +43,7 @@ def mark(label: Label, result: tuple[Article, Verdict] | Rejected) -> Marked:
             article.language or "unknown",
         )
         reason = verdict.reason or ""
-    return Marked(
+    return Prediction(
         label.relevant,
         forwarded,
         score,
@@ -91,7 +91,7 @@ def share(flags: Iterable[bool]) -> Share:
 
 
 @dataclass(frozen=True)
-class Figures:
+class Metrics:
     recall: Share
     false_positive_rate: Share
     either_forwarded: Share
@@ -101,49 +101,51 @@ class Figures:
         return Share(self.recall.hits, self.recall.hits + self.false_positive_rate.hits)
 
 
-def measure(marked: Sequence[Marked]) -> Figures:
-    return Figures(
-        recall=share(each.forwarded for each in marked if each.relevant),
-        false_positive_rate=share(each.forwarded for each in marked if each.relevant is False),
-        either_forwarded=share(each.forwarded for each in marked if each.relevant is None),
+def measure(predictions: Sequence[Prediction]) -> Metrics:
+    return Metrics(
+        recall=share(each.forwarded for each in predictions if each.relevant),
+        false_positive_rate=share(each.forwarded for each in predictions if each.relevant is False),
+        either_forwarded=share(each.forwarded for each in predictions if each.relevant is None),
     )
 
 
-def measure_by(marked: Sequence[Marked], key: Callable[[Marked], str]) -> dict[str, Figures]:
+def measure_by(
+    predictions: Sequence[Prediction], key: Callable[[Prediction], str]
+) -> dict[str, Metrics]:
     """Measure each group apart, the largest first."""
     groups = defaultdict(list)
-    for each in marked:
+    for each in predictions:
         groups[key(each)].append(each)
     return {name: measure(groups[name]) for name in sorted(groups, key=lambda n: -len(groups[n]))}
 
 
-def sweep(marked: Sequence[Marked]) -> list[tuple[float, Figures]]:
+def sweep(predictions: Sequence[Prediction]) -> list[tuple[float, Metrics]]:
     """Give the figures at every threshold that makes a difference, the strictest first."""
-    totals = measure(marked)
+    totals = measure(predictions)
     passed: dict[bool | None, int] = {True: 0, False: 0, None: 0}
     points = []
-    for score, tied in groupby(sorted(marked, key=lambda m: -m.score), key=lambda m: m.score):
+    for score, tied in groupby(sorted(predictions, key=lambda m: -m.score), key=lambda m: m.score):
         for each in tied:
             passed[each.relevant] += 1
-        figures = Figures(
+        metrics = Metrics(
             Share(passed[True], totals.recall.total),
             Share(passed[False], totals.false_positive_rate.total),
             Share(passed[None], totals.either_forwarded.total),
         )
-        points.append((score, figures))
+        points.append((score, metrics))
     return points
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
-def tables(marked: Sequence[Marked]) -> list[Table]:
+def tables(predictions: Sequence[Prediction]) -> list[ReportTable]:
     """Lay out the figures once, for the terminal and for the HTML report."""
-    whole = measure(marked)
+    whole = measure(predictions)
     labels = {"news": whole.recall, "not news": whole.false_positive_rate}
     if whole.either_forwarded.total:
         labels["either"] = whole.either_forwarded
@@ -152,27 +154,27 @@ def tables(marked: Sequence[Marked]) -> list[Table]:
         "recall": whole.recall,
         "false-positive rate": whole.false_positive_rate,
     }
-    if on_news_sites := [each for each in marked if each.news_site]:
+    if on_news_sites := [each for each in predictions if each.news_site]:
         rates["false-positive rate on news sites"] = measure(on_news_sites).false_positive_rate
     return [
-        Table(
+        ReportTable(
             "Confusion matrix",
             ("labelled", "forwarded", "rejected"),
             [(name, str(s.hits), str(s.total - s.hits)) for name, s in labels.items()],
         ),
-        Table(
+        ReportTable(
             "Overall",
             ("figure", "value (count; 95% interval)"),
             [(name, value.with_interval()) for name, value in rates.items()],
         ),
-        _breakdown("kind", measure_by(marked, lambda each: each.kind)),
-        _breakdown("language", measure_by(marked, lambda each: each.language)),
+        _breakdown("kind", measure_by(predictions, lambda each: each.kind)),
+        _breakdown("language", measure_by(predictions, lambda each: each.language)),
     ]
 
 
 def comparison(
     title: str, labels: Sequence[bool | None], verdicts: Mapping[str, Sequence[bool]]
-) -> Table:
+) -> ReportTable:
     """Set several models' verdicts on the same pages side by side."""
     rows = []
     for name, passed in verdicts.items():
@@ -182,11 +184,11 @@ def comparison(
         recall, false = (share(p for label, p in pairs if label is side) for side in (True, False))
         right = share(label == each for label, each in pairs)
         rows.append((name, str(right), recall.with_interval(), false.with_interval()))
-    return Table(title, ("", "right", "recall", "false-positive rate"), rows)
+    return ReportTable(title, ("", "right", "recall", "false-positive rate"), rows)
 
 
-def _breakdown(name: str, groups: dict[str, Figures]) -> Table:
-    return Table(
+def _breakdown(name: str, groups: dict[str, Metrics]) -> ReportTable:
+    return ReportTable(
         f"By {name}",
         (name, "precision", "recall", "false-positive rate", "either, forwarded"),
         [

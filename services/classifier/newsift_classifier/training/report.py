@@ -6,7 +6,14 @@ from dataclasses import dataclass
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from newsift_classifier.training.metrics import Figures, Marked, Table, measure, sweep, tables
+from newsift_classifier.training.metrics import (
+    Metrics,
+    Prediction,
+    ReportTable,
+    measure,
+    sweep,
+    tables,
+)
 from newsift_shared.urls import is_web_url
 
 WORST_SHOWN = 25
@@ -30,26 +37,26 @@ def _line(points: Iterable[Point]) -> list[tuple[int, int]]:
     return list(dict.fromkeys((round(x * 1000), round(y * 1000)) for x, y in known))
 
 
-def _charts(swept: Sequence[tuple[float, Figures]], now: Figures) -> list[Chart]:
-    def roc(figures: Figures) -> Point:
-        return figures.false_positive_rate.value, figures.recall.value
+def _charts(swept: Sequence[tuple[float, Metrics]], now: Metrics) -> list[Chart]:
+    def roc(metrics: Metrics) -> Point:
+        return metrics.false_positive_rate.value, metrics.recall.value
 
-    def precision(figures: Figures) -> Point:
-        return figures.recall.value, figures.precision.value
+    def precision(metrics: Metrics) -> Point:
+        return metrics.recall.value, metrics.precision.value
 
     return [
         Chart(
             "ROC curve",
             "false-positive rate",
             "recall",
-            {"": _line([(0, 0), *(roc(figures) for _, figures in swept)])},
+            {"": _line([(0, 0), *(roc(metrics) for _, metrics in swept)])},
             _line([roc(now)]),
         ),
         Chart(
             "Precision against recall",
             "recall",
             "precision",
-            {"": _line(precision(figures) for _, figures in swept)},
+            {"": _line(precision(metrics) for _, metrics in swept)},
             _line([precision(now)]),
         ),
         Chart(
@@ -65,19 +72,19 @@ def _charts(swept: Sequence[tuple[float, Figures]], now: Figures) -> list[Chart]
     ]
 
 
-def _trade_off(swept: Sequence[tuple[float, Figures]]) -> Table:
+def _trade_off(swept: Sequence[tuple[float, Metrics]]) -> ReportTable:
     rows = []
     for threshold in THRESHOLDS:
         if reached := bisect_right(swept, -threshold, key=lambda point: -point[0]):
             at = swept[reached - 1][1]
             rows.append([*map(str, (threshold, at.precision, at.recall, at.false_positive_rate))])
     columns = ("threshold", "precision", "recall", "false-positive rate")
-    return Table("At other thresholds", columns, rows)
+    return ReportTable("At other thresholds", columns, rows)
 
 
-def render_report(marked: Sequence[Marked], model: str, budget: float) -> str:
-    swept = sweep(marked)
-    ranked = sorted(marked, key=lambda each: each.score)
+def render_report(predictions: Sequence[Prediction], model: str, budget: float) -> str:
+    swept = sweep(predictions)
+    ranked = sorted(predictions, key=lambda each: each.score)
     passed = [each for each in reversed(ranked) if each.forwarded and each.relevant is False]
     missed = [each for each in ranked if each.relevant and not each.forwarded]
     templates = Environment(
@@ -88,9 +95,9 @@ def render_report(marked: Sequence[Marked], model: str, budget: float) -> str:
     return templates.get_template("report.html").render(
         model=model,
         budget=budget,
-        count=len(marked),
-        tables=[*tables(marked), _trade_off(swept)],
-        charts=_charts(swept, measure(marked)),
+        count=len(predictions),
+        tables=[*tables(predictions), _trade_off(swept)],
+        charts=_charts(swept, measure(predictions)),
         mistakes={
             "Worst false positives": passed[:WORST_SHOWN],
             "Worst misses": missed[:WORST_SHOWN],

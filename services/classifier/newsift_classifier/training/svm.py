@@ -9,9 +9,9 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from newsift_classifier.features.vectors import Array, Description, Vocabulary
+from newsift_classifier.features.vectors import Array, Features, Vocabulary
 from newsift_classifier.training.examples import assign_folds
-from newsift_classifier.weights import Linear, news_odds
+from newsift_classifier.weights import LinearModels, news_odds
 
 NEWS = -1
 FOLDS, DRAWS = 10, 5
@@ -20,11 +20,11 @@ COMMON_TERM_SHARE = 0.03
 
 
 @dataclass(frozen=True)
-class Rows:
+class FeatureMatrix:
     words: sparse.csr_matrix
     dense: Array
 
-    def kernel(self, others: "Rows | None" = None) -> Array:
+    def kernel(self, others: "FeatureMatrix | None" = None) -> Array:
         """Give the dot products of these rows with the others, or with each other."""
         # A sparse product is slow on the terms that most pages have.
         common = self.words.getnnz(axis=0) > COMMON_TERM_SHARE * len(self.dense)
@@ -36,27 +36,27 @@ class Rows:
     def _split(self, common: Array) -> tuple[Array, sparse.csr_matrix]:
         return np.c_[self.words[:, common].toarray(), self.dense], self.words[:, ~common]
 
-    def widened(self, more: Array) -> "Rows":
-        return Rows(self.words, np.c_[self.dense, more])
+    def widened(self, more: Array) -> "FeatureMatrix":
+        return FeatureMatrix(self.words, np.c_[self.dense, more])
 
 
-def word_matrix(vocabulary: Vocabulary, described: Sequence[Description]) -> sparse.csr_matrix:
-    places, values = zip(*map(vocabulary.weigh, described), strict=True)
+def word_matrix(vocabulary: Vocabulary, all_features: Sequence[Features]) -> sparse.csr_matrix:
+    places, values = zip(*map(vocabulary.weigh, all_features), strict=True)
     starts = np.cumsum([0, *map(len, places)])
     parts = np.concatenate(values), np.concatenate(places), starts
-    return sparse.csr_matrix(parts, (len(described), len(vocabulary.hashes)))
+    return sparse.csr_matrix(parts, (len(all_features), len(vocabulary.hashes)))
 
 
 @dataclass(frozen=True)
-class Duals:
+class DualWeights:
     """Several linear models, each a column of weights on the training rows."""
 
     mix: Array
     bias: Array
 
-    def linear(self, rows: Rows) -> Linear:
+    def linear(self, rows: FeatureMatrix) -> LinearModels:
         words = (rows.words.T @ self.mix).astype(np.float16)
-        return Linear(words, rows.dense.T @ self.mix, self.bias)
+        return LinearModels(words, rows.dense.T @ self.mix, self.bias)
 
 
 def deal_folds(sites: Sequence[str], seed: int = 0) -> Array:
@@ -69,7 +69,7 @@ def deal_folds(sites: Sequence[str], seed: int = 0) -> Array:
     return np.array([*(folds == f for folds in draws for f in range(FOLDS)), [False] * len(sites)])
 
 
-def fit_rivals(kernel: Array, rival_of: Array, weight: Array, left_out: Array) -> list[Duals]:
+def fit_rivals(kernel: Array, rival_of: Array, weight: Array, left_out: Array) -> list[DualWeights]:
     """Fit news against each rival, as log-odds, once for each row of `left_out`.
 
     `rival_of` numbers the sort of each non-news row, and is NEWS for the others.
@@ -91,10 +91,10 @@ def fit_rivals(kernel: Array, rival_of: Array, weight: Array, left_out: Array) -
         platt = LogisticRegression(C=100).fit(margins[sure, None], news[sure])
         mix[:, :, rival] *= platt.coef_[0, 0]
         bias[:, rival] = bias[:, rival] * platt.coef_[0, 0] + platt.intercept_[0]
-    return list(map(Duals, mix, bias))
+    return list(map(DualWeights, mix, bias))
 
 
-def out_of_fold(fits: Sequence[Duals], kernel: Array, left_out: Array) -> Array:
+def out_of_fold(fits: Sequence[DualWeights], kernel: Array, left_out: Array) -> Array:
     """Give each row of the kernel its log-odds, by the mean of the fits that left it out."""
     total = np.zeros((len(kernel), len(fits[0].bias)))
     for fit, rows in zip(fits, left_out, strict=True):
@@ -102,12 +102,12 @@ def out_of_fold(fits: Sequence[Duals], kernel: Array, left_out: Array) -> Array:
     return news_odds(total / left_out.sum(axis=0)[:, None])
 
 
-def fit_kinds(kernel: Array, members: Array) -> Duals:
+def fit_kinds(kernel: Array, members: Array) -> DualWeights:
     """Fit a least-squares SVM for each column of `members`. Rare kinds get more weight."""
     used = np.flatnonzero(members.any(axis=1))
-    rarity = np.sqrt(len(used) / members.shape[1] / members.sum(axis=0))
+    class_weight = np.sqrt(len(used) / members.shape[1] / members.sum(axis=0))
     ridge = KernelRidge(kernel="precomputed")
-    ridge.fit(kernel[np.ix_(used, used)] + 1, members[used], members[used] @ rarity)
+    ridge.fit(kernel[np.ix_(used, used)] + 1, members[used], members[used] @ class_weight)
     mix = np.zeros(members.shape, np.float32)
     mix[used] = ridge.dual_coef_
-    return Duals(mix, mix.sum(axis=0))
+    return DualWeights(mix, mix.sum(axis=0))

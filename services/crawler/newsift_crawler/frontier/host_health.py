@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from newsift_crawler.frontier.queues import Host
-from newsift_crawler.http.errors import FetchError, Kind
+from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_shared.dates import DAY
 from newsift_shared.settings import Settings
 
@@ -17,11 +17,11 @@ OUTAGE_WINDOW_SECONDS = 60
 OUTAGE_MIN_HOSTS = 5
 OUTAGE_SHARE = 0.9
 # A run that ends does not wait longer than this for a host.
-PATIENCE_SECONDS = 90
+MAX_WAIT_SECONDS = 90
 PARKED_SECONDS = 300
 
 
-def runs_on(settings: Settings) -> bool:
+def is_continuous(settings: Settings) -> bool:
     return settings.follow or settings.kafka is not None
 
 
@@ -32,7 +32,7 @@ class Backoff(NamedTuple):
 
     @classmethod
     def of(cls, settings: Settings) -> "Backoff":
-        if runs_on(settings):
+        if is_continuous(settings):
             return cls(settings.retry_delay or 5, 3, 7)
         return cls(settings.retry_delay or 1, 2, 4)
 
@@ -41,7 +41,7 @@ class Backoff(NamedTuple):
         return self.first * self.factor**steps * random.uniform(0.75, 1.25)
 
 
-class Verdict(NamedTuple):
+class FailureResult(NamedTuple):
     host: Host
     charged: bool
     """The job has spent an attempt."""
@@ -50,7 +50,7 @@ class Verdict(NamedTuple):
 
 
 @dataclass
-class Troubles:
+class HostHealth:
     """What this replica has lately seen of all hosts."""
 
     backoff: Backoff
@@ -78,35 +78,39 @@ class Troubles:
 
     def success(self, name: str, host: Host) -> Host:
         self._note(name, self.worked)
-        return host.but(failures=0, strikes=0, failing_since=None)
+        return host.replace(failures=0, connect_failures=0, failing_since=None)
 
-    def failure(self, name: str, host: Host, error: FetchError) -> Verdict:
-        self._note(name, self.worked if error.kind is Kind.BUSY else self.failed)
+    def failure(self, name: str, host: Host, error: FetchError) -> FailureResult:
+        self._note(name, self.worked if error.kind is ErrorKind.BUSY else self.failed)
         now, outage, attempts = time.time(), self.outage(), self.backoff.attempts
         since, failures = host.failing_since or now, host.failures + 1
-        strikes = host.strikes + 1 if error.kind is Kind.UNREACHABLE and not outage else 0
-        charged = not outage and error.kind is not Kind.NO_RULES
+        connect_failures = (
+            host.connect_failures + 1 if error.kind is ErrorKind.UNREACHABLE and not outage else 0
+        )
+        charged = not outage and error.kind is not ErrorKind.NO_RULES
         overdue = failures >= attempts and now - since > MAX_DEFERRAL_SECONDS
-        hopeless = strikes >= attempts or (overdue and not charged)
+        hopeless = connect_failures >= attempts or (overdue and not charged)
         if hopeless:
-            return Verdict(host.but(failures=0, strikes=0, failing_since=None), True, True)
+            return FailureResult(
+                host.replace(failures=0, connect_failures=0, failing_since=None), True, True
+            )
         lasted = now - max(since, self.started_at)
-        if self.parks and failures >= attempts and (not charged or lasted > PATIENCE_SECONDS):
+        if self.parks and failures >= attempts and (not charged or lasted > MAX_WAIT_SECONDS):
             self.parked[name] = now
         pause = max(error.retry_after, self._pause(failures, error, outage))
-        host = host.but(
+        host = host.replace(
             ready_at=max(host.ready_at, now + pause),
             failures=failures,
-            strikes=strikes,
+            connect_failures=connect_failures,
             failing_since=since,
         )
-        return Verdict(host, charged, False)
+        return FailureResult(host, charged, False)
 
     def _pause(self, failures: int, error: FetchError, outage: bool) -> float:
         if outage:
             # Shorter than the longest wait, to notice the recovery.
             return self.backoff.wait(min(failures, self.backoff.attempts - 3))
-        if error.kind is not Kind.PASSING:
+        if error.kind is not ErrorKind.TRANSIENT:
             return self.backoff.wait(failures)
         steps = failures - FAILURES_BEFORE_PAUSE + 1
         return self.backoff.wait(min(steps, self.backoff.attempts - 3)) if steps > 0 else 0

@@ -2,10 +2,10 @@
 
 import re
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 from urllib.parse import urlsplit
 
-from newsift_crawler.http.errors import FetchError, Kind
+from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_shared.limits import MAX_TITLE_CHARACTERS
 from newsift_shared.messages import DeadLetter, Rejected, Topic, UrlRequest, Value
 from newsift_shared.runner.stage import GiveUp, Reject
@@ -61,8 +61,8 @@ class Job(Value):
     def from_home(self) -> bool:
         return any(map(is_home_page, self.trail))
 
-    def but(self, **changes: object) -> "Job":
-        job = self.model_copy(update=changes)
+    def replace(self, **changes: object) -> Self:
+        job = super().replace(**changes)
         if job.listing:
             # Its id is cached, and depends on what kind of listing job it is.
             vars(job).pop("id", None)
@@ -82,7 +82,7 @@ class Job(Value):
             reason=error.reason,
             detail=error.detail,
         )
-        return Reject(record, lasting=error.kind is Kind.LASTING)
+        return Reject(record, permanent=error.kind is ErrorKind.PERMANENT)
 
     def dead_letter(self, error: FetchError) -> GiveUp:
         letter = DeadLetter(

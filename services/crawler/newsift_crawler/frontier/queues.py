@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from pydantic import ConfigDict, Field
+
 from newsift_crawler.frontier.batching import CHUNK, Change, apply_each, chunks
 from newsift_crawler.frontier.jobs import Job
 from newsift_crawler.http.client import host_of
@@ -24,12 +26,14 @@ QUEUED = Absorb("queued")
 ALL_JOBS = "frontier"
 RETRIES = "retries"
 LIVE, BACKFILL = "hosts:live", "hosts:backfill"
-BELL_SECONDS = 3600
+QUEUE_VERSION_SECONDS = 3600
 # Keeps the jobs of one batch in their order.
 STEP = 1e-6
 
 
 class Host(Value):
+    model_config = ConfigDict(serialize_by_alias=True)
+
     version: Literal[1] = 1
     ready_at: float = 0
     holder: str | None = None
@@ -37,7 +41,7 @@ class Host(Value):
     crawl_delay: float = 0
     failures: int = 0
     """In a row, of any kind."""
-    strikes: int = 0
+    connect_failures: int = Field(0, alias="strikes")
     """Failures to connect in a row, while other hosts worked."""
     failing_since: float | None = None
 
@@ -45,15 +49,12 @@ class Host(Value):
     def decode(cls, value: bytes | None) -> "Host":
         return cls.model_validate_json(value or b"{}")
 
-    def but(self, **changes: object) -> "Host":
-        return self.model_copy(update=changes)
-
 
 def host_key(host: str) -> str:
     return f"host:{host}"
 
 
-def bell_key(host: str) -> str:
+def queue_version_key(host: str) -> str:
     """Changes whenever a job is queued, so that a host is never retired just as one arrives."""
     return f"bell:{host}"
 
@@ -76,7 +77,7 @@ def lane_of(job: Job) -> str:
 
 def scored(job: Job, now: float, rank: int = 0) -> Job:
     """The newest live work comes first; backfill follows in the order given."""
-    return job.but(score=(now if job.request.backfill else -now) + rank * STEP)
+    return job.replace(score=(now if job.request.backfill else -now) + rank * STEP)
 
 
 def removal(job: Job) -> list[Write]:
@@ -101,7 +102,9 @@ async def placement(state: State, jobs: Sequence[Job]) -> list[Write]:
     placed = [(job, host_of(job.url)) for job in jobs]
     names = list({name: None for _, name in placed})
     hosts = dict(zip(names, await state.get([host_key(name) for name in names]), strict=True))
-    writes: list[Write] = [Put(bell_key(name), os.urandom(6), BELL_SECONDS) for name in names]
+    writes: list[Write] = [
+        Put(queue_version_key(name), os.urandom(6), QUEUE_VERSION_SECONDS) for name in names
+    ]
     for lane, name in {(lane_of(job), name) for job, name in placed}:
         writes.append(Enqueue(lane, name, Host.decode(hosts[name]).ready_at))
     for job, name in placed:
@@ -151,7 +154,7 @@ class Frontier:
         given = [job for job in jobs if not job.listing and not job.request.discovered]
         values = await self.state.get([known_listing_key(job.id) for job in given])
         known = {job.id for job, value in zip(given, values, strict=True) if value}
-        return [job.but(listing=True) if job.id in known else job for job in jobs]
+        return [job.replace(listing=True) if job.id in known else job for job in jobs]
 
     async def _try_admitting(self, jobs: Sequence[Job]) -> list[Outcome] | None:
         keys = [key for job in jobs for key in (job_key(job.id), mark_key(job.id))]
@@ -163,7 +166,7 @@ class Frontier:
             value, mark = before[job_key(job.id)], read_mark(before[mark_key(job.id)])
             if waiting := queued.get(job.id) or (value and Job.model_validate_json(value)):
                 if job.score < 0 < waiting.score:
-                    queued[job.id] = waiting.but(score=job.score)
+                    queued[job.id] = waiting.replace(score=job.score)
                 outcomes.append(SEEN)
             elif mark and _bars(mark, job):
                 writes.append(put_mark(job.id, mark, self.settings))

@@ -14,14 +14,14 @@ from newsift_crawler.frontier.queues import (
     BACKFILL,
     LIVE,
     Host,
-    bell_key,
     host_key,
     job_key,
     lane_of,
     queue_of,
+    queue_version_key,
 )
 from newsift_crawler.http.client import host_of
-from newsift_crawler.http.errors import FetchError, Kind
+from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_shared.dates import DAY
 from newsift_shared.runner.marks import Mark, mark_key, read_mark
 from newsift_shared.settings import Settings
@@ -54,12 +54,12 @@ class Schedule:
     settings: Settings
     replica: str = field(default_factory=lambda: os.urandom(8).hex())
     held: set[str] = field(default_factory=set)
-    beaten_at: float = -inf
+    heartbeat_at: float = -inf
 
-    def rested(self, host: Host) -> Host:
+    def with_delay(self, host: Host) -> Host:
         """Start the host's delay now."""
         delay = max(self.settings.host_delay, host.crawl_delay)
-        return host.but(ready_at=max(host.ready_at, time.time() + delay))
+        return host.replace(ready_at=max(host.ready_at, time.time() + delay))
 
     async def take(
         self, lane: str, limit: int, now: float, parked: Collection[str]
@@ -69,7 +69,7 @@ class Schedule:
         due = [entry.member for entry in entries[:limit] if entry.score <= now]
         if not due:
             return [], entries[0].score if entries else inf
-        keys = [key for name in due for key in (host_key(name), bell_key(name))]
+        keys = [key for name in due for key in (host_key(name), queue_version_key(name))]
         before = dict(zip(keys, await self.state.get(keys), strict=True))
         hosts = {name: Host.decode(before[host_key(name)]) for name in due}
         busy = await self._busy(hosts)
@@ -77,7 +77,7 @@ class Schedule:
         ready: dict[str, list[Entry]] = {}
 
         def change(name: str, writes: Sequence[Write], dequeues: bool = False) -> None:
-            guards = [host_key(name), bell_key(name)] if dequeues else [host_key(name)]
+            guards = [host_key(name), queue_version_key(name)] if dequeues else [host_key(name)]
             changes[name] = Change(writes, {key: before[key] for key in guards})
 
         for name, host in hosts.items():
@@ -86,8 +86,8 @@ class Schedule:
                 change(name, [Enqueue(lane, name, now + wait)])
             elif host.holder:
                 # Its holder has died, perhaps just after a request.
-                change(name, [_put(name, self.rested(host).but(holder=None))])
-            elif writes := _correction(name, host, heads := await self._heads(name), lane, now):
+                change(name, [_put(name, self.with_delay(host).replace(holder=None))])
+            elif writes := _reschedule(name, host, heads := await self._heads(name), lane, now):
                 change(name, writes, dequeues=True)
             else:
                 ready[name] = heads
@@ -98,7 +98,7 @@ class Schedule:
             recheck = Enqueue(lane, lease.name, now + RECHECK_SECONDS)
             change(lease.name, [_put(lease.name, lease.host), recheck])
         if leases:
-            await self.beat()
+            await self.heartbeat()
         won = dict(zip(changes, await apply_each(self.state, [*changes.values()]), strict=True))
         leases = [lease for lease in leases if won[lease.name]]
         self.held.update(lease.name for lease in leases)
@@ -111,7 +111,7 @@ class Schedule:
         # A host that has run out of jobs is looked at straight away, to be retired.
         emptied = lease.last and Dequeue(queue_of(lease.name), lease.job.id) in writes
         now = time.time()
-        host = host.but(holder=None, ready_at=max(host.ready_at, now))
+        host = host.replace(holder=None, ready_at=max(host.ready_at, now))
         turn = Enqueue(lane_of(lease.job), lease.name, now if emptied else host.ready_at)
         return Change([*writes, _put(lease.name, host), turn], {host_key(lease.name): lease.stored})
 
@@ -124,11 +124,11 @@ class Schedule:
             host = Host.decode(before)
             if max(time.time(), host.ready_at) > deadline:
                 raise FetchError(
-                    "host_busy", f"It redirects to {name}, which is busy.", Kind.PASSING
+                    "host_busy", f"It redirects to {name}, which is busy.", ErrorKind.TRANSIENT
                 )
             if host.holder != self.replica and not await self._busy({name: host}):
-                await self.beat()
-                taken = _put(name, host.but(holder=self.replica))
+                await self.heartbeat()
+                taken = _put(name, host.replace(holder=self.replica))
                 if await self.state.apply([taken], {key: before}):
                     break
             await asyncio.sleep(0.05)
@@ -137,7 +137,7 @@ class Schedule:
             await asyncio.sleep(host.ready_at - time.time())
             yield
         except FetchError as error:
-            host = host.but(ready_at=time.time() + error.retry_after)
+            host = host.replace(ready_at=time.time() + error.retry_after)
             await self._give_back(name, host, taken)
             raise
         else:
@@ -145,24 +145,24 @@ class Schedule:
         finally:
             self.held.discard(name)
 
-    async def beat(self) -> None:
-        if time.time() - self.beaten_at >= HEARTBEAT_SECONDS:
-            self.beaten_at = time.time()
+    async def heartbeat(self) -> None:
+        if time.time() - self.heartbeat_at >= HEARTBEAT_SECONDS:
+            self.heartbeat_at = time.time()
             silence = CLUSTER_SILENCE_SECONDS if self.state.bounded else LOCAL_SILENCE_SECONDS
             await self.state.apply([Put(f"crawler:{self.replica}", b"1", silence)])
 
-    async def resign(self) -> None:
+    async def release_all(self) -> None:
         if self.held:
             await self.state.apply([Delete(f"crawler:{self.replica}")])
 
     async def _give_back(self, name: str, host: Host, taken: Put) -> None:
-        returned = _put(name, self.rested(host).but(holder=None))
+        returned = _put(name, self.with_delay(host).replace(holder=None))
         await self.state.apply([returned], {taken.key: taken.value})
 
     async def _busy(self, hosts: dict[str, Host]) -> set[str]:
         others = list({host.holder for host in hosts.values()} - {None, self.replica})
-        beats = await self.state.get([f"crawler:{other}" for other in others])
-        alive = {other for other, beat in zip(others, beats, strict=True) if beat}
+        heartbeats = await self.state.get([f"crawler:{other}" for other in others])
+        alive = {other for other, heartbeat in zip(others, heartbeats, strict=True) if heartbeat}
         return {name for name, host in hosts.items() if name in self.held or host.holder in alive}
 
     async def _heads(self, name: str) -> list[Entry]:
@@ -174,12 +174,12 @@ class Schedule:
         leases = []
         for name, value, mark in zip(ready, values, values[len(ids) :], strict=False):
             if value and host_of((job := Job.model_validate_json(value)).url) == name:
-                host, last = hosts[name].but(holder=self.replica), len(ready[name]) == 1
+                host, last = hosts[name].replace(holder=self.replica), len(ready[name]) == 1
                 leases.append(Lease(name, host, job, read_mark(mark), last, _put(name, host).value))
         return leases
 
 
-def _correction(name: str, host: Host, heads: list[Entry], lane: str, now: float) -> list[Write]:
+def _reschedule(name: str, host: Host, heads: list[Entry], lane: str, now: float) -> list[Write]:
     """Put right a host that was called up without having a job to do in this lane now."""
     if not heads:
         return [Dequeue(LIVE, name), Dequeue(BACKFILL, name)]

@@ -9,7 +9,7 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_add
 
 import httpcore2
 
-from newsift_crawler.http.errors import FetchError, Kind
+from newsift_crawler.http.errors import ErrorKind, FetchError
 
 Address = IPv4Address | IPv6Address
 Network = IPv4Network | IPv6Network
@@ -49,7 +49,9 @@ async def resolve(host: str) -> list[Address]:
             _resolvers, lambda: socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
         )
     except (OSError, UnicodeError) as error:
-        raise FetchError("dns", f"{host} cannot be looked up: {error}", Kind.UNREACHABLE) from None
+        raise FetchError(
+            "dns", f"{host} cannot be looked up: {error}", ErrorKind.UNREACHABLE
+        ) from None
     return list(dict.fromkeys(ip_address(answer[4][0]) for answer in answers))
 
 
@@ -73,7 +75,7 @@ class GuardedNetwork(httpcore2.AsyncNetworkBackend):
         vetted = [address for address in found if is_allowed(address, self.allowed)]
         if not vetted:
             detail = f"{host} is not public. To fetch it, pass --allow-network {found[0]}."
-            raise FetchError("private_address", detail, Kind.FOR_NOW)
+            raise FetchError("private_address", detail, ErrorKind.FOR_NOW)
         # IPv4 first: an IPv6 route that leads nowhere is the commoner fault.
         choices = sorted(vetted, key=lambda address: address.version)
         choices[MAX_ADDRESSES - 1 : -1] = []
@@ -86,4 +88,4 @@ class GuardedNetwork(httpcore2.AsyncNetworkBackend):
                 cause = "does not answer"
             except httpcore2.ConnectError:
                 cause = "refuses the connection, or has no route"
-        raise FetchError("unreachable", f"{host} port {port} {cause}.", Kind.UNREACHABLE)
+        raise FetchError("unreachable", f"{host} port {port} {cause}.", ErrorKind.UNREACHABLE)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
-from newsift_crawler.http.errors import FetchError, Kind
+from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_shared.limits import MEGABYTE
 
 MAX_SITEMAP_BYTES = 50 * MEGABYTE
@@ -66,9 +66,11 @@ def _inflate(file: IO[bytes]) -> Iterator[bytes]:
             try:
                 block = member.decompress(pending, BLOCK_BYTES)
             except zlib.error:
-                raise FetchError("unreadable", "Its gzip data is damaged.", Kind.PASSING) from None
+                raise FetchError(
+                    "unreadable", "Its gzip data is damaged.", ErrorKind.TRANSIENT
+                ) from None
             if not block and not pending:
-                raise FetchError("unreadable", "Its gzip data is cut off.", Kind.PASSING)
+                raise FetchError("unreadable", "Its gzip data is cut off.", ErrorKind.TRANSIENT)
             pending = member.unconsumed_tail
             yield block
         pending = member.unused_data + file.read(2)

@@ -17,7 +17,7 @@ import httpx2
 
 from newsift_crawler.http.address_guard import GuardedNetwork
 from newsift_crawler.http.bodies import MAX_SITEMAP_BYTES, spool, start_of, too_large, unpack
-from newsift_crawler.http.errors import FetchError, Kind, status_error
+from newsift_crawler.http.errors import ErrorKind, FetchError, status_error
 from newsift_shared.limits import MAX_PAGE_BYTES
 from newsift_shared.ops import metrics
 from newsift_shared.settings import Settings
@@ -59,7 +59,7 @@ def check_redirects(hops: int) -> None:
 
 
 @dataclass(frozen=True)
-class Reply:
+class HttpResponse:
     url: str
     status: int
     headers: httpx2.Headers
@@ -102,7 +102,7 @@ class Client:
         listing: bool = False,
         first_bytes: int | None = None,
         seconds: float | None = None,
-    ) -> AsyncIterator[Reply]:
+    ) -> AsyncIterator[HttpResponse]:
         """Give a success, a redirect or a 304; raise FetchError for anything else."""
         seconds = min(seconds or self.timeout, self.timeout)
         with spool() as body:
@@ -122,7 +122,7 @@ class Client:
                 del self.started[body]
             result = "ok" if response.is_success else "redirect" if location else "not_modified"
             metrics.FETCHES.labels(result).inc()
-            yield Reply(url, response.status_code, response.headers, body, location)
+            yield HttpResponse(url, response.status_code, response.headers, body, location)
 
     async def close_idle(self, keep: int = IDLE_CONNECTIONS) -> None:
         while self.idle:
@@ -168,17 +168,21 @@ async def _translated(seconds: float) -> AsyncIterator[None]:
         async with asyncio.timeout(seconds):
             yield
     except (TimeoutError, httpx2.TimeoutException):
-        raise FetchError("timeout", f"No whole answer in {seconds:g} s.", Kind.PASSING) from None
+        raise FetchError(
+            "timeout", f"No whole answer in {seconds:g} s.", ErrorKind.TRANSIENT
+        ) from None
     except (httpx2.InvalidURL, httpx2.LocalProtocolError, UnicodeError) as error:
         raise FetchError("bad_url", f"It cannot be requested: {error}") from None
     except httpx2.ConnectError as error:
         # The guard reports its own failures, so this one came from the TLS handshake.
         if "certificate" in str(error).lower():
-            raise FetchError("bad_certificate", str(error), Kind.FOR_NOW) from None
-        raise FetchError("tls", f"The TLS handshake failed. {error}", Kind.UNREACHABLE) from None
+            raise FetchError("bad_certificate", str(error), ErrorKind.FOR_NOW) from None
+        raise FetchError(
+            "tls", f"The TLS handshake failed. {error}", ErrorKind.UNREACHABLE
+        ) from None
     except (httpx2.HTTPError, OSError) as error:
         detail = f"The answer broke off. {type(error).__name__}: {error}"
-        raise FetchError("broken_answer", detail, Kind.PASSING) from None
+        raise FetchError("broken_answer", detail, ErrorKind.TRANSIENT) from None
 
 
 def _check_status(url: str, response: httpx2.Response, conditional: bool) -> str | None:

@@ -9,12 +9,12 @@ MAX_DETAIL_CHARACTERS = 500
 MAX_RETRY_AFTER_SECONDS = DAY
 
 
-class Kind(Enum):
-    LASTING = auto()
+class ErrorKind(Enum):
+    PERMANENT = auto()
     """Rejected for good."""
     FOR_NOW = auto()
     """Rejected, but the URL may be given again."""
-    PASSING = auto()
+    TRANSIENT = auto()
     """The URL is tried again later."""
     BUSY = auto()
     """The host asks for a pause."""
@@ -26,7 +26,11 @@ class Kind(Enum):
 
 class FetchError(Exception):
     def __init__(
-        self, reason: str, detail: str, kind: Kind = Kind.LASTING, retry_after: float = 0
+        self,
+        reason: str,
+        detail: str,
+        kind: ErrorKind = ErrorKind.PERMANENT,
+        retry_after: float = 0,
     ) -> None:
         self.reason = reason
         self.detail = detail[:MAX_DETAIL_CHARACTERS].encode(errors="replace").decode()
@@ -36,17 +40,17 @@ class FetchError(Exception):
 
     @property
     def final(self) -> bool:
-        return self.kind in (Kind.LASTING, Kind.FOR_NOW)
+        return self.kind in (ErrorKind.PERMANENT, ErrorKind.FOR_NOW)
 
 
 def status_error(status: int, retry_after: str | None) -> FetchError:
     wait = _seconds(retry_after or "")
     if status == 429 or (status >= 500 and wait):
-        kind = Kind.BUSY
+        kind = ErrorKind.BUSY
     elif status >= 500 or status in (408, 425):
-        kind = Kind.PASSING
+        kind = ErrorKind.TRANSIENT
     else:
-        kind = Kind.LASTING
+        kind = ErrorKind.PERMANENT
     return FetchError(f"http_{status}", f"The server answered with status {status}.", kind, wait)
 
 

@@ -9,7 +9,7 @@ from w3lib.encoding import html_to_unicode
 
 from newsift_crawler.http.bodies import start_of
 from newsift_crawler.http.client import BOT_NAME, Client, origin_of
-from newsift_crawler.http.errors import FetchError, Kind
+from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_shared.dates import DAY
 from newsift_shared.urls import as_requested, escaped
 
@@ -109,15 +109,17 @@ async def fetch_robots(client: Client, url: str, turn: Turn) -> Robots:
             async with turn(found):
                 found = await _request(client, found)
     except FetchError as error:
-        if error.kind is Kind.UNREACHABLE or error.kind is Kind.FOR_NOW:
+        if error.kind is ErrorKind.UNREACHABLE or error.kind is ErrorKind.FOR_NOW:
             raise
-        if error.kind is Kind.LASTING and error.reason != "too_large":
+        if error.kind is ErrorKind.PERMANENT and error.reason != "too_large":
             return Robots()
         detail = f"{origin_of(url)}/robots.txt cannot be read. {error}"
-        raise FetchError("robots_unavailable", detail, Kind.NO_RULES, error.retry_after) from None
+        raise FetchError(
+            "robots_unavailable", detail, ErrorKind.NO_RULES, error.retry_after
+        ) from None
     return found if isinstance(found, Robots) else Robots()
 
 
 async def _request(client: Client, url: str) -> Robots | str:
-    async with client.get(url, first_bytes=MAX_ROBOTS_BYTES, seconds=ROBOTS_SECONDS) as reply:
-        return reply.location or parse_robots(start_of(reply.body, MAX_ROBOTS_BYTES + 1))
+    async with client.get(url, first_bytes=MAX_ROBOTS_BYTES, seconds=ROBOTS_SECONDS) as response:
+        return response.location or parse_robots(start_of(response.body, MAX_ROBOTS_BYTES + 1))

@@ -14,7 +14,7 @@ OVERHEAD_CHARACTERS = 500
 
 
 @dataclass
-class Rulebook:
+class RobotsCache:
     state: State
     kept: dict[str, tuple[Robots, float]] = field(default_factory=dict)
     characters: int = 0

@@ -25,8 +25,8 @@ FEED_TYPE = re.compile(r"(?:rss|atom|rdf)\+xml|feed\+json", re.IGNORECASE)
 LOOSE_FEED_TYPE = re.compile(r"(?:application|text)/(?:json|xml)$", re.IGNORECASE)
 COMMENTS = re.compile(r"\b(?:comments|kommentar|commentaires|comentarios)", re.IGNORECASE)
 NEWS_SITEMAP = re.compile(r"news(?!letter)", re.IGNORECASE)
-STORY_PATH = re.compile(r"/(?:19|20)\d\d[/-]\d\d?[/-].+\w|\d{5}|[^\W_]+(?:[-_][^\W_]+){3}")
-NO_STORY = re.compile(
+ARTICLE_PATH = re.compile(r"/(?:19|20)\d\d[/-]\d\d?[/-].+\w|\d{5}|[^\W_]+(?:[-_][^\W_]+){3}")
+NO_ARTICLE = re.compile(
     r"/(?:tags?|topics?|categor(?:y|ies)|authors?|page|search|log-?in|sign-?in|account|subscribe"
     r"|about(?:-us)?|contact(?:-us)?|privacy[\w-]*|terms(?:-(?:of|and)-[\w-]+)?|cookies?(?:-policy)?"
     r"|newsletters?|feed|rss)(?:/|\.html?$|$)"
@@ -55,10 +55,10 @@ def read_home_page(
         # A section was asked for, and the sitemaps cover the whole site.
         named = news = []
     anchors = ((web_url(base, tag["href"]), tag) for tag in soup("a", href=True))
-    stories = (urldefrag(to).url for to, tag in anchors if to and _is_story(to, tag, url))
+    articles = (urldefrag(to).url for to, tag in anchors if to and _is_article(to, tag, url))
     return Listing(
         "home",
-        links=_links(base, stories)[:MAX_PAGE_LINKS],
+        links=_links(base, articles)[:MAX_PAGE_LINKS],
         children=feeds[:MAX_FEEDS] + (news or named)[:MAX_SITEMAPS],
     )
 
@@ -81,14 +81,14 @@ def _is_feed(tag: Tag) -> bool:
     return bool(declared and not COMMENTS.search(words))
 
 
-def _is_story(target: str, anchor: Tag, page: str) -> bool:
+def _is_article(target: str, anchor: Tag, page: str) -> bool:
     site, parts = site_of(page) or "", urlsplit(target)
     on_site = f".{site_of(target)}".endswith(f".{site}")
-    if not on_site or is_home_page(target) or NO_STORY.search(parts.path):
+    if not on_site or is_home_page(target) or NO_ARTICLE.search(parts.path):
         return False
     if normal_form(target) == normal_form(page):
         return False
     text = anchor.get_text(" ", strip=True)
     # Chinese, Japanese and Thai headlines have no spaces.
     headline = len(text.split()) >= HEADLINE_WORDS or (len(text) >= 12 and max(text) > "\u0e00")
-    return headline or bool(STORY_PATH.search(f"{parts.path}?{parts.query}"))
+    return headline or bool(ARTICLE_PATH.search(f"{parts.path}?{parts.query}"))

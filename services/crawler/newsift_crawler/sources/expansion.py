@@ -14,7 +14,7 @@ from newsift_crawler.listings.selection import choose
 from newsift_crawler.responses import child_job, source_of
 from newsift_crawler.sources.polling import note_links
 from newsift_crawler.sources.registry import add_sources, find_source, remove_sources
-from newsift_crawler.sources.snapshots import Reading, pack_ids, reading_key, unpack_ids
+from newsift_crawler.sources.snapshots import ListingSnapshot, pack_ids, snapshot_key, unpack_ids
 from newsift_shared.dates import DAY
 from newsift_shared.messages import UrlRequest
 from newsift_shared.runner.marks import change_marks, mark_key, read_mark, renewed
@@ -46,25 +46,25 @@ class Expansion:
     def frontier(self) -> Frontier:
         return Frontier(self.state, self.settings)
 
-    async def last_reading(self, job: Job) -> Reading | None:
+    async def last_snapshot(self, job: Job) -> ListingSnapshot | None:
         """Give an empty one for a first look, and None if the job's source has been removed."""
         if job.source is None:
-            return Reading()
+            return ListingSnapshot()
         if (source := await find_source(self.state, job.source)) is None:
             return None
         basis = f"{source.added_at} {self.settings.max_age}"
-        (value,) = await self.state.get([reading_key(job.id)])
-        last = Reading.model_validate_json(value or b"{}")
-        return last if last.basis == basis else Reading(basis=basis)
+        (value,) = await self.state.get([snapshot_key(job.id)])
+        last = ListingSnapshot.model_validate_json(value or b"{}")
+        return last if last.basis == basis else ListingSnapshot(basis=basis)
 
     async def follow(self, job: Job) -> Job:
         """Make a source of a listing that was given, and this fetch its first poll."""
         url = job.request.url
         await add_sources(self.state, [(url, job.request.origin)], self.settings.min_poll_interval)
-        return job.but(listing=True, source=url_id(url))
+        return job.replace(listing=True, source=url_id(url))
 
     async def expand(
-        self, job: Job, listing: Listing, conditions: dict[str, str], last: Reading
+        self, job: Job, listing: Listing, conditions: dict[str, str], last: ListingSnapshot
     ) -> list[Write]:
         """Queue a listing's links, and give the writes that record the reading."""
         writes: list[Write] = []
@@ -79,18 +79,18 @@ class Expansion:
         else:
             if given and self.settings.follow and not job.trail and not job.page_links:
                 job = await self.follow(job)
-                last = await self.last_reading(job) or last
-            reading = await self._queue(job, listing, last, count_seen=given)
+                last = await self.last_snapshot(job) or last
+            snapshot = await self._queue(job, listing, last, count_seen=given)
             if job.source:
                 # A listing that was cut off must be read again, whatever its server says.
                 whole = {} if listing.cut_off else conditions
-                reading = reading.model_copy(update={"conditions": whole, "read_at": time.time()})
-                writes.append(await self._record(job, reading))
+                snapshot = snapshot.model_copy(update={"conditions": whole, "read_at": time.time()})
+                writes.append(await self._record(job, snapshot))
         if given:
             await self.emit([Absorb("listing")])
         return writes
 
-    async def unchanged(self, job: Job, last: Reading) -> list[Write]:
+    async def unchanged(self, job: Job, last: ListingSnapshot) -> list[Write]:
         """A 304 is a sighting of all the links that were there."""
         assert job.source
         children = [Link(url, modified_at=stamp) for url, stamp in last.children]
@@ -102,7 +102,9 @@ class Expansion:
             last = last.model_copy(update={"conditions": {}})
         return [await self._record(job, last)]
 
-    async def _queue(self, job: Job, listing: Listing, last: Reading, count_seen: bool) -> Reading:
+    async def _queue(
+        self, job: Job, listing: Listing, last: ListingSnapshot, count_seen: bool
+    ) -> ListingSnapshot:
         fresh, stale, archive, children = await asyncio.to_thread(self._choose, job, listing)
         # What turns up in an archive after the first look is new.
         known = {*(unpack_ids(last.fresh) if last.read_at else archive.keys() - fresh.keys())}
@@ -154,7 +156,7 @@ class Expansion:
                 await self._count(outcomes, count_seen=False)
 
     async def _is_due(self, child: Job) -> bool:
-        last = await self.last_reading(child)
+        last = await self.last_snapshot(child)
         return last is not None and last.is_due(child.stamp, self.settings)
 
     async def _open_among(self, ids: Sequence[str]) -> set[str]:
@@ -167,14 +169,14 @@ class Expansion:
             }
         return found
 
-    async def _record(self, job: Job, reading: Reading) -> Put:
+    async def _record(self, job: Job, snapshot: ListingSnapshot) -> Put:
         now = time.time()
         changes: dict[str, object] = {"checked_at": now, "stamp": job.stamp}
-        if now - reading.renewed_at > self.settings.remember * DAY / RENEWALS_PER_LIFETIME:
-            for ids in chunks(unpack_ids(reading.fresh + reading.stale)):
+        if now - snapshot.renewed_at > self.settings.remember * DAY / RENEWALS_PER_LIFETIME:
+            for ids in chunks(unpack_ids(snapshot.fresh + snapshot.stale)):
                 await change_marks(self.state, self.settings, [(each, renewed) for each in ids])
             changes["renewed_at"] = now
-        return reading.model_copy(update=changes).put(job.id, self.settings)
+        return snapshot.model_copy(update=changes).put(job.id, self.settings)
 
     async def _import_sources(self, job: Job, listing: Listing) -> None:
         requests = [link.request(job.request.origin, False) for link in listing.children]

@@ -34,7 +34,7 @@ async def start_due_polls(state: State, settings: Settings) -> bool:
         request = UrlRequest(url=source.url, origin=source.origin)
         job = scored(Job(v=1, request=request, listing=True, source=source.id), now)
         (waiting,) = await state.get([job_key(job.id)])
-        polled = source.but(polled_at=now, polls=source.polls + 1)
+        polled = source.replace(polled_at=now, polls=source.polls + 1)
         writes = _paced(polled, source.interval * SLOWING, settings)
         writes += await placement(state, [] if waiting else [job])
         changes.append(Change(writes, {key: value, job_key(job.id): waiting}))
@@ -43,10 +43,10 @@ async def start_due_polls(state: State, settings: Settings) -> bool:
 
 async def note_links(state: State, settings: Settings, source_id: str, new: int) -> None:
     def change(source: Source) -> list[Write]:
-        source = source.but(worked_in=source.polls, polled_at=source.polled_at or time.time())
+        source = source.replace(worked_in=source.polls, polled_at=source.polled_at or time.time())
         if not new:
             return [source.put()]
-        source = source.but(links=source.links + new, new_link_at=time.time())
+        source = source.replace(links=source.links + new, new_link_at=time.time())
         return _paced(source, source.interval / QUICKENING ** min(new, 20), settings)
 
     await change_source(state, source_id, change)
@@ -55,7 +55,7 @@ async def note_links(state: State, settings: Settings, source_id: str, new: int)
 async def note_failure(state: State, source_id: str, url: str, error: FetchError) -> None:
     def change(source: Source) -> list[Write]:
         detail = error.detail if url == source.url else f"{url[:200]}: {error.detail}"
-        return [source.but(failed_in=source.polls, reason=error.reason, error=detail).put()]
+        return [source.replace(failed_in=source.polls, reason=error.reason, error=detail).put()]
 
     await change_source(state, source_id, change)
 
@@ -66,4 +66,4 @@ def _paced(source: Source, interval: float, settings: Settings) -> list[Write]:
     # Sources that were added together drift apart.
     wait = max(shortest, interval * random.uniform(0.85, 1))
     due = (source.polled_at or 0) + wait
-    return [source.but(interval=interval).put(), Enqueue(POLLS, source.id, due)]
+    return [source.replace(interval=interval).put(), Enqueue(POLLS, source.id, due)]

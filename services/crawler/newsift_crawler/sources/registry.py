@@ -21,7 +21,7 @@ BLOCKED = {"robots", "private_address", "bot_check", "http_401", "http_403", "ht
 EMPTY = {"empty", "paywall", "consent_wall", "soft_404", "not_html"}
 BROKEN = {"http_404", "http_410", "bad_certificate", "too_many_redirects"}
 
-Health = Literal["new", "healthy", "silent", "failing", "blocked", "empty"]
+SourceState = Literal["new", "healthy", "silent", "failing", "blocked", "empty"]
 
 
 class Source(Value):
@@ -49,20 +49,17 @@ class Source(Value):
         worked_in = -1 if self.worked_in is None else self.worked_in
         return self.failed_in is not None and self.failed_in > worked_in
 
-    def but(self, **changes: object) -> "Source":
-        return self.model_copy(update=changes)
-
     def put(self) -> Put:
         return Put(source_key(self.id), self.model_dump_json().encode())
 
 
-class Report(NamedTuple):
+class SourceReport(NamedTuple):
     source: Source
     yielded: Yield
     next_poll_at: float
 
     @property
-    def health(self) -> Health:
+    def health(self) -> SourceState:
         source, recent = self.source, self.yielded.recent
         if source.failing:
             return "blocked" if source.reason in BLOCKED else "failing"
@@ -136,25 +133,25 @@ async def change_source(
             return
 
 
-async def count_sources(state: State) -> Counter[Health]:
-    counts: Counter[Health] = Counter(dict.fromkeys(get_args(Health), 0))
+async def count_sources(state: State) -> Counter[SourceState]:
+    counts: Counter[SourceState] = Counter(dict.fromkeys(get_args(SourceState), 0))
     async for report in source_reports(state):
         counts[report.health] += 1
     return counts
 
 
-async def source_reports(state: State) -> AsyncIterator[Report]:
+async def source_reports(state: State) -> AsyncIterator[SourceReport]:
     for entries in chunks(await state.peek(POLLS, await state.size(POLLS) + 1)):
         sources = await state.get([source_key(entry.member) for entry in entries])
         yields = await state.get([yield_key(entry.member) for entry in entries])
         for entry, source, yielded in zip(entries, sources, yields, strict=True):
             if source and yielded:
                 found = Source.model_validate_json(source), Yield.model_validate_json(yielded)
-                yield Report(*found, entry.score)
+                yield SourceReport(*found, entry.score)
 
 
 def _tagged(source: Source, url: str, given: Origin) -> Source:
     """The newest spelling of the URL wins, so that http can be changed to https."""
     tags = list(dict.fromkeys([*source.origin.tags, *given.tags]))[-MAX_TAGS:]
     origin = Origin(source=url, tags=tags, metadata=given.metadata or source.origin.metadata)
-    return source.but(url=url, origin=origin)
+    return source.replace(url=url, origin=origin)

@@ -20,7 +20,7 @@ MAX_VALIDATOR_CHARACTERS = 500
 POLLS_BETWEEN_FULL_READS = 12
 
 
-class Reading(Value):
+class ListingSnapshot(Value):
     version: Literal[1] = 1
     basis: str = ""
     """What the links were chosen under. With another, this reading does not count."""
@@ -48,10 +48,10 @@ class Reading(Value):
 
     def put(self, job_id: str, settings: Settings) -> Put:
         lifetime = settings.remember * DAY + 2 * settings.max_poll_interval
-        return Put(reading_key(job_id), self.model_dump_json().encode(), lifetime)
+        return Put(snapshot_key(job_id), self.model_dump_json().encode(), lifetime)
 
 
-def reading_key(job_id: str) -> str:
+def snapshot_key(job_id: str) -> str:
     return f"reading:{job_id}"
 
 

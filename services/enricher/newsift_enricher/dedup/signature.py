@@ -8,15 +8,15 @@ from math import hypot, log
 
 import numpy as np
 
-from newsift_enricher.nlp.embedding import Embedder, unit
-from newsift_enricher.nlp.words import code_of, has_words, rarity, stems_of
+from newsift_enricher.nlp.embedding import Embedder, normalize
+from newsift_enricher.nlp.words import code_of, has_words, idf, stems_of
 from newsift_enricher.reading import Reading
 from newsift_shared.messages import Content, now
 from newsift_shared.ml.encoders import Vectors
 
 MAX_WORDS = 96
 SENTENCES_READ = 20
-MEANING_SHARE = 0.55
+EMBEDDING_SHARE = 0.55
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 DATED_SENTENCES = 6
 OTHER_DAY_COST = 0.1
@@ -32,7 +32,7 @@ class Signature:
     """Of the first report, in seconds since 1970."""
     words: dict[int, float]
     """The heaviest first."""
-    meaning: Vectors
+    embedding: Vectors
     days: Vectors
     """Whether the opening names any weekday, and then a unit vector of those that it names."""
     reports: int = 1
@@ -43,7 +43,9 @@ class Signature:
     def similarity(self, story: "Signature") -> float:
         """The mean similarity to the story's reports, so that a large story attracts no more."""
         shared = sum(weight * story.words.get(code, 0) for code, weight in self.words.items())
-        alike = (1 - MEANING_SHARE) * shared + MEANING_SHARE * (self.meaning @ story.meaning)
+        alike = (1 - EMBEDDING_SHARE) * shared + EMBEDDING_SHARE * (
+            self.embedding @ story.embedding
+        )
         # Naming no day costs nothing; naming another day than the story does.
         clash = self.days[0] * story.days[0] - self.days[1:] @ story.days[1:]
         return float(alike - OTHER_DAY_COST * clash)
@@ -53,21 +55,21 @@ class Signature:
         words = {code: weight * (1 - share) for code, weight in self.words.items()}
         for code, weight in report.words.items():
             words[code] = words.get(code, 0) + weight * share
-        meaning = self.meaning * (1 - share) + report.meaning * share
+        embedding = self.embedding * (1 - share) + report.embedding * share
         days = self.days * (1 - share) + report.days * share
-        return Signature(self.time, _heaviest(words), meaning, days, self.reports + 1)
+        return Signature(self.time, _heaviest(words), embedding, days, self.reports + 1)
 
     def encode(self) -> bytes:
         head = HEAD.pack(self.time, self.reports, len(self.words), *self.days)
         words = np.array(list(self.words.items()), WORD)
-        return head + words.tobytes() + self.meaning.astype("<f2").tobytes()
+        return head + words.tobytes() + self.embedding.astype("<f2").tobytes()
 
     @classmethod
     def decode(cls, value: bytes) -> "Signature":
         time, reports, count, *days = HEAD.unpack_from(value)
         words = np.frombuffer(value, WORD, count, HEAD.size)
-        meaning = np.frombuffer(value, "<f2", offset=HEAD.size + words.nbytes)
-        vectors = meaning.astype(np.float32), np.array(days, np.float32)
+        embedding = np.frombuffer(value, "<f2", offset=HEAD.size + words.nbytes)
+        vectors = embedding.astype(np.float32), np.array(days, np.float32)
         return cls(time, dict(words.tolist()), *vectors, reports)
 
 
@@ -77,11 +79,11 @@ def mean_vector(reading: Reading, embedder: Embedder) -> Vectors:
     return mean
 
 
-def telling_words(reading: Reading) -> dict[int, float]:
+def term_weights(reading: Reading) -> dict[int, float]:
     counts = Counter(stems_of(reading.heading) * 2)
     for sentence in reading.prose[:SENTENCES_READ]:
         counts.update(stems_of(sentence.text))
-    words = _heaviest({code_of(stem): (1 + log(n)) * rarity(stem) for stem, n in counts.items()})
+    words = _heaviest({code_of(stem): (1 + log(n)) * idf(stem) for stem, n in counts.items()})
     length = hypot(*words.values()) or 1
     return {code: weight / length for code, weight in words.items()}
 
@@ -89,14 +91,14 @@ def telling_words(reading: Reading) -> dict[int, float]:
 def named_days(reading: Reading) -> Vectors:
     opening = " ".join(sentence.text for sentence in reading.prose[:DATED_SENTENCES])
     named = np.array([day in opening for day in WEEKDAYS], np.float32)
-    return np.array([named.any(), *unit(named)], np.float32)
+    return np.array([named.any(), *normalize(named)], np.float32)
 
 
 def _heaviest(words: dict[int, float]) -> dict[int, float]:
     return dict(sorted(words.items(), key=lambda item: -item[1])[:MAX_WORDS])
 
 
-def _time_of(content: Content) -> float:
+def report_time(content: Content) -> float:
     if not content.published_at:
         return (content.fetched_at or now()).timestamp()
     published = datetime.fromisoformat(content.published_at)

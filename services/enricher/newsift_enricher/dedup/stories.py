@@ -90,7 +90,7 @@ class Stories:
 
 
 @contextmanager
-def passing_stories(settings: Settings) -> Iterator[Stories]:
+def temporary_stories(settings: Settings) -> Iterator[Stories]:
     """Stories that last as long as one command, on disk so that memory stays flat."""
     with TemporaryDirectory(prefix="newsift-") as folder, open_database(Path(folder)) as db:
         db.execute("PRAGMA synchronous = OFF")

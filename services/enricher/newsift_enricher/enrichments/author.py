@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from newsift_enricher.nlp.ngrams import CHARACTERS_READ
 from newsift_enricher.nlp.sentences import BYLINE
-from newsift_enricher.nlp.text_classifier import Classifier, wording_scores
+from newsift_enricher.nlp.text_classifier import Classifier, ngram_scores
 from newsift_enricher.reading import Reading
 from newsift_enricher.step import Step
 from newsift_enricher.weights import own_model
@@ -53,7 +53,7 @@ class Authors:
     anonymise: Anonymiser
 
     def scores(self, text: str) -> Vectors:
-        return wording_scores(self.model.file, text)
+        return ngram_scores(self.model.file, text)
 
     def best(self, reading: Reading) -> str:
         """Name a writer whatever the doubt."""

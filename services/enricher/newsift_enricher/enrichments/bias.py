@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from newsift_enricher.nlp.embedding import Embedder, View, load_embedder
+from newsift_enricher.nlp.embedding import Embedder, EmbeddingSpec, load_embedder
 from newsift_enricher.nlp.quotations import own_voice
-from newsift_enricher.nlp.text_classifier import Meaning
+from newsift_enricher.nlp.text_classifier import KernelRidge
 from newsift_enricher.reading import Reading
 from newsift_enricher.step import Step
 from newsift_enricher.weights import chosen_model
@@ -20,27 +20,27 @@ from newsift_shared.ml.model_files import ModelFile
 from newsift_shared.settings import Settings
 
 SENTENCES_READ = 200
-GLANCE_SHARE = 0.3
+SCREEN_SHARE = 0.3
 SURE_TYPE = 0.25
 
 
 @dataclass(frozen=True)
-class Judge:
+class SentenceScorer:
     embedder: Embedder
-    meaning: Meaning
+    ridge: KernelRidge
     offsets: Vectors
 
     def __call__(self, texts: list[str]) -> Vectors:
         """Give each text a row of scores: "biased at all", and then each type."""
         if not texts:
             return np.empty((0, len(self.offsets)), np.float32)
-        return self.meaning.scores(self.embedder.each(texts)) + self.offsets
+        return self.ridge.scores(self.embedder.each(texts)) + self.offsets
 
 
 @dataclass(frozen=True)
 class BiasModel:
-    glance: Judge
-    close: Judge
+    screen: SentenceScorer
+    full: SentenceScorer
     labels: list[str]
     calibration: tuple[float, float]
     """The slope and offset that turn a blended score into the log of its odds."""
@@ -51,10 +51,10 @@ class BiasModel:
         if not reading.sentences:
             return None
         own = list(own_voice(reading.text, reading.prose[:SENTENCES_READ]))
-        glances = self.glance([words for _, words in own])[:, 0]
-        suspects = np.flatnonzero(self.probability(glances + self.reach) >= threshold)
-        scores = self.close([own[row][1] for row in suspects])
-        chances = self.probability(blend(glances[suspects], scores[:, 0])).tolist()
+        screened = self.screen([words for _, words in own])[:, 0]
+        suspects = np.flatnonzero(self.probability(screened + self.reach) >= threshold)
+        scores = self.full([own[row][1] for row in suspects])
+        chances = self.probability(blend(screened[suspects], scores[:, 0])).tolist()
         sentences = (own[row][0] for row in suspects)
         return [
             BiasSpan(start=each.start, end=each.end, types=self.types(row), score=round(chance, 3))
@@ -70,26 +70,26 @@ class BiasModel:
     def types(self, scores: Vectors) -> list[str]:
         """Where no type stands out, lean to the common ones: a rare type is a graver charge."""
         sure = np.flatnonzero(scores[1:] >= SURE_TYPE).tolist()
-        likeliest = int(np.argmax(scores[1:] + self.close.offsets[1:]))
+        likeliest = int(np.argmax(scores[1:] + self.full.offsets[1:]))
         return [self.labels[place] for place in sure or [likeliest]]
 
 
-def blend(glances: Vectors, readings: Vectors) -> Vectors:
-    return glances * GLANCE_SHARE + readings * (1 - GLANCE_SHARE)
+def blend(screened: Vectors, rescored: Vectors) -> Vectors:
+    return screened * SCREEN_SHARE + rescored * (1 - SCREEN_SHARE)
 
 
 def open_bias_model(file: ModelFile, settings: Settings) -> BiasModel:
-    def judge(name: str) -> Judge:
+    def scorer(name: str) -> SentenceScorer:
         arrays = {
             key.removeprefix(f"{name}."): array
             for key, array in file.arrays.items()
             if key.startswith(name)
         }
-        embedder = load_embedder(View.from_header(file.header[name]), settings)
-        return Judge(embedder, Meaning.from_arrays(arrays), arrays["offsets"])
+        embedder = load_embedder(EmbeddingSpec.from_header(file.header[name]), settings)
+        return SentenceScorer(embedder, KernelRidge.from_arrays(arrays), arrays["offsets"])
 
     about = {name: file.header[name] for name in ("labels", "calibration", "reach")}
-    return BiasModel(judge("glance"), judge("close"), **about)
+    return BiasModel(scorer("glance"), scorer("close"), **about)
 
 
 def load(settings: Settings) -> Step:

@@ -8,7 +8,7 @@ from math import log1p
 from statistics import fmean
 
 from newsift_enricher.nlp.sentences import TITLES
-from newsift_enricher.nlp.words import STOP_WORDS, has_words, rarity, stem, stems_of
+from newsift_enricher.nlp.words import STOP_WORDS, has_words, idf, stem, stems_of
 from newsift_enricher.reading import Reading
 from newsift_enricher.step import Step
 from newsift_enricher.weights import shipped_model
@@ -18,7 +18,7 @@ MAX_KEYWORDS = 8
 MAX_WORDS = 3
 SENTENCES_READ = 40
 SAME_START = 6
-MIN_RARITY = 1.5
+MIN_IDF = 1.5
 
 # A word with its inner hyphens and dots, or a mark that ends a phrase.
 TOKEN = re.compile(r"(?:[A-Z]\.){2,}|\w+(?:[-&.]\w+|['’](?!s\b|t\b|re\b|ve\b|ll\b|d\b|m\b)\w+)*|\S")
@@ -60,13 +60,13 @@ def keywords_of(reading: Reading) -> list[str] | None:
         # Words that stand together only once are seldom a phrase.
         bound = len(key) ** 0.6 if counts[key] > 1 or usual[key][0].isupper() else 1 / len(key)
         central = fmean(1 + (part in in_title) + (part in in_summary) / 2 for part in key)
-        return log1p(counts[key] - 0.6) * fmean(map(rarity, key)) * bound * central
+        return log1p(counts[key] - 0.6) * fmean(map(idf, key)) * bound * central
 
     chosen: list[Phrase] = []
     for key in sorted(counts, key=score, reverse=True):
         if len(chosen) == MAX_KEYWORDS:
             break
-        if max(map(rarity, key)) >= MIN_RARITY and not any(_alike(key, each) for each in chosen):
+        if max(map(idf, key)) >= MIN_IDF and not any(_alike(key, each) for each in chosen):
             chosen.append(key)
     return [usual[key] for key in chosen] if has_words(reading.whole) else None
 

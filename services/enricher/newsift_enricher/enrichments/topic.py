@@ -1,6 +1,6 @@
 """The cluster, of those that the user's corpus was divided into, that an article falls in."""
 
-from newsift_enricher.nlp.embedding import View, load_embedder, unit
+from newsift_enricher.nlp.embedding import EmbeddingSpec, load_embedder, normalize
 from newsift_enricher.nlp.text_classifier import Arrays
 from newsift_enricher.nlp.words import has_words
 from newsift_enricher.reading import Reading
@@ -12,10 +12,10 @@ from newsift_shared.settings import Settings
 
 
 def project(vectors: Vectors, arrays: Arrays) -> Vectors:
-    return unit((unit(vectors) - arrays["centre"]) @ arrays["axes"])
+    return normalize((normalize(vectors) - arrays["centre"]) @ arrays["axes"])
 
 
-def nearness(points: Vectors, centroids: Vectors) -> Vectors:
+def centroid_scores(points: Vectors, centroids: Vectors) -> Vectors:
     """Rank the centroids as distance does, the nearest highest."""
     scores: Vectors = points @ centroids.T - (centroids**2).sum(axis=1) / 2
     return scores
@@ -24,13 +24,13 @@ def nearness(points: Vectors, centroids: Vectors) -> Vectors:
 def load(settings: Settings) -> Step | None:
     if not (file := own_model("topics", settings)):
         return None
-    embedder = load_embedder(View.from_header(file.header["view"]), settings)
+    embedder = load_embedder(EmbeddingSpec.from_header(file.header["view"]), settings)
 
     def topic_of(reading: Reading) -> TopicCluster | None:
         if not has_words(reading.whole):
             return None
         point = project(reading.vector(embedder, reading.whole), file.arrays)
-        nearest = int(nearness(point, file.arrays["centroids"]).argmax())
+        nearest = int(centroid_scores(point, file.arrays["centroids"]).argmax())
         return TopicCluster(id=nearest, words=file.header["words"][nearest])
 
     return Step(topic_of, version=file.version)

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from newsift_enricher.nlp.embedding import unit
+from newsift_enricher.nlp.embedding import normalize
 from newsift_enricher.nlp.words import STOP_WORDS, code_of, words_of
 from newsift_shared.ml.encoders import Vectors
 
@@ -72,11 +72,11 @@ class Vocabulary:
     rarities: Vectors
 
     @classmethod
-    def learn(cls, texts: Sequence[Counts], most: int, by_rarity: bool) -> "Vocabulary":
+    def learn(cls, texts: Sequence[Counts], most: int, use_idf: bool) -> "Vocabulary":
         """Keep the commonest terms, of those in two texts or more."""
         codes, spread = np.unique(np.concatenate([each for each, _ in texts]), return_counts=True)
         kept = np.sort(np.argsort(-spread, kind="stable")[: min(most, max(1, (spread > 1).sum()))])
-        rarities = np.log((1 + len(texts)) / (1 + spread[kept])) * by_rarity + 1
+        rarities = np.log((1 + len(texts)) / (1 + spread[kept])) * use_idf + 1
         return cls(codes[kept], rarities.astype(np.float32))
 
     def weigh(self, text: Counts) -> tuple[NDArray[np.int32], Vectors]:
@@ -86,4 +86,4 @@ class Vocabulary:
         known = columns < len(self.codes)
         known[known] = self.codes[columns[known]] == codes[known]
         columns = columns[known]
-        return columns, unit((1 + np.log(counts[known])) * self.rarities[columns])
+        return columns, normalize((1 + np.log(counts[known])) * self.rarities[columns])

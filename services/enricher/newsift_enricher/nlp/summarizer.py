@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newsift_enricher.nlp.sentences import Sentence
-from newsift_enricher.nlp.words import rarity, stems_of, words_of
+from newsift_enricher.nlp.words import idf, stems_of, words_of
 from newsift_enricher.weights import shipped_model
 
 CANDIDATES = 12
@@ -69,7 +69,7 @@ def readable_pairs(texts: Sequence[str]) -> list[tuple[int, int]]:
 def pair_features(texts: Sequence[str], pairs: Sequence[tuple[int, int]]) -> NDArray[np.float64]:
     stems = [stems_of(text) for text in texts]
     counts = Counter(stem for sentence in stems for stem in set(sentence))
-    weight = {stem: log1p(n - 1) * min(rarity(stem), 4) + 0.1 for stem, n in counts.items()}
+    weight = {stem: log1p(n - 1) * min(idf(stem), 4) + 0.1 for stem, n in counts.items()}
     total = sum(weight.values()) or 1
     sets = [set(sentence) for sentence in stems[:CANDIDATES]]
     lengths = [len(words_of(text)) + 1 for text in texts[:CANDIDATES]]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from newsift_enricher.nlp.embedding import Embedder, View, load_embedder, unit
+from newsift_enricher.nlp.embedding import Embedder, EmbeddingSpec, load_embedder, normalize
 from newsift_enricher.nlp.ngrams import Vocabulary, count_terms
 from newsift_enricher.reading import Reading
 from newsift_shared.messages.enrichment import Label
@@ -18,44 +18,44 @@ from newsift_shared.settings import Settings
 Arrays = Mapping[str, NDArray[Any]]
 
 
-def closeness(these: Vectors, examples: Vectors, sharpness: float) -> Vectors:
+def rbf_kernel(these: Vectors, examples: Vectors, gamma: float) -> Vectors:
     """The RBF kernel, for vectors of length one."""
     kernel: Vectors = these @ examples.T
     kernel -= 1
-    kernel *= sharpness
+    kernel *= gamma
     return np.exp(kernel, out=kernel)
 
 
 @dataclass(frozen=True)
-class Meaning:
+class KernelRidge:
     """Scores a vector by how close it lies to each training example."""
 
     centre: Vectors
     axes: Vectors
     examples: Vectors
     weights: Vectors
-    sharpness: float
+    gamma: float
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Meaning":
+    def from_arrays(cls, arrays: Arrays) -> "KernelRidge":
         return cls(
             arrays["centre"],
             arrays["axes"].astype(np.float32),
-            unit(arrays["examples"].astype(np.float32)),
+            normalize(arrays["examples"].astype(np.float32)),
             arrays["weights"],
             float(arrays["sharpness"][0]),
         )
 
     def scores(self, vectors: Vectors) -> Vectors:
-        points = unit((vectors - self.centre) @ self.axes)
-        return closeness(points, self.examples, self.sharpness) @ self.weights
+        points = normalize((vectors - self.centre) @ self.axes)
+        return rbf_kernel(points, self.examples, self.gamma) @ self.weights
 
 
 @dataclass(frozen=True)
 class Classifier:
     file: ModelFile
     embedder: Embedder | None
-    meaning: Meaning | None
+    ridge: KernelRidge | None
 
     @property
     def labels(self) -> list[str]:
@@ -69,16 +69,16 @@ class Classifier:
         """Give a score for each label, for one part of an article."""
         arrays = self.file.arrays
         scores: Vectors = arrays["offsets"].astype(np.float32)
-        if self.embedder and self.meaning:
-            scores += self.meaning.scores(reading.vector(self.embedder, text))
-        return scores + wording_scores(self.file, text)
+        if self.embedder and self.ridge:
+            scores += self.ridge.scores(reading.vector(self.embedder, text))
+        return scores + ngram_scores(self.file, text)
 
     def label(self, scores: Vectors) -> Label:
         odds = np.exp((scores - scores.max()) * self.file.header["confidence"])
         return Label(label=self.labels[scores.argmax()], score=round(1 / float(odds.sum()), 3))
 
 
-def wording_scores(file: ModelFile, text: str) -> Vectors:
+def ngram_scores(file: ModelFile, text: str) -> Vectors:
     scores = np.zeros(len(file.header["labels"]), np.float32)
     for kind in file.header["terms"]:
         vocabulary = Vocabulary(file.arrays[f"{kind}.codes"], file.arrays[f"{kind}.rarities"])
@@ -90,5 +90,5 @@ def wording_scores(file: ModelFile, text: str) -> Vectors:
 def load_classifier(file: ModelFile, settings: Settings) -> Classifier:
     if not file.header["view"]:
         return Classifier(file, None, None)
-    embedder = load_embedder(View.from_header(file.header["view"]), settings)
-    return Classifier(file, embedder, Meaning.from_arrays(file.arrays))
+    embedder = load_embedder(EmbeddingSpec.from_header(file.header["view"]), settings)
+    return Classifier(file, embedder, KernelRidge.from_arrays(file.arrays))

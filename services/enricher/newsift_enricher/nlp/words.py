@@ -56,20 +56,20 @@ def code_of(term: str) -> int:
     return zlib.crc32(term.encode())
 
 
-def rarity(stemmed: str) -> float:
+def idf(stemmed: str) -> float:
     """Give the inverse document frequency of a stem."""
-    known, unknown = _rarities()
+    known, unknown = _idf_table()
     return known.get(code_of(stemmed), unknown)
 
 
 def english_share(text: str) -> float:
     """Give the share of a text's words that English news is known to use."""
-    words, (known, _) = [word for word in words_of(text) if word.isalpha()], _rarities()
+    words, (known, _) = [word for word in words_of(text) if word.isalpha()], _idf_table()
     english = sum(word in STOP_WORDS or code_of(stem(word)) in known for word in words)
     return english / (len(words) or 1)
 
 
-def count_rarities(texts: Iterable[str]) -> tuple[dict[int, float], float]:
+def fit_idf(texts: Iterable[str]) -> tuple[dict[int, float], float]:
     """Give the rarity of each stem's code, and that of a stem too rare to list."""
     counts: Counter[int] = Counter()
     total = 0
@@ -80,7 +80,7 @@ def count_rarities(texts: Iterable[str]) -> tuple[dict[int, float], float]:
 
 
 @cache
-def _rarities() -> tuple[dict[int, float], float]:
+def _idf_table() -> tuple[dict[int, float], float]:
     file = shipped_model("rarity")
     pairs = zip(file.arrays["codes"].tolist(), file.arrays["rarities"].tolist(), strict=True)
     return dict(pairs), file.header["unknown"]

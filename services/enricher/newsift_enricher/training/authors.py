@@ -10,7 +10,7 @@ from scipy import linalg
 
 from newsift_enricher.enrichments.author import MIN_WORDS, Anonymiser
 from newsift_enricher.training.examples import Example, fair_sample, languages_of, one_hot
-from newsift_enricher.training.fitting import FOLDS, Part, read_terms
+from newsift_enricher.training.fitting import FOLDS, Component, read_terms
 from newsift_enricher.training.labels import Trained, assemble
 from newsift_shared.errors import NewsiftError
 from newsift_shared.ml.encoders import Vectors
@@ -32,14 +32,14 @@ def train_authors(examples: Sequence[Example]) -> Trained:
     if np.median([len(text.split()) for text in texts]) < MIN_WORDS:
         raise NewsiftError(f"Most texts have under {MIN_WORDS} words: too few to show a style.")
     # Rare terms tell the subject, and common ones the writer.
-    terms = read_terms(texts, HABITS, len(names), by_rarity=False)
+    terms = read_terms(texts, HABITS, len(names), use_idf=False)
     gram, folds = _gram(terms.matrix), _folds_in_order(targets)
 
     held_out = np.zeros_like(targets)
     for fold in range(FOLDS):
         held_out[folds == fold] = _predict(gram, targets, folds != fold, folds == fold)
     weights = terms.matrix.T @ _solve(gram, targets)
-    part = Part(terms.arrays(weights), np.zeros(len(names), np.float32), held_out)
+    part = Component(terms.arrays(weights), np.zeros(len(names), np.float32), held_out)
     margin = _least_margin(gram, targets, held_out)
     header = {
         "labels": names,

@@ -8,9 +8,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from newsift_enricher.enrichments.bias import blend
-from newsift_enricher.nlp.embedding import GLANCE, STYLE
+from newsift_enricher.nlp.embedding import E5_LAYER_10, MINILM_LAYER_3
 from newsift_enricher.training.examples import Example, embed_all, fair_sample
-from newsift_enricher.training.fitting import fit_meaning
+from newsift_enricher.training.fitting import fit_kernel_ridge
 from newsift_enricher.training.labels import MAX_ENCODED, Trained
 from newsift_shared.errors import NewsiftError
 from newsift_shared.settings import Settings
@@ -38,20 +38,22 @@ def train_bias(examples: Sequence[Example], settings: Settings) -> Trained:
     targets = np.column_stack([biased, by_type]).astype(np.float32)
     texts = [example.content.text or example.content.title or "" for example in chosen]
 
-    glance = fit_meaning(embed_all(GLANCE, texts, settings), targets[:, :1], 256, 1, 1.5)
-    close = fit_meaning(embed_all(STYLE, texts, settings), targets, 384, 2, 1.5)
-    scores = blend(glance.held_out[:, 0], close.held_out[:, 0])
+    screen = fit_kernel_ridge(
+        embed_all(MINILM_LAYER_3, texts, settings), targets[:, :1], 256, 1, 1.5
+    )
+    full = fit_kernel_ridge(embed_all(E5_LAYER_10, texts, settings), targets, 384, 2, 1.5)
+    scores = blend(screen.held_out[:, 0], full.held_out[:, 0])
     curve = LogisticRegression(C=100).fit(scores[:, None], biased)
     header = {
         "labels": types,
-        "glance": asdict(GLANCE),
-        "close": asdict(STYLE),
-        "reach": REACH * float(np.std(scores - glance.held_out[:, 0])),
+        "glance": asdict(MINILM_LAYER_3),
+        "close": asdict(E5_LAYER_10),
+        "reach": REACH * float(np.std(scores - screen.held_out[:, 0])),
         "calibration": [float(curve.coef_[0, 0]), float(curve.intercept_[0])],
     }
     arrays = {
         f"{name}.{key}": array
-        for name, part in {"glance": glance, "close": close}.items()
+        for name, part in {"glance": screen, "close": full}.items()
         for key, array in {**part.arrays, "offsets": part.offsets}.items()
     }
     area = roc_auc_score(biased, scores)

@@ -9,25 +9,25 @@ from typing import Any
 from sklearn.metrics import normalized_mutual_info_score
 
 from newsift_enricher.dedup.signature import Signature
-from newsift_enricher.dedup.stories import passing_stories
+from newsift_enricher.dedup.stories import temporary_stories
 from newsift_enricher.enrichments.author import load_authors
 from newsift_enricher.enrichments.bias import open_bias_model
 from newsift_enricher.pipeline import built_in_loader
 from newsift_enricher.reading import Reading
 from newsift_enricher.training import metrics
-from newsift_enricher.training.examples import UNTYPED, Example, side_by_side
+from newsift_enricher.training.examples import UNTYPED, Example, parallel_map
 from newsift_enricher.training.metrics import f1_by_label, share
 from newsift_enricher.weights import chosen_model
 from newsift_shared.errors import NewsiftError
 from newsift_shared.settings import Settings
 
-Figures = dict[str, float]
+Measurements = dict[str, float]
 Examples = Sequence[Example]
 
 SHUFFLES = 5
 
 
-def evaluate(kind: str, examples: Examples, settings: Settings) -> Figures:
+def evaluate(kind: str, examples: Examples, settings: Settings) -> Measurements:
     if kind in ("category", "sentiment", "emotion"):
         figures = _labels(kind, examples, settings)
     else:
@@ -46,10 +46,10 @@ def values_of(field: str, examples: Examples, settings: Settings) -> list[Any]:
         known = step.languages is None or example.content.language in step.languages
         return step.run(Reading(example.content)) if known else None
 
-    return list(side_by_side(value, examples))
+    return list(parallel_map(value, examples))
 
 
-def _labels(kind: str, examples: Examples, settings: Settings) -> Figures:
+def _labels(kind: str, examples: Examples, settings: Settings) -> Measurements:
     values = values_of(kind, examples, settings)
     if kind != "category":
         values = [tone and (tone.summary or tone.headline) for tone in values]
@@ -70,7 +70,7 @@ def _labels(kind: str, examples: Examples, settings: Settings) -> Figures:
     }
 
 
-def _bias(examples: Examples, settings: Settings) -> Figures:
+def _bias(examples: Examples, settings: Settings) -> Measurements:
     values = values_of("bias", examples, settings)
     found = [{name for span in spans or () for name in span.types} for spans in values]
     wanted = [set(example.labels) for example in examples]
@@ -93,11 +93,11 @@ def _naming_of_types(examples: Examples, settings: Settings) -> float:
     model = open_bias_model(chosen_model("bias", settings), settings)
     typed = [example for example in examples if set(example.labels) - {UNTYPED}]
     texts = ([Reading(example.content).whole] for example in typed)
-    found = [model.types(scores[0]) for scores in side_by_side(model.close, texts)]
+    found = [model.types(scores[0]) for scores in parallel_map(model.full, texts)]
     return fmean(f1_by_label([set(each.labels) - {UNTYPED} for each in typed], found).values())
 
 
-def _author(examples: Examples, settings: Settings) -> Figures:
+def _author(examples: Examples, settings: Settings) -> Measurements:
     if not (authors := load_authors(settings)):
         raise NewsiftError("There is no author model. Train one, and pass its folder as --models.")
     known = {name.casefold() for name in authors.model.labels}
@@ -112,7 +112,7 @@ def _author(examples: Examples, settings: Settings) -> Figures:
         forced.append(best.casefold() == writer.casefold())
         if likely:
             named.append(forced[-1])
-    figures: Figures = {"rows by other writers": len(strangers)}
+    figures: Measurements = {"rows by other writers": len(strangers)}
     if strangers:
         figures["other writers given a name"] = share(strangers)
     if forced:
@@ -122,7 +122,7 @@ def _author(examples: Examples, settings: Settings) -> Figures:
     return figures
 
 
-def _topics(examples: Examples, settings: Settings) -> Figures:
+def _topics(examples: Examples, settings: Settings) -> Measurements:
     found = [topic.id if topic else -1 for topic in values_of("topic", examples, settings)]
     wanted = [example.labels[0] for example in examples]
     return {
@@ -132,11 +132,11 @@ def _topics(examples: Examples, settings: Settings) -> Figures:
     }
 
 
-def _summary(examples: Examples, settings: Settings) -> Figures:
+def _summary(examples: Examples, settings: Settings) -> Measurements:
     return rouge(examples, values_of("summary", examples, settings))
 
 
-def rouge(examples: Examples, summaries: Sequence[str | None]) -> Figures:
+def rouge(examples: Examples, summaries: Sequence[str | None]) -> Measurements:
     try:
         from rouge_score.rouge_scorer import RougeScorer
     except ImportError:
@@ -147,14 +147,14 @@ def rouge(examples: Examples, summaries: Sequence[str | None]) -> Figures:
     return {f"ROUGE-{n}": fmean(each[f"rouge{n}"].fmeasure for each in scores) for n in (1, 2)}
 
 
-def _entities(examples: Examples, settings: Settings) -> Figures:
+def _entities(examples: Examples, settings: Settings) -> Measurements:
     values = values_of("entities", examples, settings)
     found = [{f"{each.type}:{each.text}".casefold() for each in row or ()} for row in values]
     wanted = [{label.casefold() for label in example.labels} for example in examples]
     return {"F1": metrics.pooled_f1(wanted, found)}
 
 
-def _story(examples: Examples, settings: Settings) -> Figures:
+def _story(examples: Examples, settings: Settings) -> Measurements:
     """Place the reports one by one, in several orders. Dates would give the answer away."""
     undated = [
         example._replace(content=example.content.model_copy(update={"published_at": None}))
@@ -176,14 +176,14 @@ def _story(examples: Examples, settings: Settings) -> Figures:
 
 
 async def group(signatures: Sequence[Signature | None], settings: Settings) -> list[str]:
-    with passing_stories(settings) as stories:
+    with temporary_stories(settings) as stories:
         return [
             (await stories.add(str(row), signature)).id if signature else f"alone {row}"
             for row, signature in enumerate(signatures)
         ]
 
 
-MEASURES: dict[str, Callable[[Examples, Settings], Figures]] = {
+MEASURES: dict[str, Callable[[Examples, Settings], Measurements]] = {
     "bias": _bias,
     "author": _author,
     "topics": _topics,

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from newsift_enricher.nlp.embedding import View, load_embedder
+from newsift_enricher.nlp.embedding import EmbeddingSpec, load_embedder
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Content
 from newsift_shared.ml.encoders import Vectors
@@ -33,7 +33,7 @@ class Example(NamedTuple):
     """One label; for bias, the types that apply, which may be none."""
 
 
-def side_by_side(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
+def parallel_map(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
     """Map over all cores, in order, with few items in memory. Encoders release Python's lock."""
     rest = iter(items)
     with ThreadPoolExecutor(available_cpus()) as pool:
@@ -41,8 +41,8 @@ def side_by_side(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
             yield from pool.map(work, batch)
 
 
-def embed_all(view: View, texts: Iterable[str], settings: Settings) -> Vectors:
-    return np.stack(list(side_by_side(load_embedder(view, settings), texts)))
+def embed_all(spec: EmbeddingSpec, texts: Iterable[str], settings: Settings) -> Vectors:
+    return np.stack(list(parallel_map(load_embedder(spec, settings), texts)))
 
 
 def without_repeats(examples: Iterable[Example]) -> list[Example]:

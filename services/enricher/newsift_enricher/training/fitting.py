@@ -11,9 +11,9 @@ from scipy.special import log_softmax
 from sklearn.model_selection import KFold
 from sklearn.svm import LinearSVC
 
-from newsift_enricher.nlp.embedding import unit
+from newsift_enricher.nlp.embedding import normalize
 from newsift_enricher.nlp.ngrams import Vocabulary, count_terms
-from newsift_enricher.nlp.text_classifier import closeness
+from newsift_enricher.nlp.text_classifier import rbf_kernel
 from newsift_shared.errors import NewsiftError
 from newsift_shared.ml.encoders import Vectors
 
@@ -22,18 +22,18 @@ MAX_WEIGHTS = 20_000_000
 MAX_TERMS = 150_000
 
 
-class Part(NamedTuple):
+class Component(NamedTuple):
     arrays: dict[str, NDArray[Any]]
     offsets: Vectors
     held_out: Vectors
     """Each example's scores, from a model fitted without it."""
 
-    def scaled(self, factor: float) -> "Part":
+    def scaled(self, factor: float) -> "Component":
         arrays = {
             name: (array * factor).astype(array.dtype) if name.endswith("weights") else array
             for name, array in self.arrays.items()
         }
-        return Part(arrays, self.offsets * factor, self.held_out * factor)
+        return Component(arrays, self.offsets * factor, self.held_out * factor)
 
 
 def principal_axes(centred: Vectors, most: int) -> Vectors:
@@ -42,22 +42,22 @@ def principal_axes(centred: Vectors, most: int) -> Vectors:
     return largest
 
 
-def fit_meaning(
+def fit_kernel_ridge(
     vectors: Vectors,
     targets: Vectors,
     dimensions: int = 384,
-    sharpness: float = 2.0,
+    gamma: float = 2.0,
     penalty: float = 0.3,
-) -> Part:
+) -> Component:
     """Kernel ridge regression, on the rounded numbers that the model file will hold."""
     centre = vectors.mean(axis=0)
     axes = principal_axes(vectors - centre, dimensions).astype(np.float16)
     points = (vectors - centre) @ axes.astype(np.float32)
     largest = np.maximum(np.abs(points).max(axis=1, keepdims=True), 1e-9)
     examples = np.round(points / largest * 127).astype(np.int8)
-    points = unit(examples.astype(np.float32))
+    points = normalize(examples.astype(np.float32))
 
-    kernel = closeness(points, points, sharpness)
+    kernel = rbf_kernel(points, points, gamma)
     kernel[np.diag_indices_from(kernel)] += penalty
     # With K = LL', the inverse of L gives both the weights and every leave-one-out score.
     factor = linalg.cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
@@ -66,7 +66,7 @@ def fit_meaning(
     weights = inverse.T @ (inverse @ (targets - offsets))
     held_out = targets - weights / np.einsum("ij,ij->j", inverse, inverse)[:, None]
     arrays = {"centre": centre, "axes": axes, "examples": examples, "weights": weights}
-    return Part({**arrays, "sharpness": np.array([sharpness], np.float32)}, offsets, held_out)
+    return Component({**arrays, "sharpness": np.array([gamma], np.float32)}, offsets, held_out)
 
 
 class Terms(NamedTuple):
@@ -84,12 +84,12 @@ class Terms(NamedTuple):
         return arrays
 
 
-def read_terms(texts: Sequence[str], kinds: Sequence[str], labels: int, by_rarity: bool) -> Terms:
+def read_terms(texts: Sequence[str], kinds: Sequence[str], labels: int, use_idf: bool) -> Terms:
     most = min(MAX_TERMS, MAX_WEIGHTS // labels // len(kinds))
     vocabularies, blocks = {}, []
     for kind in kinds:
         counts = [count_terms(kind, text) for text in texts]
-        vocabulary = vocabularies[kind] = Vocabulary.learn(counts, most, by_rarity)
+        vocabulary = vocabularies[kind] = Vocabulary.learn(counts, most, use_idf)
         columns, values = zip(*map(vocabulary.weigh, counts), strict=True)
         starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
         parts = np.concatenate(values), np.concatenate(columns), starts
@@ -101,16 +101,16 @@ def read_terms(texts: Sequence[str], kinds: Sequence[str], labels: int, by_rarit
     return Terms(vocabularies, sparse.hstack(blocks, format="csr"))
 
 
-def fit_wording(texts: Sequence[str], targets: Vectors, cost: float = 0.5) -> Part:
+def fit_linear_svms(texts: Sequence[str], targets: Vectors, cost: float = 0.5) -> Component:
     """One linear SVM a label, its margins moved to the targets' scale of 0 to 1."""
-    terms = read_terms(texts, ["words"], targets.shape[1], by_rarity=True)
+    terms = read_terms(texts, ["words"], targets.shape[1], use_idf=True)
     matrix = terms.matrix.astype(np.float64)
     held_out = np.zeros_like(targets)
     for seen, unseen in KFold(FOLDS, shuffle=True, random_state=0).split(targets):
         weights, offsets = _one_against_rest(matrix[seen], targets[seen], cost)
         held_out[unseen] = matrix[unseen] @ weights + offsets
     weights, offsets = _one_against_rest(matrix, targets, cost)
-    return Part(terms.arrays(weights), offsets, held_out)
+    return Component(terms.arrays(weights), offsets, held_out)
 
 
 def _one_against_rest(matrix: Any, targets: Vectors, cost: float) -> tuple[Vectors, Vectors]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from newsift_enricher.nlp.embedding import CLOSE
+from newsift_enricher.nlp.embedding import E5
 from newsift_enricher.reading import Reading
 from newsift_enricher.training.examples import (
     Example,
@@ -17,7 +17,12 @@ from newsift_enricher.training.examples import (
     languages_of,
     one_hot,
 )
-from newsift_enricher.training.fitting import Part, fit_confidence, fit_meaning, fit_wording
+from newsift_enricher.training.fitting import (
+    Component,
+    fit_confidence,
+    fit_kernel_ridge,
+    fit_linear_svms,
+)
 from newsift_shared.ml.encoders import Vectors
 from newsift_shared.settings import Settings
 
@@ -45,23 +50,23 @@ def train_labels(kind: str, examples: Sequence[Example], settings: Settings) -> 
 def fit_classifier(texts: Sequence[str], labels: Sequence[str], settings: Settings) -> Trained:
     """Fit both parts, and mix them in the measure that does best on held-out rows."""
     names, targets = one_hot(labels)
-    wording = fit_wording(texts, targets)
+    svms = fit_linear_svms(texts, targets)
     rows = fair_sample(labels, MAX_ENCODED)
-    meaning = fit_meaning(embed_all(CLOSE, (texts[row] for row in rows), settings), targets[rows])
+    ridge = fit_kernel_ridge(embed_all(E5, (texts[row] for row in rows), settings), targets[rows])
 
     def mixed(share: float) -> Vectors:
-        return meaning.held_out * (1 - share) + wording.held_out[rows] * share
+        return ridge.held_out * (1 - share) + svms.held_out[rows] * share
 
     # The encoders know only English, so in another language wording takes the larger share.
     shares = (tenths / 10 for tenths in range(1, 10))
     share = min(shares, key=lambda each: fit_confidence(mixed(each), targets[rows])[1])
-    parts = [meaning.scaled(1 - share), wording.scaled(share)]
-    header = {"labels": names, "view": asdict(CLOSE), "terms": ["words"]}
+    parts = [ridge.scaled(1 - share), svms.scaled(share)]
+    header = {"labels": names, "view": asdict(E5), "terms": ["words"]}
     return assemble(header, parts, mixed(share), targets[rows])
 
 
 def assemble(
-    header: dict[str, Any], parts: Sequence[Part], held_out: Vectors, targets: Vectors
+    header: dict[str, Any], parts: Sequence[Component], held_out: Vectors, targets: Vectors
 ) -> Trained:
     arrays = {name: array for part in parts for name, array in part.arrays.items()}
     arrays["offsets"] = np.sum([part.offsets for part in parts], axis=0)

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances, silhouette_score
 
-from newsift_enricher.enrichments.topic import nearness, project
-from newsift_enricher.nlp.embedding import QUICK, load_embedder, unit
+from newsift_enricher.enrichments.topic import centroid_scores, project
+from newsift_enricher.nlp.embedding import MINILM, load_embedder, normalize
 from newsift_enricher.nlp.words import STOP_WORDS, stem, words_of
 from newsift_enricher.reading import Reading
-from newsift_enricher.training.examples import side_by_side
+from newsift_enricher.training.examples import parallel_map
 from newsift_enricher.training.fitting import principal_axes
 from newsift_enricher.training.labels import Trained
 from newsift_enricher.training.topic_map import draw_map
@@ -38,7 +38,7 @@ CHARACTERS_READ = 1_500
 WORDS_PER_TOPIC = 8
 
 
-class Gist(NamedTuple):
+class ArticleSample(NamedTuple):
     vector: Vectors
     title: str
     words: tuple[str, ...]
@@ -49,11 +49,11 @@ def train_topics(
 ) -> tuple[Trained, str]:
     """Give the model, and its map as HTML."""
     gists = _read(articles, settings)
-    vectors = np.stack([gist.vector for gist in gists])
-    centre = unit(vectors).mean(axis=0)
+    vectors = np.stack([sample_of.vector for sample_of in gists])
+    centre = normalize(vectors).mean(axis=0)
     # A few dozen articles show no more than a few directions.
     dimensions = min(DIMENSIONS, max(3, len(gists) // ARTICLES_PER_TOPIC))
-    arrays = {"centre": centre, "axes": principal_axes(unit(vectors) - centre, dimensions)}
+    arrays = {"centre": centre, "axes": principal_axes(normalize(vectors) - centre, dimensions)}
     points = project(vectors, arrays)
     if count and count > len(gists):
         raise NewsiftError(f"{len(gists):,} different articles cannot fill {count:,} topics.")
@@ -66,24 +66,26 @@ def train_topics(
     words = _top_words(gists, topics, len(centroids))
     lines = [f"{i}: {', '.join(words[i])} ({n:,})" for i, n in enumerate(np.bincount(topics))]
     trained = Trained(
-        {"view": asdict(QUICK), "words": words},
+        {"view": asdict(MINILM), "words": words},
         {**arrays, "centroids": centroids},
         "\n".join([f"{len(words)} topics.", *lines]),
     )
-    return trained, draw_map(points, topics, [gist.title for gist in gists], words)
+    return trained, draw_map(points, topics, [sample_of.title for sample_of in gists], words)
 
 
-def _read(articles: Iterable[Content], settings: Settings) -> list[Gist]:
-    embedder = load_embedder(QUICK, settings)
+def _read(articles: Iterable[Content], settings: Settings) -> list[ArticleSample]:
+    embedder = load_embedder(MINILM, settings)
 
-    def gist(article: Content) -> Gist:
+    def sample_of(article: Content) -> ArticleSample:
         whole = Reading(article).whole[:CHARACTERS_READ]
         words = dict.fromkeys(words_of(whole))
         kept = (word for word in words if word.isalpha() and word not in STOP_WORDS)
-        return Gist(embedder(whole), (article.title or whole)[:120], tuple(map(sys.intern, kept)))
+        return ArticleSample(
+            embedder(whole), (article.title or whole)[:120], tuple(map(sys.intern, kept))
+        )
 
-    gists: dict[int, Gist] = {}
-    for each in side_by_side(gist, articles):
+    gists: dict[int, ArticleSample] = {}
+    for each in parallel_map(sample_of, articles):
         gists[hash((each.vector.tobytes(), each.words))] = each
         if len(gists) > MAX_ARTICLES:
             raise NewsiftError(f"The limit is {MAX_ARTICLES:,} articles. Train on a sample.")
@@ -126,17 +128,19 @@ def _k_means(points: Vectors, count: int) -> KMeans:
 
 
 def _assign(points: Vectors, centroids: Vectors) -> NDArray[np.intp]:
-    topics: NDArray[np.intp] = nearness(points, centroids).argmax(axis=1)
+    topics: NDArray[np.intp] = centroid_scores(points, centroids).argmax(axis=1)
     return topics
 
 
-def _top_words(gists: Sequence[Gist], topics: NDArray[np.intp], count: int) -> list[list[str]]:
+def _top_words(
+    gists: Sequence[ArticleSample], topics: NDArray[np.intp], count: int
+) -> list[list[str]]:
     """Name each topic by the words that it uses often, and far more often than the corpus does."""
     counts: list[Counter[str]] = [Counter() for _ in range(count)]
     overall: Counter[str] = Counter()
-    for gist, topic in zip(gists, topics, strict=True):
-        counts[topic].update(gist.words)
-        overall.update(gist.words)
+    for sample_of, topic in zip(gists, topics, strict=True):
+        counts[topic].update(sample_of.words)
+        overall.update(sample_of.words)
     names = []
     for own, size in zip(counts, np.bincount(topics), strict=True):
         weights = {word: n * log(n / size * len(gists) / overall[word]) for word, n in own.items()}

@@ -5,7 +5,7 @@ from lxml.html import HtmlElement
 from trafilatura import bare_extraction
 from trafilatura.settings import Extractor
 
-from newsift_extractor.content.main_content import MIN_PROSE, Column
+from newsift_extractor.content.main_content import MIN_PROSE, MainContent
 from newsift_extractor.content.regions import Regions, Role
 from newsift_extractor.markup import INLINE, drop, is_phrase, outermost, text_of, tidy
 from newsift_extractor.text import FULL_STOPS, count_words
@@ -20,40 +20,40 @@ WORDLESS = ("img", "picture", "source", "meta", "link", "input", "iframe")
 EMPHASIS = ("span", "b", "strong", "i", "em", "u")
 
 
-def read_story(column: Column, headline: HtmlElement | None, regions: Regions) -> list[str]:
+def read_body(content: MainContent, headline: HtmlElement | None, regions: Regions) -> list[str]:
     """Give the paragraphs. This takes the story out of the page."""
-    story = column.story
+    body = content.body
     # With nothing better on the page, a teaser or a box would be taken for the headline's story.
-    in_margin = regions.inside(column.core, Role.TEASERS, Role.CLUTTER, Role.CAPTION)
-    in_margin |= bool(column.core.xpath("ancestor-or-self::footer"))
-    if in_margin and count_words(column.core.text_content()) < BRIEF_WORDS:
+    in_margin = regions.inside(content.core, Role.TEASERS, Role.CLUTTER, Role.CAPTION)
+    in_margin |= bool(content.core.xpath("ancestor-or-self::footer"))
+    if in_margin and count_words(content.core.text_content()) < BRIEF_WORDS:
         return []
-    spared = {column.core, *column.core.iterancestors()}
-    inner = set(story.iter())
-    drop(_clutter(story, inner - spared, regions))
+    spared = {content.core, *content.core.iterancestors()}
+    inner = set(body.iter())
+    drop(_clutter(body, inner - spared, regions))
     if headline is not None and headline not in spared:
         drop([headline])
-    drop([each for each in story.iter("p", "li") if each not in spared and _is_pointer(each)])
-    headings = {text_of(heading) for heading in story.iter("h2", "h3", "h4", "h5", "h6")}
-    etree.strip_tags(story, "time")
-    for span in story.iter("span"):
+    drop([each for each in body.iter("p", "li") if each not in spared and _is_pointer(each)])
+    headings = {text_of(heading) for heading in body.iter("h2", "h3", "h4", "h5", "h6")}
+    etree.strip_tags(body, "time")
+    for span in body.iter("span"):
         # Some sites let a style sheet make the line break.
         if not span.text and not len(span) and "br" in span.get("class", "").split():
             span.tag = "br"
-    for holder in list(story.iter("div", "section", "article", "span", "font", "body")):
-        if holder is column.core or holder.tag not in INLINE:
+    for holder in list(body.iter("div", "section", "article", "span", "font", "body")):
+        if holder is content.core or holder.tag not in INLINE:
             _wrap_loose_text(holder)
     for element in spared & inner:
         element.tag = "div"
     # Names have been judged already; trafilatura would only spend time on them.
-    for element in story.iter():
+    for element in body.iter():
         element.attrib.clear()
-    etree.strip_elements(story, *WORDLESS, with_tail=False)
-    etree.strip_tags(story, *EMPHASIS)
-    page = story.makeelement("html")
-    story.tail = None
-    story.set("itemprop", "articleBody")
-    etree.SubElement(page, "body").append(story)
+    etree.strip_elements(body, *WORDLESS, with_tail=False)
+    etree.strip_tags(body, *EMPHASIS)
+    page = body.makeelement("html")
+    body.tail = None
+    body.set("itemprop", "articleBody")
+    etree.SubElement(page, "body").append(body)
     document = bare_extraction(page, options=OPTIONS)
     text = "" if document is None or isinstance(document, dict) else document.text or ""
     lines = list(filter(None, map(tidy, text.splitlines())))
@@ -78,9 +78,9 @@ def _is_pointer(block: HtmlElement) -> bool:
     )
 
 
-def _clutter(story: HtmlElement, suspects: set[HtmlElement], regions: Regions) -> list[HtmlElement]:
-    most = MAX_CLUTTER_SHARE * len(story.text_content())
-    posts = [each for each in story.iter("blockquote") if "twitter" in each.get("class", "")]
+def _clutter(body: HtmlElement, suspects: set[HtmlElement], regions: Regions) -> list[HtmlElement]:
+    most = MAX_CLUTTER_SHARE * len(body.text_content())
+    posts = [each for each in body.iter("blockquote") if "twitter" in each.get("class", "")]
     embeds = {each for post in posts for each in (post, *post.iterancestors())}
     found = {
         element: role
@@ -94,7 +94,7 @@ def _clutter(story: HtmlElement, suspects: set[HtmlElement], regions: Regions) -
     in_slides = sum(count_words(each.text_content()) for each in outermost(slides))
     # A gallery is beside the point, unless the story is told in it.
     told_in_slides = (
-        in_slides and count_words(story.text_content()) - in_slides < BRIEF_WORDS < in_slides
+        in_slides and count_words(body.text_content()) - in_slides < BRIEF_WORDS < in_slides
     )
     return [
         element

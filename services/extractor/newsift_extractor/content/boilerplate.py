@@ -5,12 +5,12 @@ import re
 from newsift_extractor.metadata.byline import SIGNED
 from newsift_shared.dates import read_date
 
-MAX_ASIDE_CHARACTERS = 300
+MAX_BOILERPLATE_CHARACTERS = 300
 MAX_SIGNATURE_CHARACTERS = 100
 # A byline stands within this many lines of the top.
 EDGE = 3
 RULE = re.compile(r"[-_—–*#=~•· ]+")
-ASIDE = re.compile(
+BOILERPLATE = re.compile(
     r"\W*(?:(?:related(?: \w+)?|(?:also |must )?read(?: more| next| also| on)?|see (?:also|more)"
     r"|more(?: on this| news)?|don.t miss|watch|recommended|up next|share(?: this)?|tags?"
     r"|(?:lesen sie )?auch(?: interessant| lesen)?|mehr zum thema|lesetipp|lire aussi"
@@ -34,22 +34,23 @@ ASIDE = re.compile(
 )
 
 
-def without_asides(lines: list[str]) -> list[str]:
+def without_boilerplate(lines: list[str]) -> list[str]:
     """Leave out asides, the byline at either end, and a last line that leads up to nothing."""
     kept = [
         line
         for place, line in enumerate(lines)
-        if not _is_aside(line) and not (_is_signature(line) and not EDGE <= place < len(lines) - 1)
+        if not _is_boilerplate(line)
+        and not (_is_signature(line) and not EDGE <= place < len(lines) - 1)
     ]
     while kept and len(kept[-1]) <= MAX_SIGNATURE_CHARACTERS and kept[-1].endswith(":"):
         kept.pop()
     return kept
 
 
-def _is_aside(line: str) -> bool:
-    if len(line) > MAX_ASIDE_CHARACTERS:
+def _is_boilerplate(line: str) -> bool:
+    if len(line) > MAX_BOILERPLATE_CHARACTERS:
         return False
-    return ASIDE.match(line) is not None or RULE.fullmatch(line) is not None
+    return BOILERPLATE.match(line) is not None or RULE.fullmatch(line) is not None
 
 
 def _is_signature(line: str) -> bool:

@@ -5,8 +5,8 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
-from newsift_extractor.content.boilerplate import without_asides
-from newsift_extractor.content.main_content import Column
+from newsift_extractor.content.boilerplate import without_boilerplate
+from newsift_extractor.content.main_content import MainContent
 from newsift_extractor.content.regions import Regions, Role
 from newsift_extractor.markup import is_phrase, text_of, words_of
 from newsift_extractor.walls.notices import notice_in
@@ -21,13 +21,13 @@ SAME_WORDS = 0.8
 
 
 def find_lead(
-    column: Column, headline: HtmlElement | None, regions: Regions, description: str | None
+    content: MainContent, headline: HtmlElement | None, regions: Regions, description: str | None
 ) -> str | None:
     """Find a block between headline and story that is named as a lead, or is the description."""
     if headline is None:
         return None
-    start, end = regions.order[headline], regions.order[column.story]
-    blocks = column.main.iter("p", "div", "h2", "h3")
+    start, end = regions.order[headline], regions.order[content.body]
+    blocks = content.main.iter("p", "div", "h2", "h3")
     between = (block for block in blocks if start < regions.order[block] < end)
     for block in islice(between, MAX_BLOCKS):
         if not all(map(is_phrase, block)) or len(text := text_of(block)) not in LEAD_CHARACTERS:
@@ -36,7 +36,7 @@ def find_lead(
             continue
         names = " ".join(block.xpath("@class|../@class"))
         if LEAD_NAME.search(names) or (description and _repeats(description, text)):
-            return text if without_asides([text]) and not notice_in(text) else None
+            return text if without_boilerplate([text]) and not notice_in(text) else None
     return None
 
 

@@ -16,30 +16,32 @@ SENTENCE_END = re.compile(r"[.!?。！？؟।…:]|[\u0e00-\u0e7f]")
 
 
 @dataclass(frozen=True)
-class Column:
+class MainContent:
     core: HtmlElement
     """The element that directly holds the most prose."""
-    story: HtmlElement
+    body: HtmlElement
     """The core, widened until it holds the story's other blocks too."""
     main: HtmlElement
     """The story with its headline."""
 
 
-def find_column(body: HtmlElement, headline: HtmlElement | None, regions: Regions) -> Column:
+def find_main_content(
+    page: HtmlElement, headline: HtmlElement | None, regions: Regions
+) -> MainContent:
     start = 0 if headline is None else regions.order[headline]
     around = set() if headline is None else set(headline.iterancestors())
     weights: dict[HtmlElement, float] = defaultdict(float)
-    for block, length in _prose(body).items():
+    for block, length in _prose(page).items():
         weight = length * (0.3 if regions.order[block] < start else 1)
         weights[_holder(block)] += weight * (0.1 if block in regions.roles else 1)
     own_article = None if headline is None else next(headline.iterancestors("article"), None)
     for holder in weights:
         chain = [each for each in (holder, *holder.iterancestors()) if each not in around]
         weights[holder] *= _trust(chain, regions, own_article)
-    core = max(weights, key=weights.__getitem__, default=body)
-    story = _widen(core, weights, regions)
-    main = next((each for each in (story, *story.iterancestors()) if each in around), story)
-    return Column(core, story, main)
+    core = max(weights, key=weights.__getitem__, default=page)
+    body = _widen(core, weights, regions)
+    main = next((each for each in (body, *body.iterancestors()) if each in around), body)
+    return MainContent(core, body, main)
 
 
 def holds_prose(element: HtmlElement) -> bool:
@@ -66,10 +68,10 @@ def _has_headline(element: HtmlElement) -> bool:
     return first is not None and first.tag != "p"
 
 
-def _prose(body: HtmlElement) -> dict[HtmlElement, float]:
+def _prose(page: HtmlElement) -> dict[HtmlElement, float]:
     """Measure each block's own running text, outside links."""
     prose: dict[HtmlElement, float] = {}
-    for block in body.iter(*BLOCKS):
+    for block in page.iter(*BLOCKS):
         if block.tag in INLINE and block.find("br") is None:
             continue
         pieces = [block.text or ""]
@@ -107,20 +109,22 @@ def _widen(core: HtmlElement, weights: dict[HtmlElement, float], regions: Region
     for holder, weight in weights.items():
         if holder is not core and regions.inside(holder, Role.TEASERS, until=line):
             continue
-        totals = alike if _make(holder) == _make(core) or holder in line else other
+        totals = (
+            alike if _tag_and_class(holder) == _tag_and_class(core) or holder in line else other
+        )
         for depth, each in enumerate((holder, *holder.iterancestors())):
             totals[each] += weight if totals is alike or depth <= 2 else 0
-    story = last = core
+    body = last = core
     for steps, ancestor in enumerate(core.iterancestors()):
         if ancestor.tag == "html" or steps >= MAX_WIDENING_STEPS or last.tag == "article":
             break
-        gain = (6 if steps < 5 else 2) * (alike[ancestor] - alike[story])
-        gain += max(other[ancestor] - other[story], 0) if steps < 4 else 0
-        if gain > 0.6 * (alike[story] + other[story]):
-            story = ancestor
+        gain = (6 if steps < 5 else 2) * (alike[ancestor] - alike[body])
+        gain += max(other[ancestor] - other[body], 0) if steps < 4 else 0
+        if gain > 0.6 * (alike[body] + other[body]):
+            body = ancestor
         last = ancestor
-    return story
+    return body
 
 
-def _make(holder: HtmlElement) -> tuple[object, ...]:
+def _tag_and_class(holder: HtmlElement) -> tuple[object, ...]:
     return holder.tag, holder.get("class", "").split()[:1]

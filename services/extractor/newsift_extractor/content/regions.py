@@ -20,7 +20,7 @@ class Role(IntEnum):
     """Of several that fit an element, the first counts."""
 
     HIDDEN = auto()
-    STORY = auto()
+    BODY = auto()
     CONSENT = auto()
     COMMENTS = auto()
     MENU = auto()
@@ -63,7 +63,7 @@ WHOLE_NAME = re.compile(
     r"(?P<HIDDEN>(?:(?:is-|u-|visually-?)?hidden|hide|d-none|modal|(?:element-)?invisible|sr-only"
     r"|offscreen|screen-reader-(?:text|only)|show-for-sr)$)"
     r"|(?P<CONSENT>(?:.*-)?cmp2?(?:$|[-_](?:banner|dialog|modal|overlay|layer|ui)))"
-    r"|(?P<STORY>(?i:(?:\w-)?(?:article|story|entry|post)[-_]{0,2}(?:body|content|text))$)"
+    r"|(?P<BODY>(?i:(?:\w-)?(?:article|story|entry|post)[-_]{0,2}(?:body|content|text))$)"
 )
 SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl|print)[:-](?:block|flex|inline|grid)")
 HIDING_STYLE = re.compile(
@@ -90,7 +90,7 @@ ARIA_ROLES = {
     "alertdialog": Role.CLUTTER,
 }
 PROPERTY_ROLES = {
-    "articlebody": Role.STORY,
+    "articlebody": Role.BODY,
     "author": Role.BYLINE,
     "datepublished": Role.DATE,
     "comment": Role.COMMENTS,
@@ -131,14 +131,14 @@ class Regions:
         return False
 
     def assign(self, element: HtmlElement, role: Role) -> None:
-        if role is Role.STORY:
+        if role is Role.BODY:
             self.bodies.add(element)
         else:
             self.by_role[role].append(element)
             self.roles[element] = role
 
 
-def survey(body: HtmlElement, headline: HtmlElement | None, hiding: Hiding) -> Regions:
+def find_regions(body: HtmlElement, headline: HtmlElement | None, hiding: Hiding) -> Regions:
     """Give roles to the parts of a page. What holds the headline is the story's, and has none."""
     spared = {body} if headline is None else {body, headline, *headline.iterancestors()}
     regions = Regions(defaultdict(list), {}, set(), {})

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from lxml.html import HtmlElement
 
-from newsift_extractor.content.main_content import Column, holds_prose
+from newsift_extractor.content.main_content import MainContent, holds_prose
 from newsift_extractor.content.regions import Regions, Role
 from newsift_extractor.markup import spaced_text_of, tidy
 from newsift_extractor.metadata.headline import names_site
-from newsift_extractor.metadata.structured_data import Declared, Item, listed, strings
+from newsift_extractor.metadata.structured_data import Item, Metadata, listed, strings
 from newsift_extractor.text import MAX_AUTHOR_CHARACTERS, MAX_AUTHORS, count_words
 from newsift_shared.dates import MONTHS
 
@@ -48,14 +48,14 @@ NOT_A_NAME = re.compile(
 
 
 def near_headline(
-    column: Column, headline: HtmlElement | None, regions: Regions
+    content: MainContent, headline: HtmlElement | None, regions: Regions
 ) -> list[HtmlElement]:
     """List the short elements where a byline may stand: after the headline first, then before."""
-    start = regions.order[column.story if headline is None else headline]
-    elements = list(column.main.iter())
+    start = regions.order[content.body if headline is None else headline]
+    elements = list(content.main.iter())
     after = [each for each in elements if regions.order[each] > start][:150]
     before = [each for each in elements if regions.order[each] < start][-25:]
-    openings = (each for each in column.core.iterchildren("p") if holds_prose(each))
+    openings = (each for each in content.core.iterchildren("p") if holds_prose(each))
     opening = next(map(regions.order.get, openings), None) or len(regions.order)
     near = []
     for element in after + before:
@@ -66,7 +66,7 @@ def near_headline(
             fits = len(text) <= 150
         else:
             # Once the story has begun, a short line with a date is most often about its subject.
-            begun = regions.order[element] > opening and element.getparent() is column.core
+            begun = regions.order[element] > opening and element.getparent() is content.core
             fits = (
                 len(text) <= 70
                 and not text.endswith(".")
@@ -78,31 +78,31 @@ def near_headline(
 
 
 def find_authors(
-    declared: Declared,
+    metadata: Metadata,
     near: Callable[[], Sequence[HtmlElement]],
     regions: Regions,
     site: str | None,
 ) -> list[str]:
     """Believe the first source that names anyone but the outlet itself."""
     sources = [
-        *(_from_item(item, declared) for item in declared.own_items),
-        *(declared.all_meta(name) for name in META_NAMES),
+        *(_from_item(item, metadata) for item in metadata.own_items),
+        *(metadata.all_meta(name) for name in META_NAMES),
     ]
     stated = list(filter(None, map(_names, sources)))
     for names in stated:
-        if not all(names_site(name, declared, site) for name in names):
+        if not all(names_site(name, metadata, site) for name in names):
             return names
     bylines = (_names(_from_byline(element, regions)) for element in near())
     return next(filter(None, bylines), stated[0] if stated else [])
 
 
-def _from_item(item: Item, declared: Declared) -> Iterator[str]:
+def _from_item(item: Item, metadata: Metadata) -> Iterator[str]:
     for author in listed(item.get("author") or item.get("creator"))[:MAX_AUTHORS]:
         if not isinstance(author, dict):
             yield from strings(author)
             continue
         same = (
-            each for each in declared.items if "@id" in each and each["@id"] == author.get("@id")
+            each for each in metadata.items if "@id" in each and each["@id"] == author.get("@id")
         )
         person = {**next(same, {}), **author}
         parts = (person.get(key) for key in ("givenName", "additionalName", "familyName"))

@@ -6,26 +6,26 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from newsift_extractor.markup import spaced_text_of, text_of, words_of
-from newsift_extractor.metadata.structured_data import Declared
+from newsift_extractor.metadata.structured_data import Metadata
 from newsift_shared.limits import MAX_TITLE_CHARACTERS
 
 SEPARATOR = re.compile(r" (?:[-|–—•·»/]|::) ")
 MAX_HEADINGS = 60
 
 
-def declared_titles(declared: Declared) -> list[str]:
+def metadata_titles(metadata: Metadata) -> list[str]:
     titles = [
-        *declared.all_meta("og:title"),
-        *declared.own("headline"),
-        *declared.all_meta("twitter:title"),
-        declared.title,
+        *metadata.all_meta("og:title"),
+        *metadata.own("headline"),
+        *metadata.all_meta("twitter:title"),
+        metadata.title,
     ]
     return [title[:MAX_TITLE_CHARACTERS] for title in titles if title][:6]
 
 
-def find_headline(body: HtmlElement, declared: Declared) -> HtmlElement | None:
+def find_headline(body: HtmlElement, metadata: Metadata) -> HtmlElement | None:
     """Find the heading most like a declared title. A logo or a notice may be an h1 too."""
-    titles = [words_of(max(SEPARATOR.split(title), key=len)) for title in declared_titles(declared)]
+    titles = [words_of(max(SEPARATOR.split(title), key=len)) for title in metadata_titles(metadata)]
 
     def likeness(heading: HtmlElement) -> float:
         words = words_of(spaced_text_of(heading))
@@ -43,20 +43,20 @@ def find_headline(body: HtmlElement, declared: Declared) -> HtmlElement | None:
     return max(unlinked, key=lambda h1: min(len(text_of(h1).split()), 5), default=None)
 
 
-def choose_title(declared: Declared, heading: str | None, site: str | None) -> str | None:
-    for title in declared_titles(declared):
+def choose_title(metadata: Metadata, heading: str | None, site: str | None) -> str | None:
+    for title in metadata_titles(metadata):
         parts = SEPARATOR.split(title)
         if heading and len(parts) > 1 and heading in title and 2 * len(heading) > len(title):
             return heading
-        if names_site(title, declared, site) and (heading or len(parts) > 1):
+        if names_site(title, metadata, site) and (heading or len(parts) > 1):
             continue
-        while len(parts) > 1 and names_site(parts[-1], declared, site):
+        while len(parts) > 1 and names_site(parts[-1], metadata, site):
             title = title[: title.rindex(parts.pop())].rstrip().rpartition(" ")[0]
         return heading if heading in parts and len(str(heading).split()) > 2 else title
-    return heading or declared.title
+    return heading or metadata.title
 
 
-def names_site(text: str, declared: Declared, site: str | None) -> bool:
-    names = [*declared.all_meta("og:site_name", "application-name"), site or ""]
+def names_site(text: str, metadata: Metadata, site: str | None) -> bool:
+    names = [*metadata.all_meta("og:site_name", "application-name"), site or ""]
     letters = re.sub(r"\W|^the ", "", text.lower())
     return bool(letters) and any(letters in re.sub(r"\W", "", name.lower()) for name in names)

@@ -8,7 +8,7 @@ from lxml.html import HtmlElement
 
 from newsift_extractor.content.regions import Regions, Role
 from newsift_extractor.markup import outermost, spaced_text_of
-from newsift_extractor.metadata.structured_data import Declared, listed, strings, types_of
+from newsift_extractor.metadata.structured_data import Metadata, listed, strings, types_of
 from newsift_extractor.text import MAX_LABEL_CHARACTERS, count_words
 
 PLAYER_SOURCE = re.compile(r"youtu|vimeo|player|video|dailymotion|spotify|soundcloud|podcast")
@@ -18,14 +18,14 @@ OFFERS = XPath(
 HEADINGS = ("h1", "h2", "h3", "h4")
 
 
-def from_declared(declared: Declared, regions: Regions, title: str | None) -> dict[str, Any]:
-    free = (str(item.get("isAccessibleForFree")).lower() for item in declared.own_items)
+def from_metadata(metadata: Metadata, regions: Regions, title: str | None) -> dict[str, Any]:
+    free = (str(item.get("isAccessibleForFree")).lower() for item in metadata.own_items)
     return {
-        "og_type": (declared.meta("og:type") or "").lower()[:MAX_LABEL_CHARACTERS] or None,
-        "og_video": any(name.startswith(("og:video", "twitter:player")) for name in declared.metas),
-        "schema_types": declared.schema_types,
-        "section": _section(declared, regions, title),
-        "paywalled": "false" in free or declared.meta("article:content_tier") == "locked",
+        "og_type": (metadata.meta("og:type") or "").lower()[:MAX_LABEL_CHARACTERS] or None,
+        "og_video": any(name.startswith(("og:video", "twitter:player")) for name in metadata.metas),
+        "schema_types": metadata.schema_types,
+        "section": _section(metadata, regions, title),
+        "paywalled": "false" in free or metadata.meta("article:content_tier") == "locked",
     }
 
 
@@ -40,18 +40,18 @@ def count_in_page(body: HtmlElement, regions: Regions) -> dict[str, Any]:
     }
 
 
-def count_in_column(column: HtmlElement, regions: Regions) -> dict[str, Any]:
-    inner = set(column.iter())
+def count_in_main_content(content: HtmlElement, regions: Regions) -> dict[str, Any]:
+    inner = set(content.iter())
     players = [player for player in regions.of(Role.PLAYER) if player in inner]
-    players += [f for f in column.iter("iframe") if PLAYER_SOURCE.search(f.get("src", ""))]
-    headings = list(column.iter(*HEADINGS))
-    linked = sum(map(visible_length, outermost(list(column.iter("a")))))
+    players += [f for f in content.iter("iframe") if PLAYER_SOURCE.search(f.get("src", ""))]
+    headings = list(content.iter(*HEADINGS))
+    linked = sum(map(visible_length, outermost(list(content.iter("a")))))
     return {
-        "link_density": round(linked / (visible_length(column) or 1), 3),
+        "link_density": round(linked / (visible_length(content) or 1), 3),
         "headings": len(headings),
         "linked_headings": sum(bool(each.xpath(".//a|ancestor::a")) for each in headings),
-        "list_items": _count(column, "li"),
-        "images": _count(column, "img"),
+        "list_items": _count(content, "li"),
+        "images": _count(content, "img"),
         "players": len(outermost(players)),
     }
 
@@ -60,12 +60,12 @@ def visible_length(element: HtmlElement) -> int:
     return len(" ".join(element.text_content().split()))
 
 
-def _section(declared: Declared, regions: Regions, title: str | None) -> str | None:
+def _section(metadata: Metadata, regions: Regions, title: str | None) -> str | None:
     names = [
-        *declared.all_meta("article:section", "parsely-section", "section"),
-        *declared.own("articleSection"),
+        *metadata.all_meta("article:section", "parsely-section", "section"),
+        *metadata.own("articleSection"),
     ]
-    trails = (item for item in declared.items if "BreadcrumbList" in types_of(item))
+    trails = (item for item in metadata.items if "BreadcrumbList" in types_of(item))
     for step in listed(next(trails, {}).get("itemListElement"))[:10]:
         if isinstance(step, dict):
             target = step["item"] if isinstance(step.get("item"), dict) else {}
@@ -77,16 +77,16 @@ def _section(declared: Declared, regions: Regions, title: str | None) -> str | N
     return " > ".join(short.values())[:MAX_LABEL_CHARACTERS] or None
 
 
-def stated_words(declared: Declared) -> int:
+def stated_words(metadata: Metadata) -> int:
     """Give the length of the whole story, as far as the page tells it."""
-    counts = (str(item.get("wordCount")) for item in declared.own_items)
+    counts = (str(item.get("wordCount")) for item in metadata.own_items)
     stated = [int(count) for count in counts if count.isdecimal() and len(count) < 7]
-    return max([*stated, *map(count_words, declared.own("articleBody"))], default=0)
+    return max([*stated, *map(count_words, metadata.own("articleBody"))], default=0)
 
 
-def locked_part_sent(declared: Declared, core: HtmlElement) -> bool:
+def locked_part_sent(metadata: Metadata, core: HtmlElement) -> bool:
     """Tell whether the story is within the part that the page declares to be for subscribers."""
-    parts = (part for item in declared.own_items for part in listed(item.get("hasPart")))
+    parts = (part for item in metadata.own_items for part in listed(item.get("hasPart")))
     selectors = {s for p in parts if isinstance(p, dict) for s in strings(p.get("cssSelector"))}
     names = " ".join(core.xpath("ancestor-or-self::*/@class")).split()
     return any(f".{name}" in selectors for name in names)

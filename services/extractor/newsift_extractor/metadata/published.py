@@ -11,8 +11,8 @@ from lxml.html import HtmlElement
 from newsift_extractor.content.regions import FOREIGN, Regions, Role
 from newsift_extractor.markup import spaced_text_of
 from newsift_extractor.metadata.byline import SIGNED
-from newsift_extractor.metadata.headline import SEPARATOR, declared_titles
-from newsift_extractor.metadata.structured_data import Declared
+from newsift_extractor.metadata.headline import SEPARATOR, metadata_titles
+from newsift_extractor.metadata.structured_data import Metadata
 from newsift_extractor.text import FULL_STOPS, count_words
 from newsift_shared.dates import format_date, read_date
 from newsift_shared.messages import Page, now
@@ -127,25 +127,25 @@ def stated_in_input(page: Page) -> Iterator[tuple[str, str]]:
 
 def stated_in_page(
     page: Page,
-    declared: Declared,
+    metadata: Metadata,
     near: Callable[[], list[HtmlElement]],
     outlying: list[HtmlElement],
 ) -> Iterator[tuple[str, str]]:
     """Go from the most to the least reliable. `near` gives what may be a byline."""
-    stated = [("json-ld", text) for text in declared.own("datePublished")]
-    stated += [("meta", text) for text in declared.all_meta(*META_NAMES)]
-    others = filter(OTHER_META_NAME.search, declared.metas)
-    stated += [("meta", text) for text in declared.all_meta(*others)]
+    stated = [("json-ld", text) for text in metadata.own("datePublished")]
+    stated += [("meta", text) for text in metadata.all_meta(*META_NAMES)]
+    others = filter(OTHER_META_NAME.search, metadata.metas)
+    stated += [("meta", text) for text in metadata.all_meta(*others)]
     yield from _exact_first(stated[:MAX_DATES])
-    yield from (("json-ld", text) for text in declared.own("dateCreated", "uploadDate"))
+    yield from (("json-ld", text) for text in metadata.own("dateCreated", "uploadDate"))
     candidates = near() + outlying
     for element in candidates:
         if "datepublished" in element.get("itemprop", "").lower():
             yield "microdata", _machine_value(element) or spaced_text_of(element)
-    day_first = DAY_FIRST.match(declared.language or "")
+    day_first = DAY_FIRST.match(metadata.language or "")
     found = URL_DATE.search(page.url or "")
     in_path = (found[5] or f"{found[1]}-{found[3]}-{found[4]}") if found else ""
-    ends = (part for title in declared_titles(declared) for part in SEPARATOR.split(title)[1:])
+    ends = (part for title in metadata_titles(metadata) for part in SEPARATOR.split(title)[1:])
     shown = [element for element in candidates if not _in_sentence(element)]
     for visible in chain(_visible(shown), filter(BARE_DATE.fullmatch, ends)):
         text = SHORT_YEAR.sub(r"\g<1>20", SLASHED.sub(r"\1.\2.", visible)) if day_first else visible

@@ -14,13 +14,13 @@ from newsift_shared.limits import MAX_DESCRIPTION_CHARACTERS
 Item = dict[str, Any]
 
 MAX_SCHEMA_TYPES = 20
-STORY_TYPE = re.compile(r"Article$|Posting$|^Report$", re.IGNORECASE)
+ARTICLE_TYPE = re.compile(r"Article$|Posting$|^Report$", re.IGNORECASE)
 PAGE_TYPE = re.compile(r"Page$|^(?:VideoObject|Recipe|Review)$", re.IGNORECASE)
 TRAILING_COMMA = re.compile(r",(?=\s{0,200}[]}])")
 
 
 @dataclass(frozen=True)
-class Declared:
+class Metadata:
     title: str | None
     canonical: str | None
     language: str | None
@@ -42,7 +42,7 @@ class Declared:
         return (text for item in self.own_items for key in keys for text in strings(item.get(key)))
 
 
-def read_declared(tree: HtmlElement) -> Declared:
+def read_metadata(tree: HtmlElement) -> Metadata:
     metas: dict[str, list[str]] = {}
     for meta in tree.iter("meta"):
         names = {meta.get("property"), meta.get("name"), meta.get("http-equiv")}
@@ -58,7 +58,7 @@ def read_declared(tree: HtmlElement) -> Declared:
     items = [item for script in tree.iter("script") for item in _items(script)]
     types = [name for item in items for name in types_of(item)]
     types += [_short(name) for name in tree.xpath("//@itemtype[not(../@itemprop)]")]
-    return Declared(
+    return Metadata(
         title=title,
         canonical=next((link.get("href") for link in links), None),
         language=tree.get("lang") or tree.get("xml:lang"),
@@ -114,8 +114,8 @@ def _own(items: list[Item], title: str) -> list[Item]:
         words = words_of(next(strings(item.get("headline") or item.get("name")), ""))
         return len(words & title_words) / len(words) if words and title_words else 0.4
 
-    stories = [item for item in items if any(map(STORY_TYPE.search, types_of(item)))]
-    best = max(map(likeness, stories), default=0)
-    if len(stories) > 1:
-        stories = [item for item in stories if likeness(item) == best > 0.2]
-    return stories + [item for item in items if any(map(PAGE_TYPE.search, types_of(item)))]
+    articles = [item for item in items if any(map(ARTICLE_TYPE.search, types_of(item)))]
+    best = max(map(likeness, articles), default=0)
+    if len(articles) > 1:
+        articles = [item for item in articles if likeness(item) == best > 0.2]
+    return articles + [item for item in items if any(map(PAGE_TYPE.search, types_of(item)))]

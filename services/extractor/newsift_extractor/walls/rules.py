@@ -29,7 +29,7 @@ MAX_NOTICE_CHARACTERS = 2_000
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class PageContext:
     """What stands around the story's paragraphs. A row has only a title."""
 
     titles: Sequence[str]
@@ -46,7 +46,7 @@ class Surroundings:
     min_words: int = MIN_WORDS
 
 
-def refuse_walls(paragraphs: Sequence[str], around: Surroundings) -> list[str]:
+def refuse_walls(paragraphs: Sequence[str], around: PageContext) -> list[str]:
     """Give the paragraphs that are no notice, unless the page is a wall and not a story."""
     for title in around.titles:
         if notice := notice_in_title(title):
@@ -78,7 +78,7 @@ def _notices_in(parts: Iterable[HtmlElement]) -> Iterable[Notice]:
     return filter(None, map(notice_in, lines))
 
 
-def _is_cut_short(kept: list[str], words: int, around: Surroundings) -> bool:
+def _is_cut_short(kept: list[str], words: int, around: PageContext) -> bool:
     """Know a stub in any language, by its markup and by how it ends."""
     breaks_off = bool(kept and around.parts) and kept[-1].rstrip("]) ").endswith(("…", "..."))
     locked = around.paywalled or around.has_offer

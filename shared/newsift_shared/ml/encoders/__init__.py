@@ -78,7 +78,7 @@ def _open(spec: EncoderSpec, folder: Path) -> Encoder:
         providers=["CPUExecutionProvider"],
         # Fusing each sum with its norm is slower, and rounds otherwise than in the training
         # of the models that use tamed encoders.
-        disabled_optimizers=["SkipLayerNormFusion"] if spec.tamed else [],
+        disabled_optimizers=["SkipLayerNormFusion"] if spec.smoothed else [],
     )
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()

@@ -1,6 +1,6 @@
 """Turn a BERT-like model into an int8 ONNX graph that ends at the last layer in use.
 
-Run as a program: convert SOURCE FOLDER [tamed] LAYER...
+Run as a program: convert SOURCE FOLDER [smoothed] LAYER...
 """
 
 import logging
@@ -15,11 +15,11 @@ import transformers
 from onnxruntime.quantization import quantize_dynamic
 from sentence_transformers import SentenceTransformer
 
-from newsift_shared.ml.encoders.smoothquant import tame_outliers
+from newsift_shared.ml.encoders.smoothquant import smooth_activations
 from newsift_shared.ml.model_files import save_model
 
 
-class GivenWords(torch.nn.Module):  # type: ignore[misc]
+class ExternalEmbeddings(torch.nn.Module):  # type: ignore[misc]
     """Stands in for the table of word vectors, which is kept outside the graph."""
 
     words: torch.Tensor
@@ -28,14 +28,14 @@ class GivenWords(torch.nn.Module):  # type: ignore[misc]
         return self.words
 
 
-class ChosenLayers(torch.nn.Module):  # type: ignore[misc]
+class TruncatedEncoder(torch.nn.Module):  # type: ignore[misc]
     """One unpadded text needs no attention mask, which keeps the graph small."""
 
     def __init__(self, model: Any, layers: list[int]) -> None:
         super().__init__()
         self.family = model.config.model_type
         self.embeddings = model.embeddings
-        self.embeddings.word_embeddings = GivenWords()
+        self.embeddings.word_embeddings = ExternalEmbeddings()
         self.stack = model.transformer if self.family == "distilbert" else model.encoder
         self.layers = layers
 
@@ -69,7 +69,7 @@ def convert(model: SentenceTransformer, folder: Path, layers: list[int]) -> None
     table.float().numpy().tofile(folder / "words.f32")
     ids, exact = torch.tensor([[5, 6, 7, 8]]), folder / "exact.onnx"
     torch.onnx.export(
-        ChosenLayers(model[0].auto_model, layers).eval(),
+        TruncatedEncoder(model[0].auto_model, layers).eval(),
         (ids, table[ids]),
         exact,
         input_names=["ids", "words"],
@@ -104,9 +104,9 @@ def main(source: str, folder: str, *layers: str) -> None:
         )
     except Exception as error:
         sys.exit(f"{type(error).__name__}: {error}")
-    if layers[0] == "tamed":
+    if layers[0] == "smoothed":
         layers = layers[1:]
-        tame_outliers(model[0].auto_model, model.tokenizer.encode)
+        smooth_activations(model[0].auto_model, model.tokenizer.encode)
     convert(model, Path(folder), [int(layer) for layer in layers])
     architectures = model[0].auto_model.config.architectures or []
     if any(name.endswith("ForTokenClassification") for name in architectures):

@@ -17,7 +17,7 @@ SAMPLES = (
 )
 
 
-class ByChannel(torch.nn.Module):  # type: ignore[misc]
+class SmoothedLinear(torch.nn.Module):  # type: ignore[misc]
     """Move the size of channels that are large for every token into the weights."""
 
     def __init__(self, linear: Any, peaks: torch.Tensor) -> None:
@@ -30,7 +30,7 @@ class ByChannel(torch.nn.Module):  # type: ignore[misc]
         return self.linear(states * self.inverse)
 
 
-class ByToken(torch.nn.Module):  # type: ignore[misc]
+class PerTokenScaledLinear(torch.nn.Module):  # type: ignore[misc]
     """Give each token a scale of its own, since some tokens are large in a few channels."""
 
     def __init__(self, linear: Any) -> None:
@@ -44,7 +44,7 @@ class ByToken(torch.nn.Module):  # type: ignore[misc]
 
 
 @torch.no_grad()  # type: ignore[untyped-decorator]
-def tame_outliers(model: Any, tokenize: Callable[[str], list[int]]) -> None:
+def smooth_activations(model: Any, tokenize: Callable[[str], list[int]]) -> None:
     """Rewrite the blocks of a BERT or RoBERTa model in place."""
     inputs: dict[Any, list[torch.Tensor]] = {}
 
@@ -61,6 +61,6 @@ def tame_outliers(model: Any, tokenize: Callable[[str], list[int]]) -> None:
         hook.remove()
     for owner, name in places:
         linear = getattr(owner, name)
-        setattr(owner, name, ByChannel(linear, torch.cat(inputs[linear]).abs().amax(0)))
+        setattr(owner, name, SmoothedLinear(linear, torch.cat(inputs[linear]).abs().amax(0)))
     for block in blocks:
-        block.output.dense = ByToken(block.output.dense)
+        block.output.dense = PerTokenScaledLinear(block.output.dense)

@@ -23,14 +23,15 @@ class EncoderSpec:
     """A Hugging Face name, or a folder."""
     layers: tuple[int, ...]
     """The layers to output, counted from 1. Deeper ones are never run."""
-    tamed: bool = False
+    smoothed: bool = False
     """Rescale outliers before quantising, as `outliers` describes."""
 
 
 def prepared_folder(spec: EncoderSpec, settings: Settings) -> Path:
     """Give the folder that holds this encoder's graph and tokenizer, making it if need be."""
+    # The wording is fixed: another would make every user convert the encoders again.
     recipe = (
-        f"{CONVERSION_VERSION}.{LAYOUT_VERSION} {spec.name} {spec.layers}{' tamed' * spec.tamed}"
+        f"{CONVERSION_VERSION}.{LAYOUT_VERSION} {spec.name} {spec.layers}{' tamed' * spec.smoothed}"
     )
     key = hashlib.sha256(recipe.encode()).hexdigest()
     folder = settings.cache_dir / "encoders" / f"{Path(spec.name).name}-{key[:12]}"
@@ -57,7 +58,7 @@ def _convert(spec: EncoderSpec, source: str, folder: Path) -> None:
     shutil.rmtree(draft, ignore_errors=True)
     # A process of its own, so that a service never holds torch in memory.
     command = [sys.executable, "-P", "-m", "newsift_shared.ml.encoders.convert"]
-    arguments = [source, str(draft), *["tamed"] * spec.tamed, *map(str, spec.layers)]
+    arguments = [source, str(draft), *["smoothed"] * spec.smoothed, *map(str, spec.layers)]
     if subprocess.run([*command, *arguments], stdout=2, check=False).returncode:
         raise NewsiftError(
             f"The encoder {spec.name} could not be loaded. If this machine cannot reach "
