@@ -3,21 +3,17 @@
 import asyncio
 import random
 import sys
-import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 from benchmarks.data import read_rows
 from newsift_enricher.dedup.claims import Candidate, Claims, feed_record
 from newsift_enricher.dedup.minhash import fingerprint
-from newsift_enricher.dedup.stories import Stories
-from newsift_shared.database import open_database
 from newsift_shared.messages import Article, Relevance
 from newsift_shared.messages.enrichment import Enrichment
 from newsift_shared.runner.stage import Reject
 from newsift_shared.settings import Settings
-from newsift_shared.state.sqlite import SqliteState
+from newsift_shared.state.sqlite import temporary_state
 from tools.fixtures import edits
 
 JUDGED = Relevance(score=1, threshold=0, kind="news", model="none")
@@ -26,10 +22,8 @@ STORY_SETS = ("basil", "allsides2021", "ecbplus")
 
 @asynccontextmanager
 async def empty_claims() -> AsyncIterator[Claims]:
-    with tempfile.TemporaryDirectory() as folder, open_database(Path(folder)) as db:
-        db.execute("PRAGMA synchronous = OFF")
-        state, settings = SqliteState(db), Settings()
-        yield Claims(state, settings, Stories(state, settings))
+    with temporary_state() as state:
+        yield Claims(state, Settings())
 
 
 async def claim_all(claims: Claims, texts: Sequence[str]) -> dict[int, int]:
@@ -37,7 +31,7 @@ async def claim_all(claims: Claims, texts: Sequence[str]) -> dict[int, int]:
     originals = {}
     for index, text in enumerate(texts):
         article = Article(id=str(index), text=text, relevance=JUDGED)
-        candidate = Candidate(feed_record(article, Enrichment()), fingerprint(text), None)
+        candidate = Candidate(feed_record(article, Enrichment()), fingerprint(text), {})
         if isinstance(outcome := await claims.claim(article, candidate, article.id), Reject):
             originals[index] = int(outcome.record.duplicate_of or -1)
     return originals

@@ -12,15 +12,16 @@ import numpy as np
 from benchmarks.enrichment.cache import remember_embeddings
 from benchmarks.enrichment.quality import examples
 from newsift_enricher.dedup.signature import Signature, named_days, term_weights
-from newsift_enricher.dedup.stories import temporary_stories
+from newsift_enricher.dedup.stories import Stories
 from newsift_enricher.nlp.embedding import normalize
 from newsift_enricher.reading import Reading
-from newsift_enricher.training.evaluation import values_of
+from newsift_enricher.training.evaluation import story_signatures
 from newsift_enricher.training.examples import Example
 from newsift_enricher.training.metrics import b_cubed
 from newsift_enricher.training.topics import train_topics
 from newsift_shared.messages import Content
 from newsift_shared.settings import Settings
+from newsift_shared.state.sqlite import temporary_state
 
 CROWDS = (0, 3_000, 30_000)
 CORPUS = 100_000
@@ -40,10 +41,11 @@ def bystanders() -> Iterator[Signature]:
 
 
 async def among_others(test: Sequence[Example], crowd: int, others: Iterator[Signature]) -> None:
-    reports = list(zip(values_of("story", test, Settings()), test, strict=True))
+    reports = list(zip(story_signatures(test, Settings()), test, strict=True))
     random.Random(0).shuffle(reports)
     groups, spent = [], 0.0
-    with temporary_stories(Settings()) as stories:
+    with temporary_state() as state:
+        stories = Stories(state, Settings())
         for row, (signature, _) in enumerate(reports):
             for other in range(crowd // len(reports)):
                 await stories.add(f"{row} {other}", next(others))

@@ -5,6 +5,7 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Callable, Mapping
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,11 @@ from typing import Any
 from newsift.inputs.enrichment_labels import content_of, read_rows
 from newsift.inputs.row_dates import DATE_ORDER, RowDates
 from newsift.inputs.tables import BadRow, Row
-from newsift_enricher.dedup.stories import temporary_stories
-from newsift_enricher.pipeline import Enriched, load_enricher
-from newsift_enricher.training.examples import parallel_map
+from newsift_enricher.pipeline import Enriched, load_enricher, resolve, with_fields
 from newsift_shared.messages import Content
+from newsift_shared.ops.concurrency import parallel_map
 from newsift_shared.settings import Settings
+from newsift_shared.state.sqlite import temporary_state
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,7 @@ async def enrich_table(
         (row, content_of(row, dates) if isinstance(row, Row) else None)
         for row in chain(first, rows)
     )
-    with temporary_stories(settings) as stories:
+    with temporary_state() as state:
         for (row, content), enriched in parallel_map(enrich, reads):
             counts["rows"] += 1
             if isinstance(row, BadRow) or not content or not enriched:
@@ -52,9 +53,9 @@ async def enrich_table(
                 counts["unreadable"] += 1
                 write(_line({"error": str(row), "enrichment": None}))
                 continue
-            enrichment, failed, signature = enriched
-            if signature:
-                enrichment.story = await stories.add(content.id, signature)
+            enrichment, failed, pending = enriched
+            fields = await state.update(partial(resolve, pending, content.id))
+            enrichment = with_fields(enrichment, fields)
             counts["not in English"] += content.language != "en"
             counts.update(f"where {name} failed" for name in failed)
             write(_line({**row.values, "enrichment": enrichment.model_dump()}))

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from newsift_shared.backend import Backend
 from newsift_shared.bus import Delivery, Record
 from newsift_shared.messages import Article, DeadLetter, Page, Rejected, Topic, UrlRequest, now
-from newsift_shared.runner.marks import claim_key
+from newsift_shared.runner.marks import claim_key, claim_ttl
 from newsift_shared.settings import Settings
 from newsift_shared.state import Put, State
 
@@ -63,9 +63,9 @@ async def replayable_rejects(
     backend: Backend, settings: Settings, since: datetime | None, reasons: Collection[str]
 ) -> AsyncIterator[tuple[Rejected, Article]]:
     """Give each kept article once, unless it has reached the feed since."""
-    if backend.state.bounded:
+    if ttl := claim_ttl(backend.state, settings):
         # Further back, the claim that would prevent a repeat may have expired.
-        remembered = now() - timedelta(days=settings.remember)
+        remembered = now() - timedelta(seconds=ttl)
         since = max(since or remembered, remembered)
     given: set[str] = set()
     async for record in rejects(backend, since, reasons):

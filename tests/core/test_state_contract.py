@@ -3,6 +3,8 @@
 import asyncio
 import random
 
+import pytest
+
 from newsift_shared.state import Delete, Dequeue, Enqueue, Entry, Put
 
 
@@ -72,3 +74,24 @@ async def test_random_writes_agree_with_a_dictionary(state):
         assert await state.peek("a", 3) == ordered[:3]
         assert await state.peek("a", 9, 0, 2) == [e for e in ordered if 0 <= e.score <= 2]
         assert await state.size("a") == len(queue)
+
+
+async def test_racing_updates_each_count_once(state):
+    async def add_one(transaction):
+        (seen,) = await transaction.get(["n"])
+        await asyncio.sleep(0)
+        transaction.writes.append(Put("n", b"%d" % (int(seen or 0) + 1)))
+        return int(seen or 0)
+
+    assert sorted(await asyncio.gather(*(state.update(add_one) for _ in range(20)))) == [*range(20)]
+    assert await state.get(["n"]) == [b"20"]
+
+
+async def test_an_update_that_raises_writes_nothing(state):
+    async def fail(transaction):
+        transaction.writes.append(Put("n", b"1"))
+        raise KeyError
+
+    with pytest.raises(KeyError):
+        await state.update(fail)
+    assert await state.get(["n"]) == [None]

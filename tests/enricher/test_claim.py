@@ -7,12 +7,13 @@ import pytest
 
 from newsift_enricher.dedup.claims import Candidate, Claims, feed_record
 from newsift_enricher.dedup.minhash import fingerprint
-from newsift_enricher.dedup.stories import Stories
-from newsift_enricher.pipeline import load_enricher
+from newsift_enricher.pipeline import Enricher, load_enricher
+from newsift_enricher.step import Pending, Step
 from newsift_shared.messages import Article, DeadLetter, Relevance, Topic
 from newsift_shared.messages.enrichment import Enrichment
 from newsift_shared.runner.stage import SEEN, Forward, GiveUp, Reject
 from newsift_shared.settings import Settings
+from newsift_shared.state import Put
 from tests.texts import BRIDGE, BRIDGE_BY_ANOTHER, earnings
 from tools.fixtures import edits
 
@@ -25,12 +26,12 @@ def article(name, text=BRIDGE, **more):
 
 
 def claims_on(state, **settings):
-    return Claims(state, Settings(**settings), Stories(state, Settings(**settings)))
+    return Claims(state, Settings(**settings))
 
 
-async def offer(claims, subject, position=None, signature=None):
+async def offer(claims, subject, position=None, pending=None):
     record = feed_record(subject, Enrichment())
-    candidate = Candidate(record, fingerprint(subject.text), signature)
+    candidate = Candidate(record, fingerprint(subject.text), pending or {})
     return await claims.claim(subject, candidate, position or subject.id)
 
 
@@ -83,11 +84,10 @@ async def test_a_shared_canonical_link_alone_makes_no_duplicate(state):
 
 @pytest.mark.parametrize("limit", [None, 1])
 async def test_later_reports_join_the_story_or_pass_its_limit(state, limit):
-    claims, enricher = claims_on(state, max_per_story=limit), load_enricher(Settings())
+    claims, enricher = claims_on(state), load_enricher(Settings(max_per_story=limit))
     reports = [article("a"), article("b", BRIDGE_BY_ANOTHER)]
     first, second = [
-        await offer(claims, each, signature=enricher.enrich(each).story_signature)
-        for each in reports
+        await offer(claims, each, pending=enricher.enrich(each).pending) for each in reports
     ]
     story = first.message.enrichment.story
     assert story.first
@@ -95,3 +95,16 @@ async def test_later_reports_join_the_story_or_pass_its_limit(state, limit):
         assert second.record.reason == "same_story"
     else:
         assert second.message.enrichment.story == story.model_copy(update={"first": False})
+
+
+async def test_any_pending_field_is_resolved_once_and_repeated_alike(state):
+    class Serial(Pending):
+        async def resolve(self, article_id, transaction):
+            (last,) = await transaction.get(["serial"])
+            transaction.writes.append(Put("serial", b"%d" % (number := int(last or 0) + 1)))
+            return number
+
+    claims, enricher = claims_on(state), Enricher({"serial": Step(lambda reading: Serial())})
+    offered = [article("a"), article("a"), article("b", earnings("Norvane", 11))]
+    outcomes = [await offer(claims, a, pending=enricher.enrich(a).pending) for a in offered]
+    assert [each.message.enrichment.serial for each in outcomes] == [1, 1, 2]

@@ -60,7 +60,7 @@ def test_a_headline_alone_is_enough(enricher):
 def test_an_unknown_language_gets_null(enricher):
     german = enricher.enrich(content(GERMAN, "de"))
     assert german.enrichment.model_dump(exclude_none=True).keys() == {"summary"}
-    assert german.story_signature is None
+    assert german.pending == {}
     assert enrich(enricher, *FLOOD, language=None) == Enrichment()
 
 

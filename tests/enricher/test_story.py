@@ -23,7 +23,7 @@ from tests.enricher.samples import FINAL, FLOOD, FLOOD_AGAIN, OTHER_FLOOD, conte
 @pytest.fixture(scope="module")
 def sign():
     step = story.load(Settings())
-    return lambda sample, **more: step.run(Reading(content(sample, **more)))
+    return lambda sample, **more: step.run(Reading(content(sample, **more))).signature
 
 
 def made_up(seed, codes):

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -9,13 +10,13 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_jsonable_python
 
-from newsift_enricher.dedup.signature import Signature
 from newsift_enricher.reading import Reading
-from newsift_enricher.step import Loader, Step
+from newsift_enricher.step import Loader, Pending, Step
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Content
 from newsift_shared.messages.enrichment import Enrichment
 from newsift_shared.settings import Settings
+from newsift_shared.state import Transaction
 
 log = logging.getLogger(__name__)
 
@@ -36,13 +37,15 @@ BUILT_IN = {
     "topic": "topic:load",
     "likely_author": "author:load",
 }
+# Settings that would silently do nothing without an enrichment.
+NEEDED_BY = {"max_per_story": "story"}
 
 
 class Enriched(NamedTuple):
     enrichment: Enrichment
-    """Complete but for `story`, which depends on the articles that came before."""
+    """The fields in `pending` are null until `resolve` gives their values."""
     failed: list[str]
-    story_signature: Signature | None
+    pending: dict[str, Pending]
 
 
 @dataclass(frozen=True)
@@ -57,17 +60,32 @@ class Enricher:
         """The result depends on this article alone. Several threads may call this at once."""
         reading = Reading(content)
         fields: dict[str, Any] = dict.fromkeys(self.steps)
-        failed = []
+        failed, pending = [], {}
         for name, step in self.steps.items():
-            if step and (step.languages is None or content.language in step.languages):
+            if step and step.accepts(content.language):
                 try:
-                    value = step.run(reading)
-                    fields[name] = value if name == "story" else _as_json(value)
+                    if isinstance(value := step.run(reading), Pending):
+                        pending[name] = value
+                    else:
+                        fields[name] = _as_json(value)
                 except Exception:
                     log.exception("The enrichment %s failed on the article %s", name, content.id)
                     failed.append(name)
-        signature = fields.pop("story", None)
-        return Enriched(Enrichment(**fields), failed, signature)
+        return Enriched(Enrichment(**fields), failed, pending)
+
+
+async def resolve(
+    pending: Mapping[str, Pending], article_id: str, transaction: Transaction
+) -> dict[str, Any]:
+    """Give the values of an article's pending fields, as JSON holds them."""
+    return {
+        name: _as_json(await each.resolve(article_id, transaction))
+        for name, each in pending.items()
+    }
+
+
+def with_fields(enrichment: Enrichment, fields: Mapping[str, Any]) -> Enrichment:
+    return Enrichment(**{**dict(enrichment), **fields})
 
 
 def _as_json(value: object) -> object:
@@ -114,6 +132,8 @@ def _skipped(names: list[str], settings: Settings) -> set[str]:
     for name in sorted(asked - spellings.keys() - {"all"}):
         raise NewsiftError(f"There is no enrichment {name!r}. Choose from: {', '.join(names)}.")
     skipped = set(names) if "all" in asked else {spellings[name] for name in asked}
-    if "story" in skipped and settings.max_per_story:
-        raise NewsiftError("--max-per-story needs the story enrichment, which is switched off.")
+    for setting, name in NEEDED_BY.items():
+        if name in skipped and getattr(settings, setting):
+            flag = f"--{setting.replace('_', '-')}"
+            raise NewsiftError(f"{flag} needs the {name} enrichment, which is switched off.")
     return skipped

@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager
 
 from newsift_enricher.dedup.claims import STAGE, Candidate, Claims, feed_record
 from newsift_enricher.dedup.minhash import fingerprint
-from newsift_enricher.dedup.stories import Stories
 from newsift_enricher.pipeline import load_enricher
 from newsift_shared.limits import MAX_FEED_BYTES
 from newsift_shared.messages import Article
@@ -33,7 +32,7 @@ async def open_stage(settings: Settings, context: StageContext) -> AsyncIterator
     enricher = await asyncio.to_thread(load_enricher, settings)
     for kind, version in enricher.versions.items():
         metrics.MODEL.labels(kind, version).set(1)
-    claims = Claims(context.state, settings, Stories(context.state, settings))
+    claims = Claims(context.state, settings)
     loop = asyncio.get_running_loop()
 
     with ThreadPoolExecutor(available_cpus(), STAGE) as threads:
@@ -48,7 +47,7 @@ async def open_stage(settings: Settings, context: StageContext) -> AsyncIterator
             record = feed_record(article, enriched.enrichment)
             if (size := len(record.encode())) > MAX_FEED_BYTES:
                 raise ValueError(f"a record of {size:,} bytes is too large for the feed's readers")
-            return Candidate(record, text_print, enriched.story_signature)
+            return Candidate(record, text_print, enriched.pending)
 
         async def process(articles: Sequence[Article]) -> list[Outcome]:
             return await asyncio.gather(*map(prepare, articles))

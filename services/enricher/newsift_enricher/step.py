@@ -1,10 +1,12 @@
 """What an enrichment is. The built-in ones and plug-ins have the same shape."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from newsift_enricher.reading import Reading
 from newsift_shared.settings import Settings
+from newsift_shared.state import Transaction
 
 ENGLISH = ("en",)
 
@@ -12,11 +14,33 @@ ENGLISH = ("en",)
 @dataclass(frozen=True)
 class Step:
     run: Callable[[Reading], object]
-    """Gives the field's value: a pydantic model, anything that JSON can hold, or None."""
+    """Gives the field's value: a pydantic model, anything that JSON can hold, None or a Pending."""
     languages: Collection[str] | None = ENGLISH
     """An article in another language gets null. None stands for any language."""
     version: str = "1"
 
+    def accepts(self, language: str | None) -> bool:
+        return self.languages is None or language in self.languages
+
 
 Loader = Callable[[Settings], Step | None]
 """Called once at start-up. None leaves the field null, as for a model not yet trained."""
+
+
+class Pending(ABC):
+    """What a step gives when its field depends on earlier articles, as a story's id does.
+
+    It is resolved in the transaction that claims the article, so each article counts once.
+    """
+
+    @abstractmethod
+    async def resolve(self, article_id: str, transaction: Transaction) -> object:
+        """Give the field's value, or raise Suppressed. This may be called several times."""
+
+
+@dataclass
+class Suppressed(Exception):
+    """Keeps an article off the feed, as a rejection with this reason."""
+
+    reason: str
+    detail: str

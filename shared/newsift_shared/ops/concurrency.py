@@ -1,12 +1,18 @@
 """How much parallel work this process may do."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from joblib import cpu_count
+
+T = TypeVar("T")
+U = TypeVar("U")
+ITEMS_IN_HAND = 64
 
 
 def available_cpus() -> int:
@@ -61,3 +67,11 @@ class ReadWriteLock:
                 self.left.clear()
                 await self.left.wait()
             yield
+
+
+def parallel_map(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
+    """Map over all cores, in order, with few items in memory. Encoders release Python's lock."""
+    rest = iter(items)
+    with ThreadPoolExecutor(available_cpus()) as pool:
+        while batch := list(islice(rest, ITEMS_IN_HAND)):
+            yield from pool.map(work, batch)

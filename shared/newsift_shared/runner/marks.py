@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from newsift_shared.dates import DAY
 from newsift_shared.messages import Page
 from newsift_shared.settings import Settings
-from newsift_shared.state import Put, State
+from newsift_shared.state import Put, State, Transaction
 
 MAX_TRIES = 3
 
@@ -38,6 +38,11 @@ def claim_key(article_id: str) -> str:
     return f"claim:{article_id}"
 
 
+def claim_ttl(state: State, settings: Settings) -> float | None:
+    """Give the seconds for which a claim is kept: for ever, unless State lives in memory."""
+    return settings.remember * DAY if state.in_memory else None
+
+
 def read_mark(value: bytes | None) -> Mark | None:
     return None if value is None else Mark(*json.loads(value))
 
@@ -55,25 +60,26 @@ def copy_id(page: Page) -> str:
 
 
 MarkChange = Callable[[Mark | None], Mark | None]
+"""From the stored mark to the one to write. None writes nothing."""
 
 
 async def change_marks(
     state: State, settings: Settings, changes: Sequence[tuple[str, MarkChange]]
 ) -> list[Mark | None]:
-    """Change marks in one atomic step, and give each as it then stood. None writes nothing."""
-    keys = list({mark_key(article_id): None for article_id, _ in changes})
-    while True:
-        before = dict(zip(keys, await state.get(keys), strict=True))
-        marks = {key: read_mark(value) for key, value in before.items()}
-        writes, results = [], []
-        for article_id, change in changes:
-            key = mark_key(article_id)
+    """Change marks in one atomic step, and give each as it then stood."""
+    keys = [mark_key(article_id) for article_id, _ in changes]
+
+    async def change_all(transaction: Transaction) -> list[Mark | None]:
+        marks = dict(zip(keys, map(read_mark, await transaction.get(keys)), strict=True))
+        results = []
+        for key, (article_id, change) in zip(keys, changes, strict=True):
             if changed := change(marks[key]):
                 marks[key] = changed
-                writes.append(put_mark(article_id, changed, settings))
+                transaction.writes.append(put_mark(article_id, changed, settings))
             results.append(marks[key])
-        if not writes or await state.apply(writes, before):
-            return results
+        return results
+
+    return await state.update(change_all)
 
 
 def fetched(mark: Mark | None) -> Mark | None:

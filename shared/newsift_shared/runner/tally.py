@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from newsift_shared.runner.stage import ROUTES, Absorb, Forward, GiveUp, Outcome, Reject
-from newsift_shared.state import Put, State
+from newsift_shared.state import Put, State, Transaction
 
 INPUT_STAGE = "input"
 STAGES = (INPUT_STAGE, *ROUTES)
@@ -70,8 +70,11 @@ async def read_tally(state: State) -> Counter[Result]:
 
 async def add_to_tally(state: State, stage: str, counts: Mapping[Result, int]) -> None:
     key = f"tally:{stage}"
-    while counts:
-        (before,) = await state.get([key])
+
+    async def add(transaction: Transaction) -> None:
+        (before,) = await transaction.get([key])
         rows = [[*result, count] for result, count in (_decode(before) + Counter(counts)).items()]
-        if await state.apply([Put(key, json.dumps(rows).encode())], {key: before}):
-            return
+        transaction.writes.append(Put(key, json.dumps(rows).encode()))
+
+    if counts:
+        await state.update(add)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from newsift_shared.messages import FeedRecord, Value
 from newsift_shared.runner.stage import Forward, Outcome, Reject
-from newsift_shared.state import Put, State
+from newsift_shared.state import Put, State, Transaction
 from newsift_shared.urls import url_id
 
 FORWARDED = "forwarded"
@@ -45,12 +45,11 @@ async def add_to_yields(state: State, outcomes: Sequence[Outcome]) -> None:
                 endings[yield_key(url_id(origin.source))].append(FORWARDED)
             case Reject(record) if record.origin.source:
                 endings[yield_key(url_id(record.origin.source))].append(record.reason)
-    while endings:
-        values = await state.get(list(endings))
-        before = {key: value for key, value in zip(endings, values, strict=True) if value}
-        writes = [
-            Put(key, Yield.model_validate_json(value).plus(endings[key]).encode())
-            for key, value in before.items()
-        ]
-        if not writes or await state.apply(writes, before):
-            return
+
+    async def add(transaction: Transaction) -> None:
+        for key, value in zip(endings, await transaction.get(list(endings)), strict=True):
+            if value:
+                counted = Yield.model_validate_json(value).plus(endings[key])
+                transaction.writes.append(Put(key, counted.encode()))
+
+    await state.update(add)

@@ -1,11 +1,15 @@
-"""The State seam: expiring keys, ordered queues, and one atomic conditional write.
+"""The State seam: expiring keys, ordered queues, and one atomic compare-and-set.
 
-The frontier, marks, claims and stories are written once, on top of these four calls.
+The frontier, seen marks, claims and stories are written once, on top of these calls.
 """
 
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from math import inf
-from typing import NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, TypeVar
+
+T = TypeVar("T")
 
 STATE_VERSION = 1
 
@@ -43,25 +47,58 @@ class Entry(NamedTuple):
     score: float
 
 
-class State(Protocol):
+class State(ABC):
     """Calls wait out an outage of the server; they do not raise for one."""
 
-    @property
-    def bounded(self) -> bool:
-        """Whether it lives in memory, so that everything finished has to expire."""
+    in_memory: ClassVar[bool]
+    """Whether room is scarce, so that the keys of finished work have to expire."""
+    networked: ClassVar[bool]
+    """Whether it is reached over a network, where a live replica can be silent for seconds."""
 
+    @abstractmethod
     async def get(self, keys: Sequence[str]) -> list[bytes | None]: ...
 
+    @abstractmethod
     async def peek(
         self, queue: str, limit: int, low: float = -inf, high: float = inf
     ) -> list[Entry]:
         """Give the first members scored from `low` to `high` inclusive, by score then name."""
 
+    @abstractmethod
     async def size(self, queue: str) -> int: ...
 
+    @abstractmethod
     async def apply(self, writes: Sequence[Write], expect: Expected | None = None) -> bool:
-        """Make all writes, in order and durably, if each expected key has that value; else none.
+        """Compare and set: make all writes, in order and durably, if `expect` holds; else none.
 
         None expects an absent key. After a lost reply the answer can be False although the
         writes were made, so a caller reads again and must recognise its own work.
         """
+
+    async def update(self, change: Callable[["Transaction"], Awaitable[T]]) -> T:
+        """Run `change` as an optimistic transaction, and give its result.
+
+        Its writes are made only if every key that it read is unchanged. Otherwise it is run again,
+        so it must have no other effect. If it raises, nothing is written.
+        """
+        while True:
+            transaction = Transaction(self)
+            result = await change(transaction)
+            if not transaction.writes or await self.apply(transaction.writes, transaction.expect):
+                return result
+
+
+@dataclass
+class Transaction:
+    """One attempt of `State.update`: the values that it has read, and the writes that it wants."""
+
+    state: State
+    """For reads that need not still hold at the commit."""
+    expect: dict[str, bytes | None] = field(default_factory=dict)
+    writes: list[Write] = field(default_factory=list)
+
+    async def get(self, keys: Sequence[str]) -> list[bytes | None]:
+        """Read keys and watch them. A key keeps the value that was first read."""
+        new = [key for key in dict.fromkeys(keys) if key not in self.expect]
+        self.expect.update(zip(new, await self.state.get(new), strict=True))
+        return [self.expect[key] for key in keys]

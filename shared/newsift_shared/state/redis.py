@@ -20,6 +20,7 @@ from newsift_shared.state import (
     Entry,
     Expected,
     Put,
+    State,
     Write,
 )
 
@@ -52,11 +53,12 @@ return 1
 
 
 @dataclass(frozen=True)
-class RedisState:
+class RedisState(State):
+    in_memory = networked = True
+
     client: Redis
     prefix: str
     max_wait: float | None = None
-    bounded: bool = True
 
     async def get(self, keys: Sequence[str]) -> list[bytes | None]:
         names = [self._key(key) for key in keys]

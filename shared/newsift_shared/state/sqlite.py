@@ -2,18 +2,20 @@
 
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from math import inf
 
-from newsift_shared.database import transaction
-from newsift_shared.state import Delete, Dequeue, Enqueue, Entry, Expected, Put, Write
+from newsift_shared.database import SCHEMA, transaction
+from newsift_shared.state import Delete, Dequeue, Enqueue, Entry, Expected, Put, State, Write
 
 
 @dataclass(frozen=True)
-class SqliteState:
+class SqliteState(State):
+    in_memory = networked = False
+
     db: sqlite3.Connection
-    bounded: bool = False
 
     async def get(self, keys: Sequence[str]) -> list[bytes | None]:
         return [self._value(key) for key in keys]
@@ -61,3 +63,11 @@ class SqliteState:
                 self.db.execute("REPLACE INTO queues VALUES (?, ?, ?)", write)
             case Dequeue():
                 self.db.execute("DELETE FROM queues WHERE queue = ? AND member = ?", write)
+
+
+@contextmanager
+def temporary_state() -> Iterator[SqliteState]:
+    """Give a private State that ends with the block. It spills to disk, so memory stays flat."""
+    with closing(sqlite3.connect("", isolation_level=None)) as db:
+        db.executescript(SCHEMA)
+        yield SqliteState(db)

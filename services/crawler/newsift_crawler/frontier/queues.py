@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from pydantic import ConfigDict, Field
@@ -20,7 +21,7 @@ from newsift_shared.messages import UrlRequest, Value
 from newsift_shared.runner.marks import Mark, mark_key, put_mark, read_mark
 from newsift_shared.runner.stage import SEEN, Absorb, Outcome
 from newsift_shared.settings import Settings
-from newsift_shared.state import Delete, Dequeue, Enqueue, Put, State, Write
+from newsift_shared.state import Delete, Dequeue, Enqueue, Put, State, Transaction, Write
 
 QUEUED = Absorb("queued")
 ALL_JOBS = "frontier"
@@ -124,9 +125,7 @@ class Frontier:
         now = time.time()
         for chunk in chunks(await self._recognise_listings(jobs)):
             chunk = [scored(job, now, len(outcomes) + rank) for rank, job in enumerate(chunk)]
-            while (admitted := await self._try_admitting(chunk)) is None:
-                pass
-            outcomes += admitted
+            outcomes += await self.state.update(partial(self._admit_chunk, chunk))
         return outcomes
 
     async def refuse_stale(self, requests: Sequence[UrlRequest]) -> list[Outcome]:
@@ -156,11 +155,11 @@ class Frontier:
         known = {job.id for job, value in zip(given, values, strict=True) if value}
         return [job.replace(listing=True) if job.id in known else job for job in jobs]
 
-    async def _try_admitting(self, jobs: Sequence[Job]) -> list[Outcome] | None:
+    async def _admit_chunk(self, jobs: Sequence[Job], transaction: Transaction) -> list[Outcome]:
         keys = [key for job in jobs for key in (job_key(job.id), mark_key(job.id))]
-        before = dict(zip(keys, await self.state.get(keys), strict=True))
+        before = dict(zip(keys, await transaction.get(keys), strict=True))
         queued: dict[str, Job] = {}
-        writes: list[Write] = []
+        writes = transaction.writes
         outcomes: list[Outcome] = []
         for job in jobs:
             value, mark = before[job_key(job.id)], read_mark(before[mark_key(job.id)])
@@ -178,7 +177,7 @@ class Frontier:
                     writes.append(put_mark(job.id, Mark("queued", tries), self.settings))
                 outcomes.append(QUEUED)
         writes += await placement(self.state, list(queued.values()))
-        return outcomes if not writes or await self.state.apply(writes, before) else None
+        return outcomes
 
 
 def _bars(mark: Mark, job: Job) -> bool:

@@ -25,7 +25,7 @@ from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_shared.dates import DAY
 from newsift_shared.runner.marks import Mark, mark_key, read_mark
 from newsift_shared.settings import Settings
-from newsift_shared.state import Delete, Dequeue, Enqueue, Entry, Put, State, Write
+from newsift_shared.state import Delete, Dequeue, Enqueue, Entry, Put, State, Transaction, Write
 
 # A lease lasts while its holder's heartbeat does, however long the request takes.
 HEARTBEAT_SECONDS = 1
@@ -118,20 +118,22 @@ class Schedule:
     @asynccontextmanager
     async def borrow(self, name: str) -> AsyncIterator[None]:
         """Hold another host for one request, as when robots.txt redirects to it."""
-        key, deadline = host_key(name), time.time() + MAX_BORROW_WAIT_SECONDS
-        while True:
-            (before,) = await self.state.get([key])
-            host = Host.decode(before)
+        deadline = time.time() + MAX_BORROW_WAIT_SECONDS
+
+        async def take_if_free(transaction: Transaction) -> tuple[Host, Put] | None:
+            host = Host.decode(*await transaction.get([host_key(name)]))
             if max(time.time(), host.ready_at) > deadline:
-                raise FetchError(
-                    "host_busy", f"It redirects to {name}, which is busy.", ErrorKind.TRANSIENT
-                )
-            if host.holder != self.replica and not await self._busy({name: host}):
-                await self.heartbeat()
-                taken = _put(name, host.replace(holder=self.replica))
-                if await self.state.apply([taken], {key: before}):
-                    break
+                detail = f"It redirects to {name}, which is busy."
+                raise FetchError("host_busy", detail, ErrorKind.TRANSIENT)
+            if host.holder == self.replica or await self._busy({name: host}):
+                return None
+            await self.heartbeat()
+            transaction.writes.append(taken := _put(name, host.replace(holder=self.replica)))
+            return host, taken
+
+        while (borrowed := await self.state.update(take_if_free)) is None:
             await asyncio.sleep(0.05)
+        host, taken = borrowed
         self.held.add(name)
         try:
             await asyncio.sleep(host.ready_at - time.time())
@@ -148,7 +150,7 @@ class Schedule:
     async def heartbeat(self) -> None:
         if time.time() - self.heartbeat_at >= HEARTBEAT_SECONDS:
             self.heartbeat_at = time.time()
-            silence = CLUSTER_SILENCE_SECONDS if self.state.bounded else LOCAL_SILENCE_SECONDS
+            silence = CLUSTER_SILENCE_SECONDS if self.state.networked else LOCAL_SILENCE_SECONDS
             await self.state.apply([Put(f"crawler:{self.replica}", b"1", silence)])
 
     async def release_all(self) -> None:

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Sequence
+from functools import partial
 from typing import Literal, NamedTuple, get_args
 
 from newsift_crawler.frontier.batching import chunks
@@ -10,7 +11,7 @@ from newsift_shared.dates import DAY
 from newsift_shared.limits import MAX_TAGS
 from newsift_shared.messages import Origin, Value
 from newsift_shared.runner.yields import Yield, yield_key
-from newsift_shared.state import Delete, Dequeue, Enqueue, Put, State, Write
+from newsift_shared.state import Delete, Dequeue, Enqueue, Put, State, Transaction, Write
 from newsift_shared.urls import url_id, without_login
 
 POLLS = "sources"
@@ -89,24 +90,23 @@ async def add_sources(
     state: State, given: Sequence[tuple[str, Origin]], first_poll_in: float = 0
 ) -> int:
     """Add URLs, and count the new ones. One that is there gains the tags and keeps its history."""
-    added = 0
-    for chunk in chunks([(without_login(url), origin) for url, origin in given]):
+
+    async def add(chunk: Sequence[tuple[str, Origin]], transaction: Transaction) -> int:
         keys = [source_key(url_id(url)) for url, _ in chunk]
-        while True:
-            before = dict(zip(keys, await state.get(keys), strict=True))
-            sources = {k: Source.model_validate_json(v) for k, v in before.items() if v}
-            known, now = len(sources), time.time()
-            writes: list[Write] = []
-            for key, (url, origin) in zip(keys, chunk, strict=True):
-                if key not in sources:
-                    sources[key] = Source(url=url, origin=Origin(source=url), added_at=now)
-                    writes.append(Put(yield_key(url_id(url)), Yield().encode()))
-                    writes.append(Enqueue(POLLS, url_id(url), now + first_poll_in))
-                sources[key] = _tagged(sources[key], url, origin)
-            if await state.apply([*writes, *(each.put() for each in sources.values())], before):
-                break
-        added += len(sources) - known
-    return added
+        stored = zip(keys, await transaction.get(keys), strict=True)
+        sources = {key: Source.model_validate_json(value) for key, value in stored if value}
+        known, now = len(sources), time.time()
+        for key, (url, origin) in zip(keys, chunk, strict=True):
+            if key not in sources:
+                sources[key] = Source(url=url, origin=Origin(source=url), added_at=now)
+                transaction.writes.append(Put(yield_key(url_id(url)), Yield().encode()))
+                transaction.writes.append(Enqueue(POLLS, url_id(url), now + first_poll_in))
+            sources[key] = _tagged(sources[key], url, origin)
+        transaction.writes += [source.put() for source in sources.values()]
+        return len(sources) - known
+
+    cleaned = [(without_login(url), origin) for url, origin in given]
+    return sum([await state.update(partial(add, chunk)) for chunk in chunks(cleaned)])
 
 
 async def remove_sources(state: State, urls: Sequence[str]) -> list[bool]:
@@ -127,10 +127,14 @@ async def find_source(state: State, source_id: str) -> Source | None:
 async def change_source(
     state: State, source_id: str, change: Callable[[Source], Sequence[Write]]
 ) -> None:
-    key = source_key(source_id)
-    while value := (await state.get([key]))[0]:
-        if await state.apply(change(Source.model_validate_json(value)), {key: value}):
-            return
+    """Make the writes that `change` gives for a source, unless it has been removed."""
+
+    async def apply(transaction: Transaction) -> None:
+        (value,) = await transaction.get([source_key(source_id)])
+        if value:
+            transaction.writes += change(Source.model_validate_json(value))
+
+    await state.update(apply)
 
 
 async def count_sources(state: State) -> Counter[SourceState]:

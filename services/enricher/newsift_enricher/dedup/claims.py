@@ -4,28 +4,33 @@ A claim names the position of the message that made it. That message may come ag
 and gets the same answer; any other message with that id or text is turned away.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from newsift_enricher.dedup.minhash import Fingerprint, Sketch, is_copy
-from newsift_enricher.dedup.stories import Stories
+from newsift_enricher.pipeline import resolve, with_fields
+from newsift_enricher.step import Pending, Suppressed
 from newsift_shared.dates import DAY
 from newsift_shared.messages import Article, FeedRecord, rejection
-from newsift_shared.messages.enrichment import Enrichment, Story
-from newsift_shared.runner.marks import claim_key
+from newsift_shared.messages.enrichment import Enrichment
+from newsift_shared.runner.marks import claim_key, claim_ttl
 from newsift_shared.runner.stage import SEEN, Forward, Outcome, Reject
 from newsift_shared.settings import Settings
-from newsift_shared.state import Put, State, Write
+from newsift_shared.state import Put, State, Transaction, Write
 
 STAGE = "enricher"
 
 
 class Claim(BaseModel):
+    """Further fields are the resolved pending ones, so that a repeat gives the same record."""
+
+    model_config = ConfigDict(extra="allow")
+
     version: Literal[1] = 1
     position: str
-    story: Story | None = None
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class Candidate(Forward):
 
     message: FeedRecord
     fingerprint: Fingerprint
-    story_signature: Any
+    pending: Mapping[str, Pending]
 
 
 def feed_record(article: Article, enrichment: Enrichment) -> FeedRecord:
@@ -45,53 +50,34 @@ def feed_record(article: Article, enrichment: Enrichment) -> FeedRecord:
 class Claims:
     state: State
     settings: Settings
-    stories: Stories
 
     async def known_copy(self, article: Article, fingerprint: Fingerprint) -> Reject | None:
         """Look before enriching, which a copy does not need. Only `claim` can clear an article."""
         if await self.state.get([claim_key(article.id)]) != [None]:
             return None
-        return (await self._search(article, fingerprint))[0]
+        return await _find_original(article, fingerprint, Transaction(self.state))
 
     async def claim(self, article: Article, outcome: Outcome, position: str) -> Outcome:
         key = claim_key(article.id)
-        while True:
-            (value,) = await self.state.get([key])
+
+        async def attempt(transaction: Transaction) -> Outcome:
+            (value,) = await transaction.get([key])
             if value is not None:
                 return _repeat(Claim.model_validate_json(value), article, outcome, position)
             if not isinstance(outcome, Candidate):
                 return outcome
-            copy, expect = await self._search(article, outcome.fingerprint)
-            if copy:
+            if copy := await _find_original(article, outcome.fingerprint, transaction):
                 return copy
-            writes, story = self._index(article, outcome.fingerprint), None
-            if outcome.story_signature is not None:
-                placement = await self.stories.place(article.id, outcome.story_signature)
-                if placement.size > (self.settings.max_per_story or placement.size):
-                    return _reject(article, "same_story", detail=f"Story {placement.story.id}.")
-                expect.update(placement.expect)
-                writes, story = [*writes, *placement.writes], placement.story
-            claim = Claim(position=position, story=story)
-            ttl = self.settings.remember * DAY if self.state.bounded else None
-            writes.append(Put(key, claim.model_dump_json().encode(), ttl))
-            if await self.state.apply(writes, {**expect, key: None}):
-                return _with_story(outcome.message, story)
+            fields = await resolve(outcome.pending, article.id, transaction)
+            claim = Claim(position=position, **fields).model_dump_json().encode()
+            transaction.writes += self._index(article, outcome.fingerprint)
+            transaction.writes.append(Put(key, claim, claim_ttl(self.state, self.settings)))
+            return _forward(outcome.message, fields)
 
-    async def _search(
-        self, article: Article, fingerprint: Fingerprint
-    ) -> tuple[Reject | None, dict[str, bytes | None]]:
-        """Also give the anchors as they were read: a copy claimed meanwhile changes one."""
-        canonical = _canonical_key(article)
-        keys = [canonical, *(f"anchor:{anchor}" for anchor in fingerprint.sought_anchors)]
-        anchors = dict(zip(keys, await self.state.get(keys), strict=True))
-        holders = [each.decode() for each in dict.fromkeys(anchors.values()) if each]
-        sketches = await self.state.get([f"sketch:{holder}" for holder in holders])
-        for holder, sketch in zip(holders, sketches, strict=True):
-            if sketch is None or holder == article.id:
-                continue
-            if is_copy(fingerprint, Sketch.decode(sketch), anchors[canonical] == holder.encode()):
-                return _reject(article, "duplicate", duplicate_of=holder), anchors
-        return None, anchors
+        try:
+            return await self.state.update(attempt)
+        except Suppressed as suppressed:
+            return _reject(article, suppressed.reason, detail=suppressed.detail)
 
     def _index(self, article: Article, fingerprint: Fingerprint) -> list[Write]:
         ttl = (self.settings.copy_window or self.settings.remember) * DAY
@@ -102,6 +88,22 @@ class Claims:
         ]
 
 
+async def _find_original(
+    article: Article, fingerprint: Fingerprint, transaction: Transaction
+) -> Reject | None:
+    """Reject a near-duplicate. The anchors are watched: a copy claimed meanwhile changes one."""
+    anchors = (f"anchor:{anchor}" for anchor in fingerprint.sought_anchors)
+    same_canonical, *others = await transaction.get([_canonical_key(article), *anchors])
+    holders = [each.decode() for each in dict.fromkeys([same_canonical, *others]) if each]
+    sketches = await transaction.state.get([f"sketch:{holder}" for holder in holders])
+    for holder, sketch in zip(holders, sketches, strict=True):
+        if sketch is None or holder == article.id:
+            continue
+        if is_copy(fingerprint, Sketch.decode(sketch), same_canonical == holder.encode()):
+            return _reject(article, "duplicate", duplicate_of=holder)
+    return None
+
+
 def _canonical_key(article: Article) -> str:
     return f"canonical:{article.canonical_id or article.id}"
 
@@ -109,15 +111,15 @@ def _canonical_key(article: Article) -> str:
 def _repeat(claim: Claim, article: Article, outcome: Outcome, position: str) -> Outcome:
     if claim.position != position:
         return SEEN
-    if isinstance(outcome, Candidate):
-        return _with_story(outcome.message, claim.story)
     # Its copies have been turned away, so it goes out even if enriching it now fails.
-    return _with_story(feed_record(article, Enrichment()), claim.story)
+    record = (
+        outcome.message if isinstance(outcome, Candidate) else feed_record(article, Enrichment())
+    )
+    return _forward(record, claim.model_extra or {})
 
 
-def _with_story(record: FeedRecord, story: Story | None) -> Forward:
-    enrichment = record.enrichment.model_copy(update={"story": story})
-    return Forward(record.model_copy(update={"enrichment": enrichment}))
+def _forward(record: FeedRecord, fields: Mapping[str, Any]) -> Forward:
+    return Forward(record.replace(enrichment=with_fields(record.enrichment, fields)))
 
 
 def _reject(article: Article, reason: str, **more: str) -> Reject:

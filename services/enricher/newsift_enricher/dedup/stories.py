@@ -6,22 +6,17 @@ filed under its most telling words. Every key expires with the window.
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
-from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from newsift_enricher.dedup.signature import Signature
-from newsift_shared.database import open_database
 from newsift_shared.dates import DAY
 from newsift_shared.messages.enrichment import Story
 from newsift_shared.settings import Settings
-from newsift_shared.state import Put, State, Write
-from newsift_shared.state.sqlite import SqliteState
+from newsift_shared.state import Put, State, Transaction, Write
 
 # The number is the version of what is stored, and so of `Signature.encode`.
 KEY_PREFIX = "story1"
@@ -42,6 +37,11 @@ class Placement(NamedTuple):
     expect: dict[str, bytes | None]
     """What was read. If another replica has changed any of it, place the report again."""
     writes: list[Write]
+
+    def add_to(self, transaction: Transaction) -> Story:
+        transaction.expect.update(self.expect)
+        transaction.writes += self.writes
+        return self.story
 
 
 @dataclass(frozen=True)
@@ -83,18 +83,11 @@ class Stories:
 
     async def add(self, article_id: str, signature: Signature) -> Story:
         """Place a report and make the writes, where there is nothing else to claim with them."""
-        while True:
-            placement = await self.place(article_id, signature)
-            if await self.state.apply(placement.writes, placement.expect):
-                return placement.story
 
+        async def place(transaction: Transaction) -> Story:
+            return (await self.place(article_id, signature)).add_to(transaction)
 
-@contextmanager
-def temporary_stories(settings: Settings) -> Iterator[Stories]:
-    """Stories that last as long as one command, on disk so that memory stays flat."""
-    with TemporaryDirectory(prefix="newsift-") as folder, open_database(Path(folder)) as db:
-        db.execute("PRAGMA synchronous = OFF")
-        yield Stories(SqliteState(db), settings)
+        return await self.state.update(place)
 
 
 def _bar(similarities: Iterable[float]) -> float:

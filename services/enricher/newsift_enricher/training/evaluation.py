@@ -9,17 +9,19 @@ from typing import Any
 from sklearn.metrics import normalized_mutual_info_score
 
 from newsift_enricher.dedup.signature import Signature
-from newsift_enricher.dedup.stories import temporary_stories
+from newsift_enricher.dedup.stories import Stories
 from newsift_enricher.enrichments.author import load_authors
 from newsift_enricher.enrichments.bias import open_bias_model
 from newsift_enricher.pipeline import built_in_loader
 from newsift_enricher.reading import Reading
 from newsift_enricher.training import metrics
-from newsift_enricher.training.examples import UNTYPED, Example, parallel_map
+from newsift_enricher.training.examples import UNTYPED, Example
 from newsift_enricher.training.metrics import f1_by_label, share
 from newsift_enricher.weights import chosen_model
 from newsift_shared.errors import NewsiftError
+from newsift_shared.ops.concurrency import parallel_map
 from newsift_shared.settings import Settings
+from newsift_shared.state.sqlite import temporary_state
 
 Measurements = dict[str, float]
 Examples = Sequence[Example]
@@ -43,7 +45,7 @@ def values_of(field: str, examples: Examples, settings: Settings) -> list[Any]:
         )
 
     def value(example: Example) -> Any:
-        known = step.languages is None or example.content.language in step.languages
+        known = step.accepts(example.content.language)
         return step.run(Reading(example.content)) if known else None
 
     return list(parallel_map(value, examples))
@@ -160,7 +162,7 @@ def _story(examples: Examples, settings: Settings) -> Measurements:
         example._replace(content=example.content.model_copy(update={"published_at": None}))
         for example in examples
     ]
-    signatures = values_of("story", undated, settings)
+    signatures = story_signatures(undated, settings)
     runs = []
     for seed in range(SHUFFLES):
         order = random.Random(seed).sample(range(len(examples)), len(examples))
@@ -175,8 +177,13 @@ def _story(examples: Examples, settings: Settings) -> Measurements:
     return {name: fmean(run[name] for run in runs) for name in runs[0]}
 
 
+def story_signatures(examples: Examples, settings: Settings) -> list[Any]:
+    return [each and each.signature for each in values_of("story", examples, settings)]
+
+
 async def group(signatures: Sequence[Signature | None], settings: Settings) -> list[str]:
-    with temporary_stories(settings) as stories:
+    with temporary_state() as state:
+        stories = Stories(state, settings)
         return [
             (await stories.add(str(row), signature)).id if signature else f"alone {row}"
             for row, signature in enumerate(signatures)

@@ -2,10 +2,8 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,16 +11,12 @@ from newsift_enricher.nlp.embedding import EmbeddingSpec, load_embedder
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Content
 from newsift_shared.ml.encoders import Vectors
-from newsift_shared.ops.concurrency import available_cpus
+from newsift_shared.ops.concurrency import parallel_map
 from newsift_shared.settings import Settings
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 MAX_LABELS = 1_000
 MIN_EXAMPLES_PER_LABEL = 2
 MIN_LANGUAGE_SHARE = 0.05
-ITEMS_IN_HAND = 64
 UNTYPED = "biased"
 """The label of a sentence that is known to be biased, in no stated way."""
 
@@ -31,14 +25,6 @@ class Example(NamedTuple):
     content: Content
     labels: tuple[str, ...]
     """One label; for bias, the types that apply, which may be none."""
-
-
-def parallel_map(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
-    """Map over all cores, in order, with few items in memory. Encoders release Python's lock."""
-    rest = iter(items)
-    with ThreadPoolExecutor(available_cpus()) as pool:
-        while batch := list(islice(rest, ITEMS_IN_HAND)):
-            yield from pool.map(work, batch)
 
 
 def embed_all(spec: EmbeddingSpec, texts: Iterable[str], settings: Settings) -> Vectors:

@@ -16,13 +16,13 @@ from newsift_enricher.enrichments.topic import centroid_scores, project
 from newsift_enricher.nlp.embedding import MINILM, load_embedder, normalize
 from newsift_enricher.nlp.words import STOP_WORDS, stem, words_of
 from newsift_enricher.reading import Reading
-from newsift_enricher.training.examples import parallel_map
 from newsift_enricher.training.fitting import principal_axes
 from newsift_enricher.training.labels import Trained
 from newsift_enricher.training.topic_map import draw_map
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Content
 from newsift_shared.ml.encoders import Vectors
+from newsift_shared.ops.concurrency import parallel_map
 from newsift_shared.settings import Settings
 
 MIN_ARTICLES, MAX_ARTICLES = 10, 300_000
