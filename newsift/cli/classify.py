@@ -14,7 +14,6 @@ from newsift.cli.run import INPUTS
 from newsift.cli.terminal import say, stdout, write_json_line
 from newsift.inputs import check_inputs, parse_overrides, read_input
 from newsift_shared.messages import Article, Rejected
-from newsift_shared.ops.health import HEALTH
 from newsift_shared.settings import Settings
 from newsift_shared.settings.classifier import ClassifierSettings
 from newsift_shared.settings.extractor import ExtractorSettings
@@ -78,7 +77,6 @@ def classify(
 
     items = (item for name in inputs for item in read_input(name, settings, columns))
     work = for_each_article(items, settings, lambda each: judged(each, model, explain), write)
-    HEALTH.started = True
     # A live line would be torn by the results on the same terminal.
     asyncio.run(work if stdout.is_terminal else with_progress(work, describe))
     say(f"{describe()}.")

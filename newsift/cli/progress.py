@@ -11,7 +11,6 @@ from rich.spinner import Spinner
 
 from newsift.cli.terminal import plain, say, stderr
 from newsift_shared.ops.concurrency import first_of
-from newsift_shared.ops.health import HEALTH
 from newsift_shared.ops.logs import URL_LOGIN, log_to
 from newsift_shared.runner.tally import Funnel, Result
 
@@ -41,13 +40,17 @@ def describe_run(counts: Counter[Result]) -> str:
     return ", ".join(parts)
 
 
-async def with_progress(work: Coroutine[Any, Any, None], describe: Callable[[], str]) -> None:
+async def with_progress(
+    work: Coroutine[Any, Any, None],
+    describe: Callable[[], str],
+    running: asyncio.Event | None = None,
+) -> None:
     """Show a live line on a terminal, and elsewhere a line now and then."""
 
     async def show() -> None:
         # Loading models has progress bars of its own.
-        while not HEALTH.started:
-            await asyncio.sleep(0.1)
+        if running:
+            await running.wait()
         shown = describe()
         while not stderr.is_terminal:
             await asyncio.sleep(UNATTENDED_SECONDS)

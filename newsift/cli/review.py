@@ -36,4 +36,4 @@ def review(
         say(f"Review page: {url}  (Ctrl-C stops it)")
 
     log_for_people()
-    run_until_stopped(lambda stop: serve(settings, port, stop, announce))
+    run_until_stopped(lambda lifecycle: serve(settings, port, lifecycle, announce))

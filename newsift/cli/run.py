@@ -14,7 +14,7 @@ from newsift.cli.signals import run_until_stopped
 from newsift.cli.terminal import say
 from newsift.inputs import check_inputs, parse_overrides
 from newsift_shared.errors import NewsiftError
-from newsift_shared.ops.health import HEALTH
+from newsift_shared.ops.lifecycle import Lifecycle
 from newsift_shared.runner.tally import INPUT_STAGE, Funnel, Result
 from newsift_shared.settings import Settings
 from newsift_shared.settings.classifier import ClassifierSettings
@@ -43,15 +43,16 @@ def run_with_progress(local_run: "LocalRun", settings: Settings) -> Counter[Resu
 
     log_for_people()
     counts: Counter[Result] = Counter()
-    try:
-        signal = run_until_stopped(
-            lambda stop: with_progress(
-                run_locally(local_run, settings, stop, counts), lambda: describe_run(counts)
-            )
-        )
-    finally:
-        if HEALTH.started:
-            say(f"{describe_run(counts)}.")
+
+    async def work(lifecycle: Lifecycle) -> None:
+        pipeline = run_locally(local_run, settings, lifecycle, counts)
+        try:
+            await with_progress(pipeline, lambda: describe_run(counts), lifecycle.running)
+        finally:
+            if lifecycle.running.is_set():
+                say(f"{describe_run(counts)}.")
+
+    signal = run_until_stopped(work)
     funnel = Funnel.of(counts)
     if funnel.seen and not funnel.forwarded:
         say(f"{settings.data_dir} remembers earlier runs. `newsift tail` prints their feed.")
@@ -113,7 +114,6 @@ def submit(
 
     async def work() -> None:
         async with open_backend(settings) as backend:
-            HEALTH.started = True
             await submit_inputs(
                 inputs, columns, StageContext(INPUT_STAGE, backend, settings, counts)
             )

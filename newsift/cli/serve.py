@@ -2,6 +2,7 @@
 
 import logging
 from enum import StrEnum
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -49,7 +50,7 @@ def serve(
     chosen = FIRST_PORT + list(StageName).index(stage) if port is None else port
     log_as_json(settings)
     try:
-        run_until_stopped(lambda stop: serve_stage(stage.value, chosen, settings, stop))
+        run_until_stopped(partial(serve_stage, stage.value, chosen, settings))
     except Exception as error:
         log.error("%s", error, exc_info=not isinstance(error, NewsiftError))
         raise typer.Exit(1) from None

@@ -7,13 +7,13 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from newsift.cli.terminal import stderr
-from newsift_shared.ops.health import HEALTH
+from newsift_shared.ops.lifecycle import Lifecycle
 
 GRACE_SECONDS = 25
 
 
-def run_until_stopped(work: Callable[[asyncio.Event], Coroutine[Any, Any, None]]) -> int | None:
-    """Run `work`, setting its event at the first signal. Give that signal's number, if any came."""
+def run_until_stopped(work: Callable[[Lifecycle], Coroutine[Any, Any, None]]) -> int | None:
+    """Run `work`, and ask it to stop at the first signal. Give that signal's number, if any came."""
     received: list[int] = []
 
     def leave(number: int) -> None:
@@ -22,18 +22,18 @@ def run_until_stopped(work: Callable[[asyncio.Event], Coroutine[Any, Any, None]]
         os._exit(128 + number)
 
     async def main() -> None:
-        loop, stop = asyncio.get_running_loop(), asyncio.Event()
+        loop, lifecycle = asyncio.get_running_loop(), Lifecycle()
 
         def on_signal(number: int) -> None:
-            if received or not HEALTH.started:
+            if received or not lifecycle.running.is_set():
                 leave(number)
             received.append(number)
-            stop.set()
+            lifecycle.stop.set()
             loop.call_later(GRACE_SECONDS, leave, number)
 
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, on_signal, number)
-        await work(stop)
+        await work(lifecycle)
 
     asyncio.run(main())
     return received[0] if received else None

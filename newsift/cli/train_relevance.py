@@ -18,7 +18,6 @@ from newsift.cli.terminal import plain, say, stdout
 from newsift.cli.train_enrichments import Folder
 from newsift.inputs import parse_overrides
 from newsift_shared.messages import Article, Rejected
-from newsift_shared.ops.health import HEALTH
 from newsift_shared.settings import Settings
 from newsift_shared.settings.classifier import ClassifierSettings
 
@@ -59,7 +58,6 @@ def _read(
 
     results: list[tuple[RelevanceLabel, T | Rejected]] = []
     scores = for_each_labelled(labels, settings, work, lambda *pair: results.append(pair))
-    HEALTH.started = True
     asyncio.run(with_progress(scores, lambda: f"{len(results):,} of {len(labels.by_id):,} read"))
     return results
 

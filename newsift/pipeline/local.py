@@ -25,7 +25,7 @@ from newsift_shared.dates import DAY
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Topic
 from newsift_shared.ops.concurrency import ReadWriteLock, all_of, first_of
-from newsift_shared.ops.health import HEALTH
+from newsift_shared.ops.lifecycle import Lifecycle
 from newsift_shared.runner.context import StageContext
 from newsift_shared.runner.loop import run_stage
 from newsift_shared.runner.stage import ROUTES, Stage
@@ -48,9 +48,9 @@ class LocalRun:
 
 
 async def run_locally(
-    local_run: LocalRun, settings: Settings, stop: asyncio.Event, counts: Counter[Result]
+    local_run: LocalRun, settings: Settings, lifecycle: Lifecycle, counts: Counter[Result]
 ) -> None:
-    """Run until all is done, or with `settings.follow` until `stop` is set. Adds to `counts`."""
+    """Run until all is done, or with `settings.follow` until told to stop. Adds to `counts`."""
     settings = settings.model_copy(update={"kafka": None})
     check_inputs(local_run.inputs, local_run.columns)
     _check_outputs(local_run)
@@ -69,7 +69,7 @@ async def run_locally(
                 _run_stages(
                     local_run,
                     StageContext(INPUT_STAGE, Backend(bus, state), settings, counts),
-                    stop,
+                    lifecycle,
                 ),
                 _keep_pruning(bus, state, sinks, settings),
             )
@@ -80,14 +80,14 @@ async def run_locally(
             log.warning("%d URLs could not be fetched yet. The next run takes them up.", waiting)
 
 
-async def _run_stages(local_run: LocalRun, intake: StageContext, stop: asyncio.Event) -> None:
+async def _run_stages(local_run: LocalRun, intake: StageContext, lifecycle: Lifecycle) -> None:
     async with AsyncExitStack() as opened:
         contexts = [
             StageContext(name, intake.backend, intake.settings, intake.counts) for name in ROUTES
         ]
         stages = [await opened.enter_async_context(open_stage(context)) for context in contexts]
-        HEALTH.started = True
-        lock = ReadWriteLock()
+        lifecycle.running.set()
+        stop, lock = lifecycle.stop, ReadWriteLock()
         await all_of(
             first_of(_feed_and_wait(local_run, intake, stages, stop), stop.wait()),
             *(run_stage(*pair, stop, lock) for pair in zip(stages, contexts, strict=True)),

@@ -18,6 +18,7 @@ from newsift_shared.errors import NewsiftError
 from newsift_shared.ops import metrics
 from newsift_shared.ops.concurrency import first_of
 from newsift_shared.ops.health import HEALTH
+from newsift_shared.ops.lifecycle import Lifecycle
 from newsift_shared.runner.breaker import StageBrokenError
 from newsift_shared.runner.context import StageContext
 from newsift_shared.runner.loop import run_stage
@@ -64,13 +65,15 @@ def _probes(host: str, port: int) -> Iterator[None]:
         yield
 
 
-async def serve_stage(name: str, port: int, settings: Settings, stop: asyncio.Event) -> None:
+async def serve_stage(name: str, port: int, settings: Settings, lifecycle: Lifecycle) -> None:
     _start_series(name)
     with _probes(settings.metrics_host, port):
         try:
-            await _work(name, settings, stop)
+            await _work(name, settings, lifecycle)
         except (StageBrokenError, LostMessagesError) as error:
-            HEALTH.started = False
+            HEALTH.serving = False
+            # No batch is left to finish, so a signal need not wait.
+            lifecycle.running.clear()
             metrics.HALTED.labels(name).set(1)
             if isinstance(error, LostMessagesError):
                 metrics.LOST_MESSAGES.labels(name).set(error.count)
@@ -81,13 +84,14 @@ async def serve_stage(name: str, port: int, settings: Settings, stop: asyncio.Ev
             raise
 
 
-async def _work(name: str, settings: Settings, stop: asyncio.Event) -> None:
+async def _work(name: str, settings: Settings, lifecycle: Lifecycle) -> None:
     async with open_backend(settings, max_wait=None) as backend:
         context = StageContext(name, backend, settings)
         async with open_stage(context) as stage:
-            HEALTH.started = True
+            HEALTH.serving = True
+            lifecycle.running.set()
             log.info("The %s is ready", name)
-            await first_of(run_stage(stage, context, stop), _watch(name, backend))
+            await first_of(run_stage(stage, context, lifecycle.stop), _watch(name, backend))
 
 
 def _start_series(name: str) -> None:

@@ -15,7 +15,7 @@ from newsift.review.index import Index
 from newsift.review.views import Views
 from newsift_shared.errors import NewsiftError
 from newsift_shared.ops.concurrency import first_of
-from newsift_shared.ops.health import HEALTH
+from newsift_shared.ops.lifecycle import Lifecycle
 from newsift_shared.settings import Settings
 
 
@@ -27,7 +27,7 @@ class _Server(uvicorn.Server):
 
 
 async def serve(
-    settings: Settings, port: int, stop: asyncio.Event, announce: Callable[[str], None]
+    settings: Settings, port: int, lifecycle: Lifecycle, announce: Callable[[str], None]
 ) -> None:
     with _listen(settings, port) as listener:
         index = Index.open(settings.data_dir)
@@ -48,11 +48,11 @@ async def serve(
 
         async def run() -> None:
             serving = asyncio.create_task(server.serve([listener]))
-            await first_of(stop.wait(), asyncio.wait([serving]))
+            await first_of(lifecycle.stop.wait(), asyncio.wait([serving]))
             server.should_exit = True
             await serving
 
-        HEALTH.started = True
+        lifecycle.running.set()
         announce(_address(listener))
         explainer.warm_up()
         await first_of(run(), follower.run())

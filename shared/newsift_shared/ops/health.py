@@ -8,7 +8,8 @@ STALL_SECONDS = 600
 
 @dataclass
 class Health:
-    started: bool = False
+    serving: bool = False
+    """Whether the service's stage has loaded and has not halted."""
     last_progress: float = field(default_factory=time.monotonic)
     missing_servers: set[str] = field(default_factory=set)
 
@@ -24,10 +25,10 @@ class Health:
         self.missing_servers.discard(server)
 
     def alive(self) -> bool:
-        return not self.started or time.monotonic() - self.last_progress < STALL_SECONDS
+        return not self.serving or time.monotonic() - self.last_progress < STALL_SECONDS
 
     def ready(self) -> bool:
-        return self.started and not self.missing_servers
+        return self.serving and not self.missing_servers
 
 
 HEALTH = Health()

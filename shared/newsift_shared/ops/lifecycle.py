@@ -1,0 +1,12 @@
+"""What a long piece of work and the command that runs it tell each other."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Lifecycle:
+    running: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set by the work once start-up, such as loading models, is over."""
+    stop: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set to ask the work to finish its current batch and end."""
