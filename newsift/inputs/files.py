@@ -98,7 +98,7 @@ def open_file(name: str | Path) -> Iterator[OpenFile]:
                 raise NewsiftError(f"{name} cannot be read: {error.strerror}.") from None
         head, stream = _peek(source, whole=regular)
         if packed := head.startswith(GZIP_START):
-            head, stream = _peek(io.BufferedReader(GzipReader(stream)), whole=regular)
+            head, stream = _peek(io.BufferedReader(GzipReader(stream.read1)), whole=regular)
         for start, advice in UNREADABLE.items():
             if head.startswith(start):
                 raise NewsiftError(f"{shown} {advice}.")

@@ -1,27 +1,37 @@
-"""Unpacking gzip in a way that can go on after damage, which the gzip module cannot."""
+"""Streaming gzip that can resume after damage and ignore a trailer, as the gzip module cannot."""
 
 import io
 import zlib
+from collections.abc import Callable
+from math import inf
 
 GZIP_START = b"\x1f\x8b\x08"
 BLOCK_BYTES = 65_536
 
 
 class DamagedError(Exception):
-    """Packed data is cut off or broken here."""
+    """A file or a compressed stream is cut off or broken here."""
 
     def __str__(self) -> str:
         return f"is {self.args[0]}"
 
 
-class GzipReader(io.RawIOBase):
-    """Raises Damage once for a broken member; reading again starts at the next one.
+class TooManyMembersError(DamagedError):
+    """Empty members cost time and give no output, so a limit on size does not bound them."""
 
-    A WARC file packs each record as a member, so one bad block costs one page.
+
+class GzipReader(io.RawIOBase):
+    """Raises DamagedError once for a broken member; reading again starts at the next one.
+
+    A WARC file packs each record as a member, so one bad block costs one page. With
+    `allow_trailer`, whatever follows the last member, such as a cache's comment, ends the stream.
     """
 
-    def __init__(self, packed: io.BufferedIOBase) -> None:
-        self.packed = packed
+    def __init__(
+        self, read: Callable[[int], bytes], allow_trailer: bool = False, max_members: float = inf
+    ) -> None:
+        self.read_packed, self.allow_trailer, self.max_members = read, allow_trailer, max_members
+        self.members = 0
         self.pending = b""
         self.member: zlib._Decompress | None = None
         self.lost = False
@@ -38,7 +48,7 @@ class GzipReader(io.RawIOBase):
         return 0
 
     def _fill(self) -> bool:
-        more = self.packed.read1(BLOCK_BYTES)
+        more = self.read_packed(BLOCK_BYTES)
         self.pending += more
         return bool(more)
 
@@ -53,7 +63,15 @@ class GzipReader(io.RawIOBase):
             self.pending = b""
             if not self._fill():
                 return False
-        self.pending, self.member = rest, zlib.decompressobj(zlib.MAX_WBITS + 16)
+        self.pending = rest
+        while len(self.pending) < len(GZIP_START) and self._fill():
+            pass
+        if self.allow_trailer and self.members and not self.pending.startswith(GZIP_START):
+            return False
+        self.members += 1
+        if self.members > self.max_members:
+            raise TooManyMembersError(f"made of more than {self.max_members:,} members")
+        self.member = zlib.decompressobj(zlib.MAX_WBITS + 16)
         return True
 
     def _inflate(self, size: int) -> bytes:

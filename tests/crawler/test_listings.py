@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from newsift_crawler.http.bodies import MAX_GZIP_MEMBERS
 from newsift_crawler.listings import MAX_SITEMAP_BYTES, Link, Listing, ListingError, parse_listing
 from newsift_crawler.listings.home_page import read_home_page
 from newsift_crawler.listings.links import MAX_LINKS
@@ -281,3 +282,9 @@ def test_an_archive_index_is_read_at_its_ends_only():
     children = choose(listing, 7 * DAY).children
     assert (children[:2], len(children)) == ([pages[0], pages[-1]], MAX_UNDATED)
     assert sorted(choose(listing, None).children) == sorted(listing.children)
+
+
+def test_countless_empty_gzip_members_are_refused():
+    with pytest.raises(ListingError, match="members") as raised:
+        parse_listing(gzip.compress(b"") * (MAX_GZIP_MEMBERS + 1))
+    assert raised.value.reason == "too_large"

@@ -1,19 +1,18 @@
 """Holding and unpacking bodies in a small fixed amount of memory."""
 
 import io
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from newsift_crawler.http.errors import ErrorKind, FetchError
+from newsift_shared.gzip_reader import GZIP_START, DamagedError, GzipReader, TooManyMembersError
 from newsift_shared.limits import MEGABYTE
 
 MAX_SITEMAP_BYTES = 50 * MEGABYTE
 SPOOL_BYTES = MEGABYTE // 2
 BLOCK_BYTES = 65_536
-GZIP_START = b"\x1f\x8b"
 # A .gz file that its server compresses once more.
 MAX_GZIP_LAYERS = 2
 MAX_GZIP_MEMBERS = 50_000
@@ -41,7 +40,7 @@ def start_of(file: IO[bytes], size: int = -1) -> bytes:
 def unpack(file: IO[bytes], limit: int) -> None:
     """Replace gzip data by its content, going by the bytes since headers often lie about it."""
     for _ in range(MAX_GZIP_LAYERS):
-        if start_of(file, 2) != GZIP_START:
+        if start_of(file, len(GZIP_START)) != GZIP_START:
             return
         with spool() as plain:
             for block in _inflate(file):
@@ -56,24 +55,12 @@ def unpack(file: IO[bytes], limit: int) -> None:
 
 
 def _inflate(file: IO[bytes]) -> Iterator[bytes]:
-    """Whatever follows the last member, such as a cache's comment, is left unread."""
     file.seek(0)
-    pending = b""
-    for _ in range(MAX_GZIP_MEMBERS):
-        member = zlib.decompressobj(zlib.MAX_WBITS + 16)
-        while not member.eof:
-            pending = pending or file.read(BLOCK_BYTES)
-            try:
-                block = member.decompress(pending, BLOCK_BYTES)
-            except zlib.error:
-                raise FetchError(
-                    "unreadable", "Its gzip data is damaged.", ErrorKind.TRANSIENT
-                ) from None
-            if not block and not pending:
-                raise FetchError("unreadable", "Its gzip data is cut off.", ErrorKind.TRANSIENT)
-            pending = member.unconsumed_tail
+    reader = GzipReader(file.read, allow_trailer=True, max_members=MAX_GZIP_MEMBERS)
+    try:
+        while block := reader.read(BLOCK_BYTES):
             yield block
-        pending = member.unused_data + file.read(2)
-        if not pending.startswith(GZIP_START):
-            return
-    raise FetchError("too_large", f"It has more than {MAX_GZIP_MEMBERS:,} gzip members.")
+    except TooManyMembersError as error:
+        raise FetchError("too_large", f"Its gzip data {error}.") from None
+    except DamagedError as error:
+        raise FetchError("unreadable", f"Its gzip data {error}.", ErrorKind.TRANSIENT) from None

@@ -5,11 +5,12 @@ import re
 
 from w3lib.encoding import html_to_unicode
 
-from newsift_crawler.http.bodies import GZIP_START, MAX_SITEMAP_BYTES, too_large, unpack
+from newsift_crawler.http.bodies import MAX_SITEMAP_BYTES, too_large, unpack
 from newsift_crawler.http.errors import FetchError
 from newsift_crawler.listings.json_feed import read_json_feed
 from newsift_crawler.listings.links import Link, Listing, ListingError, web_url
 from newsift_crawler.listings.xml_formats import read_feed, read_opml, read_sitemap
+from newsift_shared.gzip_reader import GZIP_START
 from newsift_shared.limits import MAX_PAGE_BYTES
 
 __all__ = ["MAX_SITEMAP_BYTES", "Link", "Listing", "ListingError", "parse_listing"]
