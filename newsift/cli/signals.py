@@ -13,7 +13,7 @@ GRACE_SECONDS = 25
 
 
 def run_until_stopped(work: Callable[[Lifecycle], Coroutine[Any, Any, None]]) -> int | None:
-    """Run `work`, and ask it to stop at the first signal. Give that signal's number, if any came."""
+    """Run `work`, and ask it to stop at the first signal. Give that signal's number, if any."""
     received: list[int] = []
 
     def leave(number: int) -> None:

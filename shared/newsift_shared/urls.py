@@ -69,7 +69,7 @@ def as_requested(url: str) -> str:
     parts = urlsplit(url)
     folder = "/" if parts.path.endswith(("/", "/.", "/..")) else ""
     query = "?" if "?" in url.partition("#")[0] else ""
-    return f"{_path(parts) + folder or '/'}{query}{escaped(parts.query)}"
+    return f"{_path(parts) + folder or '/'}{query}{_escaped(parts.query)}"
 
 
 def believed_canonical(url: str | None, link: str | None) -> str | None:
@@ -137,7 +137,7 @@ def _edition(parts: SplitResult) -> str:
 
 def _path(parts: SplitResult) -> str:
     segments: list[str] = []
-    for segment in escaped(re.sub(r"(?i);jsessionid=[^/]*", "", parts.path)).split("/")[1:]:
+    for segment in _escaped(re.sub(r"(?i);jsessionid=[^/]*", "", parts.path)).split("/")[1:]:
         if segment == "..":
             del segments[-1:]
         elif segment != ".":
@@ -150,11 +150,11 @@ def _route(parts: SplitResult) -> str:
 
 
 def _parameters(parts: SplitResult) -> list[str]:
-    pairs = escaped(parts.query).split("&")
+    pairs = _escaped(parts.query).split("&")
     return [pair for pair in pairs if pair and not TRACKING.fullmatch(pair.partition("=")[0])]
 
 
-def escaped(text: str) -> str:
+def _escaped(text: str) -> str:
     """Percent-encode in the one way that makes equal paths compare equal."""
 
     def respell(escape: re.Match[str]) -> str:

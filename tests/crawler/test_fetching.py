@@ -243,7 +243,7 @@ PATTERNS = st.from_regex(r"/[ab/*.]{0,5}(\?a)?\$?", fullmatch=True)
     st.lists(st.tuples(st.sampled_from(["Allow", "Disallow"]), PATTERNS), max_size=5),
     st.from_regex(r"(/[ab]{1,2}(\.a)?){1,2}/?(\?a)?", fullmatch=True),
 )
-def test_robots_rules_agree_with_another_parser(rules, path):
+def test_repairs_change_no_well_formed_rule(rules, path):
     text = "User-agent: *\n" + "".join(f"{field}: {pattern}\n" for field, pattern in rules)
     url = f"https://news.example{path}"
     allowed = Protego.parse(text).can_fetch(url, "newsift")

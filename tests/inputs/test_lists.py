@@ -53,7 +53,7 @@ def test_every_kind_of_list_gives_its_urls(read, name):
 def test_a_feed_file_passes_on_titles_and_dates_and_sets_no_age_limit(read):
     first, _ = read("feed.rss", RSS)
     assert (first.hints.title, first.hints.published_at) == (
-        "FaultInjector",
+        "Storm",
         "2015-03-04T08:00:00Z",
     )
     assert not first.discovered

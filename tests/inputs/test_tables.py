@@ -143,7 +143,7 @@ def test_a_row_without_a_url_is_known_by_its_text_and_keeps_its_own_id(read):
 def test_a_table_without_text_lists_urls_to_fetch(read):
     (request,) = read("a.csv", 'Link,Title,Tags\nhttps://news.example/a,Storm,"world, weather"\n')
     assert isinstance(request, UrlRequest)
-    assert (request.hints.title, request.origin.tags) == ("FaultInjector", ["world", "weather"])
+    assert (request.hints.title, request.origin.tags) == ("Storm", ["world", "weather"])
 
 
 def test_the_column_flag_names_a_column_or_leaves_one_out(read):

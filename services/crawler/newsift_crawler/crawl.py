@@ -26,7 +26,7 @@ from newsift_crawler.frontier.queues import (
 )
 from newsift_crawler.frontier.schedule import LOOK_AHEAD_SECONDS, Lease, Schedule
 from newsift_crawler.http.client import Client
-from newsift_crawler.http.robots_cache import RobotsCache
+from newsift_crawler.http.robots import RobotsCache
 from newsift_crawler.sources.polling import start_due_polls
 from newsift_crawler.sources.registry import count_sources
 from newsift_crawler.visit import CrawlContext, Visit

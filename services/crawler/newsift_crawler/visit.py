@@ -29,8 +29,7 @@ from newsift_crawler.http.client import (
     origin_of,
 )
 from newsift_crawler.http.errors import ErrorKind, FetchError
-from newsift_crawler.http.robots import Robots, fetch_robots
-from newsift_crawler.http.robots_cache import RobotsCache
+from newsift_crawler.http.robots import Robots, RobotsCache, fetch_robots
 from newsift_crawler.listings import Listing
 from newsift_crawler.responses import fallback_job, parse_response
 from newsift_crawler.sources.expansion import Expansion

@@ -1,17 +1,22 @@
-"""robots.txt as RFC 9309 has it, with Crawl-delay."""
+"""robots.txt (RFC 9309, with Crawl-delay): fetching it, checking URLs with Protego, caching it."""
 
+import json
 import re
-from collections.abc import Callable, Sequence
+import time
+import zlib
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
+from protego import Protego
 from w3lib.encoding import html_to_unicode
 
 from newsift_crawler.http.bodies import start_of
 from newsift_crawler.http.client import BOT_NAME, Client, origin_of
 from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_shared.dates import DAY
-from newsift_shared.urls import as_requested, escaped
+from newsift_shared.state import Put, State
+from newsift_shared.urls import as_requested
 
 MAX_ROBOTS_BYTES = 512 * 1024
 MAX_ROBOTS_REDIRECTS = 5
@@ -19,84 +24,51 @@ ROBOTS_SECONDS = 15
 ROBOTS_LIFETIME = DAY
 # Any longer, and the rules would run out before they could be used.
 MAX_CRAWL_DELAY = ROBOTS_LIFETIME / 2
-LINE = re.compile(
-    r"\s*(?:(?P<agent>user[- ]?agent)|(?P<allow>allow)|(?P<forbid>di[sa]{1,3}l+[oa]w)"
-    r"|(?P<delay>crawl[- ]?delay)|(?P<sitemap>site-?map))\b\s*:?",
-    re.IGNORECASE,
-)
-SIGNS = {"allow": "+", "forbid": "-"}
-SECONDS = re.compile(r"[0-9]+(?:\.[0-9]+)?|\.[0-9]+")
+# The number is the version of what is stored. Other versions' entries expire unread within a day.
+KEY_PREFIX = "robots2"
+# Parsed rules take some twenty times the memory of their text.
+MAX_CACHED_CHARACTERS = 1_000_000
+OVERHEAD_CHARACTERS = 100
+# Protego takes a group for `news` as ours, and passes over one for `newsift/1.0`. It also ignores
+# a rule without its first slash, a rule that is a whole URL, and a delay with a unit.
+REPAIRS = [
+    (re.compile(pattern, re.IGNORECASE | re.MULTILINE), replacement)
+    for pattern, replacement in {
+        r"#.*": "",
+        rf"^(user[- ]?agent[ \t:]++)({BOT_NAME}(?![\w-])|\*).*": r"\1\2",
+        rf"^(user[- ]?agent[ \t:]++)(?!{BOT_NAME}$|\*$).+": r"\1other",
+        r"^((?:di[sa]{1,3}l+[oa]w|allow)[ \t:]++)(?:https?://[^/\n]*/?|(?=[^/*\s]))": r"\1/",
+        r"^crawl[- ]?delay[ \t:]++([0-9.]+).*": r"Crawl-delay: \1",
+    }.items()
+]
 
 Turn = Callable[[str], AbstractAsyncContextManager[object]]
 """Waits until a URL's host may be asked."""
 
 
-class Robots(NamedTuple):
-    """Rules stay one string, so that those of many thousands of hosts fit in memory."""
+class Robots:
+    """One site's rules, as they apply to newsift."""
 
-    rules: str = ""
-    """A line for each, strongest first: + to allow or - to forbid, then the pattern."""
-    delay: float = 0
-    sitemaps: Sequence[str] = ()
+    def __init__(self, text: str = "") -> None:
+        self.text = text
+        self._rules = Protego.parse(text)
+        self.delay = min(self._rules.crawl_delay(BOT_NAME) or 0, MAX_CRAWL_DELAY)
+        self.sitemaps = list(self._rules.sitemaps)
 
     def check(self, url: str) -> None:
-        path = as_requested(url).replace("*", "%2A").replace("$", "%24")
-        rule = next((rule for rule in self.rules.split() if _matches(rule[1:], path)), "+")
-        if rule.startswith("-"):
+        """Raise FetchError if the URL is forbidden."""
+        if not self._rules.can_fetch(origin_of(url) + as_requested(url), BOT_NAME):
             raise FetchError("robots", f"{origin_of(url)}/robots.txt forbids it.")
 
 
-def _matches(pattern: str, path: str) -> bool:
-    """Search piece by piece, since a regular expression could backtrack for hours."""
-    if "*" not in pattern:
-        return f"{path}$".startswith(pattern)
-    first, *pieces = pattern.split("*")
-    if not path.startswith(first):
-        return False
-    path, position = f"{path}$", len(first)
-    for piece in pieces:
-        if (found := path.find(piece, position)) < 0:
-            return False
-        position = found + len(piece)
-    return True
-
-
 def parse_robots(body: bytes) -> Robots:
-    """Keep the groups that name us, or else those for everyone."""
     if len(body) > MAX_ROBOTS_BYTES:
         body = body[:MAX_ROBOTS_BYTES].rpartition(b"\n")[0]
     _, text = html_to_unicode("text/plain; charset=utf-8", body)
-    groups: dict[str, list[tuple[str, str]]] = {}
-    sitemaps: list[str] = []
-    agents: set[str] = set()
-    naming = False
-    for line in filter(None, map(LINE.match, text.splitlines())):
-        field, value = str(line.lastgroup), line.string[line.end() :].partition("#")[0].strip()
-        if field == "agent":
-            name = re.split(r"[^\w-]", value.lower())[0] or value[:1]
-            agents = (agents if naming else set()) | ({name} & {BOT_NAME, "*"})
-            naming = True
-            groups.setdefault(name, [])
-        elif field == "sitemap":
-            sitemaps.append(value)
-        else:
-            naming = False
-            for name in agents:
-                groups[name].append((field, value))
-    ours = groups.get(BOT_NAME, groups.get("*", []))
-    rules = {SIGNS[field] + _pattern(value) for field, value in ours if value and field in SIGNS}
-    delays = [SECONDS.match(value) for field, value in ours if field == "delay"]
-    delay = max((float(found[0]) for found in delays if found), default=0)
-    # The longest pattern wins, and + sorts before -.
-    strongest_first = sorted(rules, key=lambda rule: (-len(rule), rule))
-    return Robots("\n".join(strongest_first), min(delay, MAX_CRAWL_DELAY), sitemaps)
-
-
-def _pattern(written: str) -> str:
-    """Forgive a whole URL, or a missing first slash. Only a final $ marks the end."""
-    path = re.sub("^https?://[^/]*", "", written)
-    path = path if path.startswith(("/", "*")) else f"/{path}"
-    return re.sub(r"\$(?!$)", "%24", escaped(path))
+    text = "\n".join(map(str.strip, text.splitlines()))
+    for pattern, replacement in REPAIRS:
+        text = pattern.sub(replacement, text)
+    return Robots(text)
 
 
 async def fetch_robots(client: Client, url: str, turn: Turn) -> Robots:
@@ -123,3 +95,41 @@ async def fetch_robots(client: Client, url: str, turn: Turn) -> Robots:
 async def _request(client: Client, url: str) -> Robots | str:
     async with client.get(url, first_bytes=MAX_ROBOTS_BYTES, seconds=ROBOTS_SECONDS) as response:
         return response.location or parse_robots(start_of(response.body, MAX_ROBOTS_BYTES + 1))
+
+
+@dataclass
+class RobotsCache:
+    """Each origin's rules: shared through State, with an LRU cache of parsed ones in memory."""
+
+    state: State
+    parsed: dict[str, tuple[Robots, float]] = field(default_factory=dict)
+    """The rules and when they were fetched, the least recently used first."""
+    characters: int = 0
+
+    async def find(self, origin: str) -> Robots | None:
+        robots, fetched_at = self.parsed.get(origin, (None, 0))
+        if robots is None or fetched_at < time.time() - ROBOTS_LIFETIME:
+            (value,) = await self.state.get([f"{KEY_PREFIX}:{origin}"])
+            if value is None:
+                return None
+            fetched_at, text = json.loads(zlib.decompress(value))
+            robots = Robots(text)
+        self._keep(origin, robots, fetched_at)
+        return robots
+
+    def store(self, origin: str, robots: Robots) -> Put:
+        """Cache freshly fetched rules, and give the write that shares them."""
+        self._keep(origin, robots, time.time())
+        value = zlib.compress(json.dumps([time.time(), robots.text]).encode())
+        return Put(f"{KEY_PREFIX}:{origin}", value, ROBOTS_LIFETIME)
+
+    def _keep(self, origin: str, robots: Robots, fetched_at: float) -> None:
+        if origin in self.parsed:
+            self._drop(origin)
+        self.parsed[origin] = robots, fetched_at
+        self.characters += len(robots.text) + OVERHEAD_CHARACTERS
+        while self.characters > MAX_CACHED_CHARACTERS:
+            self._drop(next(iter(self.parsed)))
+
+    def _drop(self, origin: str) -> None:
+        self.characters -= len(self.parsed.pop(origin)[0].text) + OVERHEAD_CHARACTERS
