@@ -23,6 +23,7 @@ from newsift_shared.settings.classifier import ClassifierSettings
 
 if TYPE_CHECKING:
     from newsift.inputs.relevance_labels import Labels
+    from newsift.pipeline.stateless import Models
     from newsift_classifier.training import metrics
     from newsift_classifier.training.examples import RelevanceLabel
     from newsift_classifier.weights import Weights
@@ -52,13 +53,19 @@ def show(table: "metrics.ReportTable") -> None:
 
 
 def _read(
-    labels: "Labels", settings: Settings, work: Callable[[Article], T]
+    labels: "Labels", models: "Models", work: Callable[[Article], T]
 ) -> list[tuple["RelevanceLabel", T | Rejected]]:
-    from newsift.inputs.relevance_labels import for_each_labelled
+    from newsift.pipeline.labelled import map_labelled
+    from newsift.pipeline.stateless import open_pipeline
 
     results: list[tuple[RelevanceLabel, T | Rejected]] = []
-    scores = for_each_labelled(labels, settings, work, lambda *pair: results.append(pair))
-    asyncio.run(with_progress(scores, lambda: f"{len(results):,} of {len(labels.by_id):,} read"))
+
+    async def read() -> None:
+        async with open_pipeline(models) as pipeline:
+            async for pair in map_labelled(pipeline, labels, work):
+                results.append(pair)
+
+    asyncio.run(with_progress(read(), lambda: f"{len(results):,} of {len(labels.by_id):,} read"))
     return results
 
 
@@ -68,23 +75,22 @@ def _compare(title: str, labels: Sequence["RelevanceLabel"], **verdicts: Sequenc
     show(comparison(title, [label.relevant for label in labels], verdicts))
 
 
-def _adapt(labels: "Labels", settings: Settings) -> "Weights":
-    from newsift_classifier.model import load_relevance
+def _adapt(labels: "Labels", models: "Models") -> "Weights":
     from newsift_classifier.thresholds import needed_negatives
     from newsift_classifier.training.adapt import adapt
 
-    model = load_relevance(settings)
+    model = models.relevance()
     decided = labels.decided()
     if undecided := len(labels.by_id) - len(decided.by_id):
         say(f"Left out {undecided:,} pages whose label is empty or allows either verdict.")
-    results = _read(decided, settings, model.score_fully)
+    results = _read(decided, models, model.score_fully)
     examples = [(label, each) for label, each in results if not isinstance(each, Rejected)]
     if refused := len(results) - len(examples):
         say(f"Left out {refused:,} pages with no article to learn from.", "yellow")
     adapted = adapt(model, examples)
     title = f"On {len(examples):,} labels, each held out in turn"
     _compare(title, [label for label, _ in examples], before=adapted.before, after=adapted.after)
-    rate = settings.max_false_positive_rate
+    rate = models.settings.max_false_positive_rate
     if adapted.fair_negatives < (needed := needed_negatives(rate)):
         say(
             f"Too few labels to measure a false-positive rate of {rate:g}: that takes {needed:,} "
@@ -97,7 +103,7 @@ def _adapt(labels: "Labels", settings: Settings) -> "Weights":
     return adapted.weights
 
 
-def _train_anew(labels: "Labels", settings: Settings) -> "Weights":
+def _train_from_scratch(labels: "Labels", models: "Models") -> "Weights":
     from newsift_classifier.features.forms import PAGE
     from newsift_classifier.features.opening import ENCODER, embed_all
     from newsift_classifier.thresholds import pick_thresholds
@@ -105,8 +111,9 @@ def _train_anew(labels: "Labels", settings: Settings) -> "Weights":
     from newsift_classifier.training.from_scratch import train as train_model
     from newsift_shared.ml.encoders import load_encoder
 
+    settings = models.settings
     encoder = load_encoder(ENCODER, settings)
-    results = _read(labels, settings, lambda article: article)
+    results = _read(labels, models, lambda article: article)
     examples = [
         RelevanceExample(label, r if isinstance(r, Article) else None) for label, r in results
     ]
@@ -131,14 +138,15 @@ def train_relevance(
 ) -> None:
     """Adapt the shipped relevance model to your labels or corrections."""
     from newsift.inputs.relevance_labels import read_labels
+    from newsift.pipeline.stateless import Models
     from newsift_classifier.weights import save_weights
 
     log_for_people()
     labels = read_labels(files, parse_overrides(column))
     folder.mkdir(parents=True, exist_ok=True)
     # Always start from the shipped model: one adapted before has seen the held-out labels.
-    shipped = settings.model_copy(update={"models": None})
-    weights = (_train_anew if from_scratch else _adapt)(labels, shipped)
+    shipped = Models(settings.model_copy(update={"models": None}))
+    weights = (_train_from_scratch if from_scratch else _adapt)(labels, shipped)
     say(f"Wrote {save_weights(weights, folder)}. Use it with --models {folder}")
 
 
@@ -154,14 +162,15 @@ def evaluate_relevance(
 ) -> None:
     """Measure the relevance model on labelled pages, and write an HTML report."""
     from newsift.inputs.relevance_labels import read_labels
-    from newsift_classifier.model import load_relevance
+    from newsift.pipeline.stateless import Models
     from newsift_classifier.training.metrics import tables, to_prediction
     from newsift_classifier.training.report import render_report
 
     log_for_people()
-    labels, model = read_labels(files, parse_overrides(column)), load_relevance(settings)
+    labels, models = read_labels(files, parse_overrides(column)), Models(settings)
+    model = models.relevance()
     report.parent.mkdir(parents=True, exist_ok=True)
-    results = _read(labels, settings, lambda article: (article, model.judge(article)))
+    results = _read(labels, models, lambda article: (article, model.judge(article)))
     predictions = [to_prediction(*pair) for pair in results]
     for table in tables(predictions):
         show(table)

@@ -17,7 +17,6 @@ from newsift.inputs.text_files import read_articles, read_text, table_columns
 from newsift.inputs.url_lists import mark_backfill
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Origin, UrlRequest
-from newsift_shared.settings import Settings
 from newsift_shared.urls import is_web_url
 
 NO_OVERRIDES: Mapping[str, str] = MappingProxyType({})
@@ -27,9 +26,7 @@ LISTING = re.compile(rb"<(?:\w+:)?(?:rss|feed|rdf|opml|urlset|sitemapindex)[\s>]
 JSON_FEED = re.compile(rb'"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org')
 
 
-def read_input(
-    name: str, settings: Settings | None = None, columns: Mapping[str, str] = NO_OVERRIDES
-) -> Generator[Item, None, None]:
+def read_input(name: str, columns: Mapping[str, str] = NO_OVERRIDES) -> Generator[Item, None, None]:
     """Stream a URL, a file, a folder or `-`. Reading blocks, as on a pipe that is silent."""
     if is_web_url(name):
         url = name.strip()

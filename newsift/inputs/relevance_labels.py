@@ -1,30 +1,24 @@
 """Relevance labels: tables of texts or URLs, the archives that hold their pages, corrections."""
 
-import asyncio
 import re
-from collections import Counter, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import ValidationError
 
-from newsift.inputs import Item, page_from_row, read_input
+from newsift.inputs import page_from_row, read_input
 from newsift.inputs.files import open_file
 from newsift.inputs.html_files import is_html
 from newsift.inputs.items import log, request_for
 from newsift.inputs.tables import BadRow, Columns, Row, read_rows
-from newsift.pipeline.stateless import for_each_article
 from newsift_classifier.training.examples import RelevanceLabel
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Article, Page, Rejected, UrlRequest
-from newsift_shared.settings import Settings
 from newsift_shared.settings.classifier import KINDS
 from newsift_shared.urls import site_of, url_id
-
-T = TypeVar("T")
 
 YES = "true yes y 1 news relevant positive wahr ja vrai"
 NO = "false no n 0 -1 notnews nonnews notrelevant irrelevant negative other falsch nein faux"
@@ -136,41 +130,7 @@ def _add_correction(row: Row, by_id: dict[str, Labelled]) -> None:
     by_id[str(row.values.get("id"))] = Labelled(label, article)
 
 
-async def for_each_labelled(
-    labels: Labels,
-    settings: Settings,
-    work: Callable[[Article], T],
-    deliver: Callable[[RelevanceLabel, T | Rejected], None],
-) -> None:
-    """Deliver each label with the result of `work`, or with the extractor's refusal."""
-    waiting: deque[RelevanceLabel] = deque()
-    unread: Counter[str] = Counter()
-
-    def items() -> Iterator[Item]:
-        for each in _with_pages(labels, settings, unread):
-            if not isinstance(each.source, Article):
-                waiting.append(each.label)
-                yield each.source
-
-    def pair(result: T | Rejected) -> None:
-        label = waiting.popleft()
-        if isinstance(result, Rejected) and result.stage != "extractor":
-            unread[result.reason] += 1
-        else:
-            deliver(label, result)
-
-    for each in labels.by_id.values():
-        if isinstance(each.source, Article):
-            deliver(each.label, await asyncio.to_thread(work, each.source))
-    await for_each_article(items(), settings, work, pair, labelled=True)
-    why = ", ".join(f"{count:,} {reason}" for reason, count in unread.most_common())
-    if unread.total() == len(labels.by_id):
-        raise NewsiftError(f"None of the labelled pages could be read ({why}).")
-    if unread:
-        log.warning("Left out %d labelled pages that could not be read (%s).", unread.total(), why)
-
-
-def _with_pages(labels: Labels, settings: Settings, unread: Counter[str]) -> Iterator[Labelled]:
+def with_pages(labels: Labels, unread: Counter[str]) -> Iterator[Labelled]:
     """Look URLs up in the archives. Only when there are none are they fetched."""
     wanted = {}
     for key, each in labels.by_id.items():
@@ -179,7 +139,7 @@ def _with_pages(labels: Labels, settings: Settings, unread: Counter[str]) -> Ite
         else:
             yield each
     for name in labels.archives:
-        for item in read_input(name, settings):
+        for item in read_input(name):
             if isinstance(item, Page) and item.id in wanted:
                 yield replace(wanted.pop(item.id), source=item)
     unread.update("not in the archives" for _ in wanted)

@@ -2,11 +2,9 @@
 
 import asyncio
 import logging
-import queue
-import threading
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from newsift.inputs import Item, read_input
@@ -14,6 +12,7 @@ from newsift_shared.backend import Backend
 from newsift_shared.bus import Record
 from newsift_shared.limits import BACKFILL_BACKLOG, MAX_MESSAGE_BYTES
 from newsift_shared.messages import Page, Rejected, Topic, UrlRequest, rejection
+from newsift_shared.ops.concurrency import batches_from_thread
 from newsift_shared.runner import marks
 from newsift_shared.runner.context import StageContext
 from newsift_shared.runner.stage import SEEN, Outcome, Reject
@@ -33,9 +32,9 @@ log = logging.getLogger(__name__)
 async def submit_inputs(
     names: Sequence[str], columns: Mapping[str, str], context: StageContext
 ) -> None:
-    items = (item for name in names for item in read_input(name, context.settings, columns))
+    items = (item for name in names for item in read_input(name, columns))
     pace = Pace(context.backend)
-    async for batch in batches(items):
+    async for batch in batches_from_thread(items, BATCH_ITEMS):
         records: list[Record] = []
         others: list[Outcome] = []
         for item, seen in zip(batch, await _already_seen(batch, context), strict=True):
@@ -104,38 +103,3 @@ class Pace:
             log.warning("%d messages wait and none move. Is newsift running?", backlog)
             self.warned = True
         return backlog < limit
-
-
-async def batches(items: Iterator[Item]) -> AsyncIterator[list[Item]]:
-    """Read on a thread that cannot hold up an exit, as a silent pipe would."""
-    loop, arrived = asyncio.get_running_loop(), asyncio.Event()
-    waiting: queue.Queue[Item | Exception | None] = queue.Queue(BATCH_ITEMS)
-
-    def hand_over(value: Item | Exception | None) -> None:
-        waiting.put(value)
-        if not loop.is_closed():
-            loop.call_soon_threadsafe(arrived.set)
-
-    def read() -> None:
-        try:
-            for item in items:
-                hand_over(item)
-        except Exception as error:
-            hand_over(error)
-        else:
-            hand_over(None)
-
-    threading.Thread(target=read, daemon=True).start()
-    while True:
-        await arrived.wait()
-        if not waiting.full():
-            # A moment's wait fills the batch, which saves many synced writes.
-            await asyncio.sleep(0.005)
-        arrived.clear()
-        values = [waiting.get() for _ in range(waiting.qsize())]
-        if batch := [value for value in values if isinstance(value, Item)]:
-            yield batch
-        if values and isinstance(values[-1], Exception):
-            raise values[-1]
-        if values and values[-1] is None:
-            return

@@ -1,108 +1,182 @@
-"""Fetching, extracting and judging with no bus and no state, in the order of the input."""
+"""The stages without a bus or stored state: fetch, extract and judge, in the order of the input.
+
+`newsift classify`, the review page's Try, and relevance training and evaluation all run on this.
+"""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
+import threading
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from newsift.inputs import Item
-from newsift.pipeline.intake import batches
-from newsift_crawler.fetcher import Visitor, open_visitor
 from newsift_extractor.pool import Pool, WorkerCrash, open_pool
 from newsift_extractor.service import refuse_stale
 from newsift_shared.messages import Article, Page, Rejected, UrlRequest, rejection
-from newsift_shared.ops.concurrency import all_of, available_cpus
+from newsift_shared.ops.concurrency import available_cpus, batches_from_thread
 from newsift_shared.settings import Settings
 
+if TYPE_CHECKING:
+    from newsift_classifier.model import Explanation, RelevanceModel, Verdict
+    from newsift_crawler.fetcher import Fetcher
+    from newsift_enricher.pipeline import Enricher
+
 T = TypeVar("T")
-Lane = asyncio.Queue[T | Rejected | Exception | None]
 
 ITEMS_AHEAD = 32
 PAGES_AHEAD = 4
+END = object()
 
 
-async def for_each_article(
-    items: Iterator[Item],
-    settings: Settings,
-    work: Callable[[Article], T],
-    deliver: Callable[[T | Rejected], None],
-    *,
-    labelled: bool = False,
-) -> None:
-    """Run `work` on each article in a thread, and deliver its result or why there is no article.
+class Models:
+    """Each is loaded once, at first use. A failure is raised, and the next use tries again."""
 
-    A `labelled` item stands for exactly one page, whatever its age. Others may be feeds.
-    """
-    async with AsyncExitStack() as stack:
-        threads = stack.enter_context(ThreadPoolExecutor(available_cpus()))
-        pool = await stack.enter_async_context(open_pool(settings))
-        visitor = await stack.enter_async_context(open_visitor(settings))
-        await _Reader(settings, labelled, visitor, pool, threads, work).read(items, deliver)
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._relevance: RelevanceModel | None = None
+        self._enricher: Enricher | None = None
+        self._relevance_lock, self._enricher_lock = threading.Lock(), threading.Lock()
+
+    def relevance(self) -> "RelevanceModel":
+        from newsift_classifier.model import load_relevance
+
+        with self._relevance_lock:
+            self._relevance = self._relevance or load_relevance(self.settings)
+            return self._relevance
+
+    def enricher(self) -> "Enricher":
+        from newsift_enricher.pipeline import load_enricher
+
+        with self._enricher_lock:
+            self._enricher = self._enricher or load_enricher(self.settings)
+            return self._enricher
 
 
 @dataclass(frozen=True)
-class _Reader(Generic[T]):
-    settings: Settings
-    labelled: bool
-    visitor: Visitor
-    pool: Pool
-    threads: ThreadPoolExecutor
-    work: Callable[[Article], T]
+class Judged:
+    """An article that reached the classifier. What did not is a bare Rejected."""
 
-    async def read(self, items: Iterator[Item], deliver: Callable[[T | Rejected], None]) -> None:
-        """Give each item a lane for its results. Lanes fill side by side and empty in turn."""
-        lanes: asyncio.Queue[Lane[T] | None] = asyncio.Queue(ITEMS_AHEAD)
+    article: Article
+    """With its `relevance`."""
+    verdict: "Verdict"
+    rejection: Rejected | None
+    """As the classifier stage would write it; None for news."""
+    explanation: "Explanation | None" = None
+
+
+class StatelessPipeline:
+    """Made by `open_pipeline`. Many tasks may use it at once."""
+
+    def __init__(self, models: Models, pool: Pool, stack: AsyncExitStack, retries: bool) -> None:
+        self.models, self.settings = models, models.settings
+        self._pool, self._stack, self._retries = pool, stack, retries
+        self._threads = stack.enter_context(ThreadPoolExecutor(available_cpus()))
+        self._fetcher: Fetcher | None = None
+        self._opening = asyncio.Lock()
+
+    def judge(self, article: Article, explain: bool = False) -> Judged:
+        """The usual `work` for `map` and `one`."""
+        from newsift_classifier.service import apply_verdict
+
+        model = self.models.relevance()
+        explanation = model.explain(article) if explain else None
+        verdict = explanation.verdict if explanation else model.judge(article)
+        judged, rejected = apply_verdict(article, verdict)
+        return Judged(judged, verdict, rejected, explanation)
+
+    async def one(self, item: str | Item | Article, work: Callable[[Article], T]) -> T | Rejected:
+        """Run `work` on the article of exactly one page, whatever its age. A string is a URL."""
+        if isinstance(item, str | UrlRequest):
+            item = await (await self._crawler()).fetch(item)
+        return await self._process(item, work, check_age=False)
+
+    async def map(
+        self, items: Iterable[Item | Article], work: Callable[[Article], T], expand: bool = True
+    ) -> AsyncGenerator[T | Rejected, None]:
+        """Run `work` on each article in a thread, and give its result or why there is no article.
+
+        A URL may be a feed or another listing, and the age limit holds. Without `expand`, each
+        item gives one result, as in `one`. Items are worked on side by side, a few ahead.
+        """
+        # A queue of each item's results, and a queue of those queues, keep the input's order.
+        queues: asyncio.Queue[Any] = asyncio.Queue(ITEMS_AHEAD)
         tasks: set[asyncio.Task[None]] = set()
 
-        async def open_lanes() -> None:
-            async for batch in batches(items):
+        def start(values: AsyncIterator[Any], queue: asyncio.Queue[Any]) -> asyncio.Queue[Any]:
+            tasks.add(task := asyncio.create_task(_fill(queue, values)))
+            task.add_done_callback(tasks.discard)
+            return queue
+
+        async def results(item: Item | Article) -> AsyncIterator[T | Rejected]:
+            if expand and isinstance(item, UrlRequest):
+                async for page in (await self._crawler()).pages(item):
+                    yield await self._process(page, work, check_age=True)
+            elif isinstance(item, UrlRequest):
+                yield await self.one(item, work)
+            else:
+                yield await self._process(item, work, check_age=expand)
+
+        async def started() -> AsyncIterator[asyncio.Queue[Any]]:
+            async for batch in batches_from_thread(iter(items), ITEMS_AHEAD // 2):
                 for item in batch:
-                    lane: Lane[T] = asyncio.Queue(PAGES_AHEAD)
-                    await lanes.put(lane)
-                    tasks.add(task := asyncio.create_task(self._fill(lane, item)))
-                    task.add_done_callback(tasks.discard)
-            await lanes.put(None)
+                    yield start(results(item), asyncio.Queue(PAGES_AHEAD))
 
-        async def empty_lanes() -> None:
-            while (lane := await lanes.get()) is not None:
-                while (result := await lane.get()) is not None:
-                    if isinstance(result, Exception):
-                        raise result
-                    deliver(result)
-
+        start(started(), queues)
         try:
-            await all_of(open_lanes(), empty_lanes())
+            while (queue := await _next(queues)) is not END:
+                while (result := await _next(queue)) is not END:
+                    yield result
         finally:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _fill(self, lane: Lane[T], item: Item) -> None:
-        try:
-            async for page in self._pages(item):
-                await lane.put(page if isinstance(page, Rejected) else await self._result(page))
-        except Exception as error:
-            await lane.put(error)
-        await lane.put(None)
+    async def _process(
+        self, subject: Page | Article | Rejected, work: Callable[[Article], T], check_age: bool
+    ) -> T | Rejected:
+        if isinstance(page := subject, Page):
+            try:
+                (subject,) = await self._pool.extract([page])
+            except WorkerCrash as error:
+                return rejection(page, "extractor", "failed", detail=str(error))
+            if check_age:
+                subject = refuse_stale(page, subject, self.settings)
+        if isinstance(subject, Rejected):
+            return subject
+        assert isinstance(subject, Article)
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work, subject)
 
-    async def _pages(self, item: Item) -> AsyncIterator[Page | Rejected]:
-        if not isinstance(item, UrlRequest):
-            yield item
-        elif self.labelled:
-            yield await self.visitor.fetch(item)
-        else:
-            async for page in self.visitor.pages(item):
-                yield page
+    async def _crawler(self) -> "Fetcher":
+        """Start the crawler at the first URL, so that files are spared its imports."""
+        from newsift_crawler.fetcher import open_fetcher
 
-    async def _result(self, page: Page) -> T | Rejected:
-        try:
-            [article] = await self.pool.extract([page])
-        except WorkerCrash as error:
-            return rejection(page, "extractor", "failed", detail=str(error))
-        if not self.labelled:
-            article = refuse_stale(page, article, self.settings)
-        if isinstance(article, Rejected):
-            return article
-        return await asyncio.get_running_loop().run_in_executor(self.threads, self.work, article)
+        async with self._opening:
+            if self._fetcher is None:
+                opening = open_fetcher(self.settings, self._retries)
+                self._fetcher = await self._stack.enter_async_context(opening)
+            return self._fetcher
+
+
+@asynccontextmanager
+async def open_pipeline(models: Models, retries: bool = True) -> AsyncIterator[StatelessPipeline]:
+    """Start the extraction workers. The models may outlive the pipeline, and serve several."""
+    async with AsyncExitStack() as stack:
+        pool = await stack.enter_async_context(open_pool(models.settings))
+        yield StatelessPipeline(models, pool, stack, retries)
+
+
+async def _fill(queue: asyncio.Queue[Any], values: AsyncIterator[Any]) -> None:
+    try:
+        async for value in values:
+            await queue.put(value)
+    except Exception as error:
+        await queue.put(error)
+    await queue.put(END)
+
+
+async def _next(queue: asyncio.Queue[Any]) -> Any:
+    if isinstance(value := await queue.get(), Exception):
+        raise value
+    return value

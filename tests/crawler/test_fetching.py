@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from protego import Protego
 
-from newsift_crawler.fetcher import fetch_once, open_visitor
+from newsift_crawler.fetcher import open_fetcher
 from newsift_crawler.http import address_guard
 from newsift_crawler.http.address_guard import is_allowed
 from newsift_crawler.http.client import MAX_REDIRECTS
@@ -24,7 +24,8 @@ from newsift_crawler.http.errors import FetchError
 from newsift_crawler.http.robots import MAX_ROBOTS_BYTES, parse_robots
 from newsift_shared.limits import MEGABYTE
 from newsift_shared.messages import Page
-from tests.crawler.support import ARTICLE, gaps, quick, redirect, rss
+from newsift_shared.urls import url_id
+from tests.crawler.support import ARTICLE, FOLLOW, gaps, in_turn, quick, redirect, rss
 from tools.fixtures.sites import Answer
 
 HTML = ARTICLE.body.encode()
@@ -40,6 +41,11 @@ NOT_PUBLIC = [
         "2002:7f00:1::",
     ),
 ]
+
+
+async def fetch_once(url, settings):
+    async with open_fetcher(settings, retries=False) as fetcher:
+        return await fetcher.fetch(url)
 
 
 async def reason(url, **settings):
@@ -119,9 +125,9 @@ async def test_certificates_are_checked_against_the_name(serve, network, tmp_pat
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
     site = await serve(tls=tls)
-    async with open_visitor(quick()) as visitor:
-        assert (await visitor.fetch(site.url.replace("127.0.0.1", "right.test"))).body == HTML
-        wrong = await visitor.fetch(site.url.replace("127.0.0.1", "wrong.test"))
+    async with open_fetcher(quick()) as fetcher:
+        assert (await fetcher.fetch(site.url.replace("127.0.0.1", "right.test"))).body == HTML
+        wrong = await fetcher.fetch(site.url.replace("127.0.0.1", "wrong.test"))
     assert wrong.reason == "bad_certificate"
 
 
@@ -281,18 +287,52 @@ async def test_a_url_may_hold_any_letter_and_its_joiners(serve):
     assert site.paths[-1].endswith("%E2%80%8C%D8%B4%D9%88%D8%AF%20a")
 
 
-async def test_a_visitor_paces_concurrent_calls_and_reads_the_rules_once(serve):
+async def test_a_fetcher_paces_concurrent_calls_and_reads_the_rules_once(serve):
     site = await serve({"/robots.txt": Answer("User-agent: *\nCrawl-delay: 0.05")})
-    async with open_visitor(quick()) as visitor:
-        await asyncio.gather(*(visitor.fetch(f"{site.url}/{n}") for n in range(4)))
+    async with open_fetcher(quick()) as fetcher:
+        await asyncio.gather(*(fetcher.fetch(f"{site.url}/{n}") for n in range(4)))
     assert len(site.hits) == 5
     assert min(gaps(site)) >= 0.05
 
 
-async def test_a_visitor_expands_listings(serve):
+async def test_a_fetcher_expands_listings(serve):
     home = Answer('<html><link rel="alternate" type="application/rss+xml" href="/feed"></html>')
     site = await serve({"/": home, "/feed": rss("/a", ("/old", 30), "/a")})
-    async with open_visitor(quick()) as visitor:
-        stale, page = [item async for item in visitor.pages(site.url)]
+    async with open_fetcher(quick()) as fetcher:
+        stale, page = [item async for item in fetcher.pages(site.url)]
     assert stale.reason == "stale"
     assert isinstance(page, Page) and (page.url, page.origin.source) == (f"{site.url}/a", site.url)
+
+
+@pytest.mark.parametrize("path", ["/robots.txt", "/a"])
+async def test_a_fetcher_tries_again_after_a_transient_failure(serve, path):
+    site = await serve({path: in_turn(Answer(status=503), ARTICLE)})
+    async with open_fetcher(quick()) as fetcher:
+        pages = [await fetcher.fetch(f"{site.url}/{name}") for name in "ab"]
+    assert [page.body for page in pages] == [HTML, HTML]
+
+
+@pytest.mark.parametrize(
+    ("routes", "expected"),
+    [
+        ({"/robots.txt": Answer(status=500)}, "robots_unavailable"),
+        ({"/robots.txt": Answer("User-agent: *\nCrawl-delay: 3600")}, "host_busy"),
+        ({"/a": Answer(status=429, headers={"Retry-After": "3600"})}, "host_busy"),
+        ({"/a": Answer(status=500)}, "http_500"),
+    ],
+)
+async def test_a_fetcher_answers_where_a_run_would_leave_a_url_waiting(serve, routes, expected):
+    site, healthy = await serve(routes), await serve()
+    healthy.routes["/moved"] = redirect(f"{site.url}/a")
+    urls = [f"{site.url}/a", f"{healthy.url}/moved", f"{healthy.url}/b"]
+    async with open_fetcher(quick()) as fetcher:
+        *failed, page = await asyncio.gather(*map(fetcher.fetch, urls))
+    assert [(each.id, each.reason) for each in failed] == [(url_id(u), expected) for u in urls[:2]]
+    assert page.body == HTML
+
+
+async def test_a_fetcher_answers_each_caller_that_asks_for_one_url(serve):
+    site = await serve()
+    async with open_fetcher(quick(**FOLLOW)) as fetcher:
+        pages = await asyncio.gather(*(fetcher.fetch(f"{site.url}/a") for _ in range(3)))
+    assert [page.id for page in pages] == [url_id(f"{site.url}/a")] * 3

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 
 from newsift_classifier.model import Verdict, load_relevance
-from newsift_shared.messages import Article, rejection
+from newsift_shared.messages import Article, Rejected, rejection
 from newsift_shared.ops import metrics
 from newsift_shared.ops.concurrency import available_cpus
 from newsift_shared.runner.context import StageContext
@@ -16,14 +16,13 @@ from newsift_shared.settings import Settings
 NAME = "classifier"
 
 
-def outcome(article: Article, verdict: Verdict) -> Outcome:
-    judged = article.model_copy(update={"relevance": verdict.relevance})
+def apply_verdict(article: Article, verdict: Verdict) -> tuple[Article, Rejected | None]:
+    """Give the article with its relevance, and its rejection unless it is news."""
+    judged = article.replace(relevance=verdict.relevance)
     if verdict.reason is None:
-        return Forward(judged)
-    score = verdict.relevance.score
-    return Reject(
-        rejection(judged, NAME, verdict.reason, detail=verdict.detail, score=score, article=judged)
-    )
+        return judged, None
+    more = {"detail": verdict.detail, "score": verdict.relevance.score, "article": judged}
+    return judged, rejection(judged, NAME, verdict.reason, **more)
 
 
 @asynccontextmanager
@@ -41,6 +40,7 @@ async def open_stage(settings: Settings, context: StageContext) -> AsyncIterator
             )
             for verdict in verdicts:
                 metrics.RELEVANCE_SCORE.observe(verdict.relevance.score)
-            return [outcome(*pair) for pair in zip(articles, verdicts, strict=True)]
+            applied = map(apply_verdict, articles, verdicts)
+            return [Reject(rejected) if rejected else Forward(each) for each, rejected in applied]
 
         yield Stage(NAME, Article.model_validate_json, process)

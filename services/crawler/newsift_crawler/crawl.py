@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from math import inf
@@ -22,19 +22,21 @@ from newsift_crawler.frontier.queues import (
     LIVE,
     RETRIES,
     Frontier,
+    Host,
     frontier_size,
+    host_key,
 )
 from newsift_crawler.frontier.schedule import LOOK_AHEAD_SECONDS, Lease, Schedule
 from newsift_crawler.http.client import Client
+from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_crawler.http.robots import RobotsCache
 from newsift_crawler.sources.polling import start_due_polls
 from newsift_crawler.sources.registry import count_sources
-from newsift_crawler.visit import CrawlContext, Visit
+from newsift_crawler.visit import CrawlContext, Handler, Visit
 from newsift_shared.limits import BACKFILL_BACKLOG
 from newsift_shared.ops import metrics
-from newsift_shared.runner.context import StageContext
-from newsift_shared.runner.stage import Outcome
 from newsift_shared.settings import Settings
+from newsift_shared.state import State
 
 # Fetching stops while this many messages wait for the later stages.
 BACKLOG_LIMITS = {LIVE: 1_000, BACKFILL: BACKFILL_BACKLOG}
@@ -52,18 +54,23 @@ log = logging.getLogger(__name__)
 
 
 class Crawl:
-    def __init__(self, settings: Settings, context: StageContext, client: Client) -> None:
-        self.settings = settings
-        self.context = context
-        self.state = state = context.state
-        self.client = client
+    def __init__(
+        self,
+        settings: Settings,
+        state: State,
+        client: Client,
+        handler: Handler,
+        count_backlog: Callable[[], Awaitable[int]],
+        backoff: Backoff | None = None,
+    ) -> None:
+        self.settings, self.state, self.client = settings, state, client
+        self.count_backlog = count_backlog
         self.frontier = Frontier(state, settings)
         self.schedule = Schedule(state, settings)
-        self.health = HostHealth(Backoff.of(settings), parks=not is_continuous(settings))
-        self.outcomes: Batcher[Sequence[Outcome], None] = Batcher(self._emit_together)
+        self.health = HostHealth(backoff or Backoff.of(settings), parks=not is_continuous(settings))
         self.releases: Batcher[Change, bool] = Batcher(partial(apply_each, state))
-        self.shared = CrawlContext(
-            state, settings, self._emit, client, self.schedule, RobotsCache(state), self.health
+        self.context = CrawlContext(
+            state, handler, client, self.schedule, RobotsCache(state), self.health
         )
         self.wake = asyncio.Event()
         self.moving = asyncio.Lock()
@@ -74,12 +81,7 @@ class Crawl:
     async def run(self) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
-                for work in (
-                    self.outcomes.run,
-                    self.releases.run,
-                    self._housekeeping,
-                    self._gauges,
-                ):
+                for work in (self.releases.run, self._housekeeping, self._gauges):
                     tasks.create_task(work())
                 while True:
                     self.wake.clear()
@@ -93,6 +95,18 @@ class Crawl:
         """Say that nothing is left but what a run that ends should leave to the next."""
         async with self.moving:
             return not self.schedule.held and not await self._work_is_near()
+
+    async def held_up(self, name: str) -> FetchError | None:
+        """Say why a run that ends would not wait for this host, if so."""
+        if name in self.schedule.held:
+            return None
+        if name in self.health.parked:
+            return self.health.parked[name].cause
+        wait = Host.decode(*await self.state.get([host_key(name)])).ready_at - time.time()
+        if wait > MAX_WAIT_SECONDS + self.settings.host_delay:
+            detail = f"{name} asks for a pause of {wait:.0f} s."
+            return FetchError("host_busy", detail, ErrorKind.FOR_NOW)
+        return None
 
     async def _work_is_near(self) -> bool:
         if not await self.state.peek(ALL_JOBS, 1):
@@ -129,7 +143,7 @@ class Crawl:
         if time.monotonic() - self.backlog_at > BACKLOG_SECONDS:
             if not await self.state.peek(lane, 1, high=time.time() + LOOK_AHEAD_SECONDS):
                 return BACKLOG_LIMITS[lane]
-            self.backlog = await self.context.backlog()
+            self.backlog = await self.count_backlog()
             self.backlog_at = time.monotonic()
         return self.backlog
 
@@ -140,20 +154,11 @@ class Crawl:
                 await self.wake.wait()
 
     async def _visit(self, lease: Lease) -> None:
-        visit = Visit(self.shared, lease)
+        visit = Visit(self.context, lease)
         writes = await visit.make()
         await self.releases.submit(self.schedule.release(lease, visit.host, writes))
         self.schedule.held.discard(lease.name)
         self.wake.set()
-
-    async def _emit(self, outcomes: Sequence[Outcome]) -> None:
-        if outcomes:
-            await self.outcomes.submit(outcomes)
-            self.wake.set()
-
-    async def _emit_together(self, batches: Sequence[Sequence[Outcome]]) -> list[None]:
-        await self.context.emit([outcome for batch in batches for outcome in batch])
-        return [None] * len(batches)
 
     async def _housekeeping(self) -> None:
         outage = False
@@ -167,7 +172,9 @@ class Crawl:
                 self.wake.set()
             self.health.forget_old()
             if self.health.outage() and not outage:
-                log.warning("Nearly all hosts fail. Is the network down? Their URLs stay queued.")
+                log.warning(
+                    "Nearly all hosts fail. Is the network down? Their URLs keep their tries."
+                )
             outage = self.health.outage()
             await self.client.close_idle()
             await asyncio.sleep(HOUSEKEEPING_SECONDS)

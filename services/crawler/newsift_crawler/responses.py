@@ -9,7 +9,7 @@ from newsift_crawler.http.bodies import start_of, too_large
 from newsift_crawler.http.client import HttpResponse
 from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_crawler.http.robots import Robots
-from newsift_crawler.listings import Link, Listing, ListingError, parse_listing
+from newsift_crawler.listings import Listing, ListingError, parse_listing
 from newsift_crawler.listings.home_page import read_home_page
 from newsift_shared.limits import MAX_PAGE_BYTES
 from newsift_shared.messages import Page, now
@@ -48,38 +48,6 @@ async def parse_response(job: Job, response: HttpResponse, robots: Robots) -> Pa
         discovered=request.discovered,
         replay=request.replay,
     )
-
-
-def child_job(parent: Job, listing: Listing, link: Link, backfill: bool = False) -> Job | None:
-    """Describe the fetch of a listing that another one names, unless that would be a loop."""
-    trail = (*parent.trail, parent.request.url)
-    if url_id(link.url) in map(url_id, trail):
-        return None
-    origin = parent.request.origin
-    # Each feed of an OPML file is a source of its own.
-    source = link.url if listing.kind == "opml" else source_of(parent)
-    origin = origin.model_copy(update={"source": source})
-    request = link.request(origin, discovered=False, backfill=backfill or parent.request.backfill)
-    return Job(
-        v=1,
-        request=request,
-        listing=True,
-        source=parent.source,
-        trail=trail,
-        stamp=link.modified_at,
-    )
-
-
-def fallback_job(failed: Job) -> Job | None:
-    """When a home page names a feed that is gone, its own links will do."""
-    if len(failed.trail) != 1 or not is_home_page(home := failed.trail[0]):
-        return None
-    request = Link(home).request(failed.request.origin, False, failed.request.backfill)
-    return Job(v=1, request=request, listing=True, source=failed.source, page_links=True)
-
-
-def source_of(job: Job) -> str:
-    return (job.trail and job.request.origin.source) or job.request.url
 
 
 def _as_listing(job: Job, body: bytes, content_type: str | None, robots: Robots) -> Listing | None:

@@ -3,15 +3,17 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
+from typing import Protocol
+
+import httpx2
 
 from newsift_crawler.frontier.batching import CHUNK
 from newsift_crawler.frontier.host_health import HostHealth
 from newsift_crawler.frontier.jobs import Job
 from newsift_crawler.frontier.queues import (
-    Frontier,
     job_key,
     placement,
     postponement,
@@ -31,19 +33,32 @@ from newsift_crawler.http.client import (
 from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_crawler.http.robots import Robots, RobotsCache, fetch_robots
 from newsift_crawler.listings import Listing
-from newsift_crawler.responses import fallback_job, parse_response
-from newsift_crawler.sources.expansion import Expansion
-from newsift_crawler.sources.polling import note_failure
-from newsift_crawler.sources.snapshots import ListingSnapshot, conditions_from
+from newsift_crawler.responses import parse_response
 from newsift_shared.limits import MEGABYTE
-from newsift_shared.runner.marks import mark_key
-from newsift_shared.runner.stage import SEEN, Forward, Outcome
-from newsift_shared.settings import Settings
-from newsift_shared.state import Delete, Dequeue, State, Write
+from newsift_shared.messages import Page
+from newsift_shared.runner.marks import Mark
+from newsift_shared.state import Dequeue, State, Write
 
 LARGE_BYTES = 2 * MEGABYTE
 
 log = logging.getLogger(__name__)
+
+
+class Handler(Protocol):
+    """Takes the results of jobs. The writes that it gives are made with the job's removal."""
+
+    async def prepare(self, job: Job, mark: Mark | None) -> Mapping[str, str] | None:
+        """Give the headers of a conditional request, or None to drop the job unfetched."""
+
+    async def fetched(
+        self, job: Job, found: Page | Listing, headers: httpx2.Headers
+    ) -> list[Write]: ...
+
+    async def unchanged(self, job: Job) -> list[Write]:
+        """The server has answered a conditional request with 304."""
+
+    async def failed(self, jobs: Sequence[Job], error: FetchError) -> list[Write]:
+        """The error is final, or the jobs' retries are used up."""
 
 
 @dataclass(frozen=True)
@@ -51,8 +66,7 @@ class CrawlContext:
     """What the visits of one replica share."""
 
     state: State
-    settings: Settings
-    emit: Callable[[Sequence[Outcome]], Awaitable[None]]
+    handler: Handler
     client: Client
     schedule: Schedule
     robots_cache: RobotsCache
@@ -67,7 +81,6 @@ class Visit:
         self.lease = lease
         self.job = lease.job
         self.host = lease.host
-        self.expansion = Expansion(context.state, context.settings, context.emit)
 
     async def make(self) -> list[Write]:
         """Send the outcome, and only then give the writes that take the job away."""
@@ -82,12 +95,8 @@ class Visit:
             )
 
     async def _attempt(self) -> list[Write]:
-        context, job, mark = self.context, self.job, self.lease.mark
-        if not job.listing and mark and mark.status not in ("queued", "again"):
-            # It was sent just before a crash, or a file has brought the same page.
-            await context.emit([SEEN])
-            return removal(job)
-        if (last := await self.expansion.last_snapshot(job)) is None:
+        context, job = self.context, self.job
+        if (conditions := await context.handler.prepare(job, self.lease.mark)) is None:
             return removal(job)
         if (robots := await context.robots_cache.find(origin_of(job.url))) is None:
             robots = await fetch_robots(context.client, job.url, self._turn)
@@ -97,23 +106,19 @@ class Visit:
         self.host = self.host.replace(crawl_delay=robots.delay)
         robots.check(job.url)
         try:
-            async with context.client.get(
-                job.url, last.headers(context.settings), job.listing
-            ) as response:
+            async with context.client.get(job.url, conditions, job.listing) as response:
                 self.host = context.schedule.with_delay(self.host)
                 self.host = context.health.success(self.lease.name, self.host)
                 async with context.large if size_of(response.body) > LARGE_BYTES else nullcontext():
-                    return await self._use(response, robots, last)
+                    return await self._use(response, robots)
         except FetchError as error:
             self.host = context.schedule.with_delay(self.host)
             if error.kind is ErrorKind.PERMANENT:
                 self.host = context.health.success(self.lease.name, self.host)
             raise
 
-    async def _use(
-        self, response: HttpResponse, robots: Robots, last: ListingSnapshot
-    ) -> list[Write]:
-        job = self.job
+    async def _use(self, response: HttpResponse, robots: Robots) -> list[Write]:
+        job, handler = self.job, self.context.handler
         if response.location:
             # The next hop waits for its own host's turn and rules.
             check_redirects(job.hops + 1)
@@ -121,13 +126,9 @@ class Visit:
             leave = Dequeue(queue_of(self.lease.name), job.id)
             return [leave, *await placement(self.context.state, [moved])]
         if response.status == NOT_MODIFIED:
-            return await self.expansion.unchanged(job, last) + removal(job)
+            return await handler.unchanged(job) + removal(job)
         found = await parse_response(job, response, robots)
-        if isinstance(found, Listing):
-            conditions = conditions_from(response.headers)
-            return await self.expansion.expand(job, found, conditions, last) + removal(job)
-        await self.context.emit([Forward(found)])
-        return removal(job)
+        return await handler.fetched(job, found, response.headers) + removal(job)
 
     @asynccontextmanager
     async def _turn(self, url: str) -> AsyncIterator[None]:
@@ -168,21 +169,5 @@ class Visit:
             await asyncio.sleep(0)
 
     async def _end(self, jobs: Sequence[Job], error: FetchError) -> list[Write]:
-        state, settings = self.context.state, self.context.settings
-        given = [job for job in jobs if job.source is None]
-        await self.context.emit(
-            [j.refusal(error) if error.final else j.dead_letter(error) for j in given]
-        )
-        for job in jobs:
-            if error.final and (fallback := fallback_job(job)):
-                outcomes = await Frontier(state, settings).admit([fallback])
-                await self.context.emit([] if job.source else outcomes)
-            if settings.follow and job.listing and not (job.source or job.trail or job.page_links):
-                job = await self.expansion.follow(job)
-            if job.source:
-                await note_failure(state, job.source, job.request.url, error)
         writes = [write for job in jobs for write in removal(job)]
-        if error.reason == "private_address":
-            # Our own setting refused it, so giving it again must cost none of its tries.
-            writes += [Delete(mark_key(job.id)) for job in given if not job.request.discovered]
-        return writes
+        return writes + await self.context.handler.failed(jobs, error)

@@ -1,6 +1,8 @@
 """How much parallel work this process may do."""
 
 import asyncio
+import queue
+import threading
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -75,3 +77,36 @@ def parallel_map(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
     with ThreadPoolExecutor(available_cpus()) as pool:
         while batch := list(islice(rest, ITEMS_IN_HAND)):
             yield from pool.map(work, batch)
+
+
+async def batches_from_thread(items: Iterator[T], size: int) -> AsyncIterator[list[T]]:
+    """Read a blocking iterator on a daemon thread, so that a silent pipe cannot hold up an exit."""
+    loop, arrived = asyncio.get_running_loop(), asyncio.Event()
+    waiting: queue.Queue[T | Exception] = queue.Queue(size)
+
+    def hand_over(value: T | Exception) -> None:
+        waiting.put(value)
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(arrived.set)
+
+    def read() -> None:
+        try:
+            while True:
+                hand_over(next(items))
+        except Exception as end:
+            hand_over(end)
+
+    threading.Thread(target=read, daemon=True).start()
+    while True:
+        await arrived.wait()
+        if not waiting.full():
+            # A moment's wait fills the batch, which saves many synced writes.
+            await asyncio.sleep(0.005)
+        arrived.clear()
+        values = [waiting.get() for _ in range(waiting.qsize())]
+        if batch := [value for value in values if not isinstance(value, Exception)]:
+            yield batch
+        if values and isinstance(values[-1], StopIteration):
+            return
+        if values and isinstance(values[-1], Exception):
+            raise values[-1]

@@ -49,6 +49,11 @@ class FailureResult(NamedTuple):
     """The host's waiting jobs are given up too."""
 
 
+class Parked(NamedTuple):
+    since: float
+    cause: FetchError
+
+
 @dataclass
 class HostHealth:
     """What this replica has lately seen of all hosts."""
@@ -59,7 +64,7 @@ class HostHealth:
     started_at: float = field(default_factory=time.time)
     worked: dict[str, float] = field(default_factory=dict)
     failed: dict[str, float] = field(default_factory=dict)
-    parked: dict[str, float] = field(default_factory=dict)
+    parked: dict[str, Parked] = field(default_factory=dict)
 
     def outage(self) -> bool:
         """When nearly all hosts fail at once, the fault is on our side."""
@@ -67,14 +72,12 @@ class HostHealth:
         return failed >= OUTAGE_MIN_HOSTS and failed >= OUTAGE_SHARE * (failed + worked)
 
     def forget_old(self) -> None:
-        windows = (
-            (self.worked, OUTAGE_WINDOW_SECONDS),
-            (self.failed, OUTAGE_WINDOW_SECONDS),
-            (self.parked, PARKED_SECONDS),
-        )
-        for hosts, seconds in windows:
-            while hosts and next(iter(hosts.values())) < time.time() - seconds:
+        now = time.time()
+        for hosts in (self.worked, self.failed):
+            while hosts and next(iter(hosts.values())) < now - OUTAGE_WINDOW_SECONDS:
                 del hosts[next(iter(hosts))]
+        while self.parked and next(iter(self.parked.values())).since < now - PARKED_SECONDS:
+            del self.parked[next(iter(self.parked))]
 
     def success(self, name: str, host: Host) -> Host:
         self._note(name, self.worked)
@@ -96,7 +99,7 @@ class HostHealth:
             )
         lasted = now - max(since, self.started_at)
         if self.parks and failures >= attempts and (not charged or lasted > MAX_WAIT_SECONDS):
-            self.parked[name] = now
+            self.parked[name] = Parked(now, error)
         pause = max(error.retry_after, self._pause(failures, error, outage))
         host = host.replace(
             ready_at=max(host.ready_at, now + pause),

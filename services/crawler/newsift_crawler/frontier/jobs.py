@@ -1,11 +1,13 @@
 """One URL's stay in the frontier."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
 from newsift_crawler.http.errors import ErrorKind, FetchError
+from newsift_crawler.listings.links import Link, Listing
 from newsift_shared.limits import MAX_TITLE_CHARACTERS
 from newsift_shared.messages import DeadLetter, Rejected, Topic, UrlRequest, Value
 from newsift_shared.runner.stage import GiveUp, Reject
@@ -40,6 +42,8 @@ class Job(Value):
     """When the index says that this sitemap last changed."""
     page_links: bool = False
     """Take a home page's own links, since its feed has failed."""
+    ticket: str | None = None
+    """Its id, where a caller waits for this very job and the URL may be queued twice."""
 
     @classmethod
     def of(cls, request: UrlRequest) -> "Job":
@@ -49,6 +53,8 @@ class Job(Value):
 
     @cached_property
     def id(self) -> str:
+        if self.ticket:
+            return self.ticket
         if not self.listing:
             return url_id(self.request.url)
         return text_id(f"listing {url_id(self.request.url)} {self.source} {self.page_links}")
@@ -63,8 +69,8 @@ class Job(Value):
 
     def replace(self, **changes: object) -> Self:
         job = super().replace(**changes)
-        if job.listing:
-            # Its id is cached, and depends on what kind of listing job it is.
+        if job.listing or job.ticket:
+            # The id is cached, and in these cases depends on more than the URL.
             vars(job).pop("id", None)
         return job
 
@@ -94,3 +100,40 @@ class Job(Value):
             payload=self.request.encode(),
         )
         return GiveUp(letter)
+
+
+def child_job(parent: Job, listing: Listing, link: Link, backfill: bool = False) -> Job | None:
+    """Describe the fetch of a listing that another one names, unless that would be a loop."""
+    trail = (*parent.trail, parent.request.url)
+    if url_id(link.url) in map(url_id, trail):
+        return None
+    origin = parent.request.origin
+    # Each feed of an OPML file is a source of its own.
+    source = link.url if listing.kind == "opml" else source_of(parent)
+    origin = origin.model_copy(update={"source": source})
+    request = link.request(origin, discovered=False, backfill=backfill or parent.request.backfill)
+    return Job(
+        v=1,
+        request=request,
+        listing=True,
+        source=parent.source,
+        trail=trail,
+        stamp=link.modified_at,
+    )
+
+
+def fallback_job(failed: Job, error: FetchError) -> Job | None:
+    """When a home page names a feed that is gone, its own links will do."""
+    if not error.final or len(failed.trail) != 1 or not is_home_page(home := failed.trail[0]):
+        return None
+    request = Link(home).request(failed.request.origin, False, failed.request.backfill)
+    return Job(v=1, request=request, listing=True, source=failed.source, page_links=True)
+
+
+def source_of(job: Job) -> str:
+    return (job.trail and job.request.origin.source) or job.request.url
+
+
+def link_requests(job: Job, links: Sequence[Link], backfill: bool = False) -> list[UrlRequest]:
+    origin = job.request.origin.model_copy(update={"source": source_of(job)})
+    return [link.request(origin, discovered=True, backfill=backfill) for link in links]

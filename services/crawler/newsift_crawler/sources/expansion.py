@@ -7,16 +7,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from newsift_crawler.frontier.batching import chunks
-from newsift_crawler.frontier.jobs import Job
+from newsift_crawler.frontier.jobs import Job, child_job, link_requests
 from newsift_crawler.frontier.queues import QUEUED, Frontier, known_listing_key
 from newsift_crawler.listings import Link, Listing
 from newsift_crawler.listings.selection import choose
-from newsift_crawler.responses import child_job, source_of
 from newsift_crawler.sources.polling import note_links
 from newsift_crawler.sources.registry import add_sources, find_source, remove_sources
 from newsift_crawler.sources.snapshots import ListingSnapshot, pack_ids, snapshot_key, unpack_ids
 from newsift_shared.dates import DAY
-from newsift_shared.messages import UrlRequest
 from newsift_shared.runner.marks import change_marks, mark_key, read_mark, renewed
 from newsift_shared.runner.stage import Absorb, Outcome
 from newsift_shared.settings import Settings
@@ -114,10 +112,10 @@ class Expansion:
         now = time.time()
         for index, links in enumerate(chunks(wanted, LIVE_LINKS)):
             backfill = job.request.backfill or index > 0
-            jobs = [Job(v=1, request=request) for request in _requests(job, links, backfill)]
+            jobs = [Job(v=1, request=request) for request in link_requests(job, links, backfill)]
             await self._count(await self.frontier.admit(jobs), count_seen)
         refused = {*unpack_ids(last.stale)}
-        old = _requests(job, [link for each, link in stale.items() if each not in refused])
+        old = link_requests(job, [link for each, link in stale.items() if each not in refused])
         await self._count(await self.frontier.refuse_stale(old), count_seen)
         if len(stale) == MAX_STALE_RECORDS and not last.read_at:
             await self.emit([Absorb("stale")] * (len(listing.links) - len(fresh) - len(stale)))
@@ -194,8 +192,3 @@ def _by_id(links: Sequence[Link]) -> ById:
     for link in links:
         found.setdefault(url_id(link.url), link)
     return found
-
-
-def _requests(job: Job, links: Sequence[Link], backfill: bool = False) -> list[UrlRequest]:
-    origin = job.request.origin.model_copy(update={"source": source_of(job)})
-    return [link.request(origin, discovered=True, backfill=backfill) for link in links]
