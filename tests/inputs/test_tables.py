@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from newsift.inputs import files, parse_overrides, read_input
+from newsift.inputs.tables import json_events, read_table
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Page, Rejected, UrlRequest
 from newsift_shared.urls import text_id, url_id
@@ -193,14 +194,52 @@ def test_a_binary_column_does_not_spoil_its_row(read):
             "line 2 is nested",
         ),
         ("a.json", b'[{"text": "one"},\n 7,\n {"text": "two"}]', "line 2 (row 2) is not a JSON"),
+        (
+            "a.json",
+            b'[{"text": "one"},\n\n {"text": "caf\xe9"}, {"text": "two"}]',
+            "line 3 (row 2) is not UTF-8",
+        ),
     ],
-    ids=["cells", "quote", "encoding", "empty", "syntax", "nesting", "number"],
+    ids=["cells", "quote", "encoding", "empty", "syntax", "nesting", "number", "bytes"],
 )
 def test_a_bad_row_is_reported_with_its_line_and_the_rest_goes_on(read, name, content, problem):
     first, bad, last = read(name, content)
     assert (first.text, last.text) == ("one", "two")
     assert isinstance(bad, Rejected)
     assert f"{name}, {problem}" in bad.detail
+
+
+def test_json_as_python_and_people_write_it(read):
+    written = (
+        '[{"text": "NaN, ]", "n": NaN, "m": -Infinity, "big": 123456789012345678901234567890,},\n'
+        ' {"text": "raw\nbreak \\ud83d"},\n]'
+    )
+    assert texts(read("a.json", written)) == ["NaN, ]", "raw\nbreak ?"]
+
+
+@pytest.mark.parametrize("fault", ['{"text" "x"}', "[" * 99_999, '{"text": "\\q"}', "}"])
+def test_a_syntax_error_in_an_array_keeps_the_rows_before_it(read, fault):
+    first, bad = read("a.json", f'[{{"text": "one"}},\n{fault}, {{"text": "two"}}]')
+    assert first.text == "one"
+    assert "nothing after it can be read" in bad.detail
+
+
+JSON_VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(-1e9, 1e9) | st.text(max_size=9),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(JSON_VALUES, min_size=1, max_size=4), st.none() | st.just(1), st.integers(1, 9))
+def test_a_streamed_array_gives_what_the_json_module_does(
+    tmp_path, monkeypatch, values, indent, block
+):
+    monkeypatch.setattr(json_events, "HEAD_BYTES", block)
+    rows, path = [{"text": "a", "more": value} for value in values], tmp_path / "a.json"
+    path.write_text(json.dumps(rows, indent=indent, ensure_ascii=False), encoding="utf-8")
+    assert [row.values for row in read_table(path)] == rows
 
 
 def test_a_row_past_the_limit_costs_only_itself(read, monkeypatch):

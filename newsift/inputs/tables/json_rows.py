@@ -1,19 +1,21 @@
 """JSON Lines, and JSON documents that hold an array of rows, both read a row at a time."""
 
-import io
 import json
-import re
 from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
+import ijson
+
 from newsift.inputs.files import (
-    HEAD_BYTES,
     MAX_ROW_CHARACTERS,
     TOO_LONG,
     OpenFile,
     line_problem,
 )
 from newsift.inputs.tables.columns import USUAL_NAMES, plain_name
+from newsift.inputs.tables.json_events import Event, JsonError, json_events
 from newsift.inputs.tables.rows import BadRow, Row, at_line
 
 # Keys under which exports and APIs keep their rows.
@@ -23,7 +25,8 @@ WRAPPERS = {
 }  # fmt: skip
 TEXT_KEYS = frozenset(map(plain_name, ("text", "headline", *USUAL_NAMES["text"])))
 MAX_WRAPPER_DEPTH = 4
-SPACE = re.compile(r"\s*")
+MAX_NESTING = 500
+TOO_DEEP = "is nested too deeply"
 DECODER = json.JSONDecoder(strict=False)
 
 
@@ -54,28 +57,28 @@ def read_json_lines(file: OpenFile) -> Iterator[Row | BadRow]:
 
 
 def read_json(file: OpenFile) -> Iterator[Row | BadRow]:
-    document = _Document(file.name, file.text())
+    """Stream the rows of each top-level array or wrapper. Any other object is one row."""
+    document = _Document(file.name, json_events(file.text()))
     try:
-        while first := document.peek():
-            line, document.problem = document.line, None
-            if first == "[":
+        for first in document.events:
+            document.problem = None
+            if first.kind == "start_array":
                 yield from document.array()
-            elif first != "{":
-                raise ValueError(f"unexpected {first!r}")
+            elif first.kind != "start_map":
+                raise JsonError(first.line, f"is not valid JSON (unexpected {first.kind})")
             elif (whole := (yield from document.wrapper())) is not None:
                 for value in _wrapped_rows(whole) or [whole]:
-                    yield document.row(line, value, document.problem)
-    except (ValueError, RecursionError) as error:
-        line = document.line
-        problem = f"{_invalid(error)}, so nothing after it can be read"
-        yield BadRow(line, at_line(file.name, line), problem)
+                    yield document.row(first.line, value, document.problem)
+    except JsonError as error:
+        problem = f"{error}, so nothing after it can be read"
+        yield BadRow(error.line, at_line(file.name, error.line), problem)
 
 
 def _invalid(error: Exception) -> str:
     if isinstance(error, RecursionError):
-        return "is nested too deeply"
+        return TOO_DEEP
     cause = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else error
-    return TOO_LONG if str(error) == TOO_LONG else f"is not valid JSON ({cause})"
+    return f"is not valid JSON ({cause})"
 
 
 def _row(line: int, place: str, value: object) -> Row | BadRow:
@@ -105,61 +108,15 @@ def _has_text(value: object) -> bool:
     )
 
 
+@dataclass
 class _Document:
-    """Walks the outer levels of a document and leaves each row to the json module."""
+    """Walks the outer levels of a document, and builds one row at a time."""
 
-    def __init__(self, name: str, text: io.TextIOWrapper) -> None:
-        self.name, self.text = name, text
-        self.buffer, self.position = "", 0
-        self.line, self.rows = 1, 0
-        self.problem: str | None = None
-        """What is wrong with the object that was last read whole."""
-
-    def _fill(self) -> bool:
-        rest = self.buffer[self.position :]
-        if len(rest) > MAX_ROW_CHARACTERS:
-            raise ValueError(TOO_LONG)
-        # Doubling keeps the cost of a long row linear.
-        more = self.text.read(max(HEAD_BYTES, len(rest)))
-        self.buffer, self.position = rest + more, 0
-        return bool(more)
-
-    def _advance(self, end: int) -> str:
-        passed = self.buffer[self.position : end]
-        self.line += passed.count("\n")
-        self.position = end
-        return passed
-
-    def peek(self) -> str:
-        """Move to the next character that is not space, and give it; "" at the end."""
-        while True:
-            space = SPACE.match(self.buffer, self.position)
-            self._advance(space.end() if space else self.position)
-            if self.position < len(self.buffer) or not self._fill():
-                return self.buffer[self.position : self.position + 1]
-
-    def _skip(self, character: str) -> bool:
-        found = self.peek() == character
-        self.position += found
-        return found
-
-    def _value(self) -> tuple[Any, str | None]:
-        if not self.peek():
-            raise ValueError("the file is cut off")
-        while True:
-            try:
-                value, end = DECODER.raw_decode(self.buffer, self.position)
-            except json.JSONDecodeError as error:
-                unfinished = "Unterminated" in error.msg or error.pos > len(self.buffer) - 16
-                if not unfinished:
-                    raise
-                if not self._fill():
-                    raise ValueError("the file is cut off") from None
-                continue
-            # A number at the buffer's end may go on in the next piece.
-            length = end - self.position
-            if end < len(self.buffer) - 2 or not self._fill():
-                return value, line_problem(self._advance(self.position + length))
+    name: str
+    events: Iterator[Event]
+    rows: int = 0
+    problem: str | None = None
+    """What is wrong with the object that was last read whole."""
 
     def row(self, line: int, value: object, problem: str | None) -> Row | BadRow:
         self.rows += 1
@@ -167,31 +124,36 @@ class _Document:
         return BadRow(line, place, problem) if problem else _row(line, place, value)
 
     def array(self) -> Iterator[Row | BadRow]:
-        self._skip("[")
-        while not self._skip("]"):
-            line = self.line
-            yield self.row(line, *self._value())
-            self._skip(",")
+        while (first := next(self.events)).kind != "end_array":
+            yield self.row(first.line, *self._value(first))
 
     def wrapper(self, depth: int = 0) -> Generator[Row | BadRow, None, dict[str, Any] | None]:
         """Stream the rows under a usual key. Without any, return the object whole."""
-        self._skip("{")
         whole: dict[str, Any] = {}
         streamed = is_row = False
-        while not self._skip("}"):
-            key = self._value()[0]
-            if not isinstance(key, str) or not self._skip(":"):
-                raise ValueError("expected a key and a colon")
+        while (event := next(self.events)).kind != "end_map":
+            key, first = event.value, next(self.events)
             wraps = plain_name(key) in WRAPPERS and depth < MAX_WRAPPER_DEPTH and not is_row
-            if wraps and self.peek() == "[":
+            if wraps and first.kind == "start_array":
                 streamed = True
                 yield from self.array()
-            elif wraps and self.peek() == "{":
+            elif wraps and first.kind == "start_map":
                 whole[key] = yield from self.wrapper(depth + 1)
                 streamed = streamed or whole[key] is None
             else:
-                whole[key], problem = self._value()
+                whole[key], problem = self._value(first)
                 self.problem = self.problem or problem
                 is_row = is_row or _has_text({key: whole[key]})
-            self._skip(",")
         return None if streamed else whole
+
+    def _value(self, first: Event) -> tuple[Any, str | None]:
+        """Build the value that starts with this event, and say what is wrong with its text."""
+        builder, size, problem = ijson.ObjectBuilder(), 0, None
+        for event in chain([first], self.events):
+            builder.event(event.kind, event.value)
+            size, problem = size + event.size, problem or event.problem
+            if size > MAX_ROW_CHARACTERS or event.depth > MAX_NESTING:
+                raise JsonError(first.line, TOO_LONG if size > MAX_ROW_CHARACTERS else TOO_DEEP)
+            if event.depth == first.depth - first.kind.startswith("start"):
+                break
+        return builder.value, problem
