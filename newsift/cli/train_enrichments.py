@@ -93,13 +93,13 @@ def topics(
     column: ColumnOption = None,
 ) -> None:
     """Cluster a corpus into topics, and draw them in topics.html."""
-    from newsift.inputs.enrichment_labels import read_articles
+    from newsift.inputs.enrichment_labels import read_corpus
     from newsift_enricher.training.topics import train_topics
 
     log_for_people()
     folder.mkdir(parents=True, exist_ok=True)
     say("Reading the articles, at about 70 a second on each core...")
-    trained, page = train_topics(read_articles(files, parse_overrides(column)), settings, count)
+    trained, page = train_topics(read_corpus(files, parse_overrides(column)), settings, count)
     (folder / "topics.html").write_text(page, encoding="utf-8")
     _save(trained, "topics", folder)
     say(f"The map is {folder / 'topics.html'}")

@@ -11,9 +11,10 @@ from types import MappingProxyType
 from newsift.inputs.files import STDIN, OpenFile, open_file
 from newsift.inputs.html_files import HTML_SUFFIXES, HTML_TAG, files_under, is_html, read_html
 from newsift.inputs.items import Item, log, refusal
-from newsift.inputs.row_dates import DATE_ORDER, RowDates
+from newsift.inputs.row_dates import RowDates
 from newsift.inputs.tables import is_structured
-from newsift.inputs.text_files import read_articles, read_text, table_columns
+from newsift.inputs.tables.columns import DATE_ORDER
+from newsift.inputs.text_files import read_table_items, read_text, table_columns
 from newsift.inputs.url_lists import mark_backfill
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Origin, UrlRequest
@@ -108,7 +109,7 @@ def _read_file(file: OpenFile, overrides: Mapping[str, str]) -> Iterator[Item]:
     elif MARKUP.match(file.start) or file.suffix in MARKUP_SUFFIXES or _is_listing(file):
         yield from _read_document(file)
     elif is_structured(file):
-        yield from read_articles(file, overrides)
+        yield from read_table_items(file, overrides)
     else:
         yield from read_text(file, overrides)
 

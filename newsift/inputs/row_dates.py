@@ -7,11 +7,11 @@ from functools import cached_property
 
 from newsift.inputs.items import log
 from newsift.inputs.tables import BadRow, Row
+from newsift.inputs.tables.columns import DATE_ORDER
 from newsift_shared.dates import format_date, parse_date
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import now
 
-DATE_ORDER = "date_order"
 EITHER_ORDER = re.compile(r"(?<![\d/-])(\d\d?)([-/])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 # As spreadsheets shorten a date that has the day first: 25-Mar-26, 25.03.26.
 SHORT_YEAR = re.compile(r"^(\d\d?[- ][^\W\d]{3,9}[- ]|\d\d?\.\d\d?\.)(\d\d)(?![\d:.])")

@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
 from newsift.inputs.items import TOO_LARGE, Item, refusal, request_for
-from newsift.inputs.row_dates import DATE_ORDER, RowDates
+from newsift.inputs.row_dates import RowDates
 from newsift.inputs.tables import Columns, Row
 from newsift.inputs.tables.rows import as_text
 from newsift_shared import limits
@@ -32,11 +33,31 @@ def article_columns(
     content: str = CONTENT,
 ) -> Columns:
     """Describe a table of articles, with any further roles that the caller needs."""
-    overrides = {role: name for role, name in (overrides or {}).items() if role != DATE_ORDER}
+    overrides = dict(overrides or {})
     if overrides.get("text") == "":
         overrides["short_description"] = ""
     details = [role for role in DETAILS if role not in content.split("|")]
     return Columns([content, *needed], details, overrides, names)
+
+
+class RowArticle(NamedTuple):
+    """What a row says of its article. Every command reads rows through `read_article`."""
+
+    url: str | None
+    html: str | None
+    text: str | None
+    """With the white space that it starts with, so that offsets into it hold for the row."""
+    hints: Hints
+
+
+def read_article(row: Row, dates: RowDates | None) -> RowArticle:
+    """Read the roles that the row has. Without `dates`, its date is left out."""
+    url, role = _filled(row, "url"), "text" if "text" in row.columns else "short_description"
+    text, raw = _filled(row, role), row.get(role)
+    if text and isinstance(raw, str):
+        text = raw[: len(raw) - len(raw.lstrip())] + text
+    url = url if url and is_web_url(url) else None
+    return RowArticle(url, _filled(row, "html"), text, _hints(row, dates))
 
 
 def item_from_row(row: Row, source: str, dates: RowDates) -> Item:
@@ -54,10 +75,8 @@ def item_from_row(row: Row, source: str, dates: RowDates) -> Item:
 
 def page_from_row(row: Row, source: str = "", dates: RowDates | None = None) -> Page | Rejected:
     """Make a page of a row that was read with `article_columns`."""
-    url = _filled(row, "url")
-    url = url if url and is_web_url(url) else None
-    html = _filled(row, "html")
-    text = _filled(row, "text" if "text" in row.columns else "short_description")
+    url, html, text, hints = read_article(row, dates or UNORDERED_DATES)
+    text = text and text.lstrip()
     content = html or text
     if content is None:
         return refusal(source, "empty", f"{row.place} has no text.", url)
@@ -72,7 +91,7 @@ def page_from_row(row: Row, source: str = "", dates: RowDates | None = None) -> 
         id=url_id(url) if url else text_id(content),
         url=url,
         origin=origin,
-        hints=_hints(row, dates or UNORDERED_DATES),
+        hints=hints,
         content_type="text/html; charset=utf-8" if html else None,
         body=html.encode() if html else None,
         text=None if html else text,
@@ -85,13 +104,13 @@ def _filled(row: Row, role: str, most: int | None = None) -> str | None:
     return None if text is None or text[:5].lower() in MISSING else text[:most]
 
 
-def _hints(row: Row, dates: RowDates) -> Hints:
+def _hints(row: Row, dates: RowDates | None) -> Hints:
     language = re.fullmatch(r"([a-z]{2})(?:[-_]\w+)*", (row.text("language") or "")[:20].lower())
     return Hints(
         title=_filled(row, "title", limits.MAX_TITLE_CHARACTERS),
         description=_filled(row, "description", limits.MAX_DESCRIPTION_CHARACTERS),
         authors=[name[:MAX_NAME_CHARACTERS] for name in _listed(row, "authors", ";")][:MAX_AUTHORS],
-        published_at=dates.read(row, _filled(row, "date")),
+        published_at=dates.read(row, _filled(row, "date")) if dates else None,
         language=language[1] if language and _filled(row, "language") else None,
     )
 

@@ -5,9 +5,10 @@ from itertools import chain
 
 from newsift.inputs.files import HEAD_BYTES, OpenFile
 from newsift.inputs.items import Item, bad_row
-from newsift.inputs.row_dates import DATE_ORDER, RowDates
+from newsift.inputs.row_dates import RowDates
 from newsift.inputs.rows import article_columns, item_from_row
 from newsift.inputs.tables import BadRow, Columns, read_rows, read_table
+from newsift.inputs.tables.columns import DATE_ORDER
 from newsift.inputs.tables.delimited import MAX_LINES_ABOVE_HEADER, Header, find_header
 from newsift.inputs.url_lists import BARE_ADDRESS, has_url, read_url_list
 from newsift_shared.errors import NewsiftError
@@ -46,7 +47,7 @@ def read_text(file: OpenFile, overrides: Mapping[str, str]) -> Iterator[Item]:
     elif header and not header.fits and BARE_ADDRESS.fullmatch(start[header.index].strip()):
         raise NewsiftError(f"{file.name} lists bare addresses, but a URL starts with https://.")
     else:
-        yield from read_articles(file, overrides, chain(start, lines))
+        yield from read_table_items(file, overrides, chain(start, lines))
 
 
 def _is_table(start: Sequence[str], header: Header) -> bool:
@@ -59,7 +60,7 @@ def _raising(damage: DamagedError) -> Iterator[str]:
     raise damage
 
 
-def read_articles(
+def read_table_items(
     file: OpenFile, overrides: Mapping[str, str], lines: Iterator[str] | None = None
 ) -> Iterator[Item]:
     columns, path = table_columns(overrides), file.path

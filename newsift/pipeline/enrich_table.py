@@ -10,9 +10,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from newsift.inputs.enrichment_labels import content_of, read_rows
-from newsift.inputs.row_dates import DATE_ORDER, RowDates
+from newsift.inputs.enrichment_rows import content_of, read_enrichment_rows
+from newsift.inputs.row_dates import RowDates
 from newsift.inputs.tables import BadRow, Row
+from newsift.inputs.tables.columns import DATE_ORDER
 from newsift_enricher.pipeline import Enriched, load_enricher, resolve, with_fields
 from newsift_shared.messages import Content
 from newsift_shared.ops.concurrency import parallel_map
@@ -28,12 +29,12 @@ async def enrich_table(
     path: str, overrides: Mapping[str, str], settings: Settings, write: Callable[[bytes], None]
 ) -> Counter[str]:
     """Write a line of JSON for every row, in order. Give counts of the rows by what they were."""
-    rows = read_rows(path, overrides)
+    rows = read_enrichment_rows(path, overrides)
     # A wrong file is named before the models take their time to load.
     first = list(islice(rows, 1))
     dates = RowDates(
         overrides.get(DATE_ORDER),
-        lambda: read_rows(path, overrides) if Path(path).is_file() else (),
+        lambda: read_enrichment_rows(path, overrides) if Path(path).is_file() else (),
     )
     enricher = load_enricher(settings)
 

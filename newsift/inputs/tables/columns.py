@@ -26,6 +26,8 @@ USUAL_NAMES: dict[str, tuple[str, ...]] = {
 
 TABLE = "table"
 """Not a role: `table=NAME` picks the table of a SQLite file."""
+DATE_ORDER = "date_order"
+"""Not a role: `date_order=dmy` says how to read 04/03/2026."""
 
 
 def plain_name(name: str) -> str:
@@ -64,6 +66,7 @@ class Columns:
         roles = [*(role for choice in self.needed for role in choice), *optional]
         self.overrides = dict(overrides or {})
         self.table = self.overrides.pop(TABLE, None)
+        self.overrides.pop(DATE_ORDER, None)
         for role in self.overrides.keys() - set(roles):
             raise NewsiftError(f"--column has no role {role!r}. Choose from: {', '.join(roles)}.")
         usual = {**USUAL_NAMES, **(names or {})}
