@@ -12,8 +12,8 @@ from benchmarks.relevance.vectors import embed_openings
 from newsift_classifier.features.vectors import (
     Array,
     Scaler,
-    Vocabulary,
     extract_features,
+    fit_vocabulary,
     learn_embedding_scaler,
     learn_measure_scaler,
 )
@@ -29,7 +29,7 @@ SITE_LINKS_WEIGHT = 0.15
 
 def feature_groups(trial: Trial) -> Iterator[TrialResult]:
     all_features, count = [extract_features(article) for article in trial.articles], trial.training
-    words = word_matrix(Vocabulary.learn(all_features[:count]), all_features)
+    words = word_matrix(fit_vocabulary(all_features[:count]), all_features)
     kernel = FeatureMatrix(words, np.zeros((len(all_features), 0), np.float32)).kernel()
     yield trial.run("words", kernel)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from newsift_classifier.features.vectors import Array, Features
+from newsift_classifier.features.vectors import Array, Features, field_tfidf, tfidf
 from newsift_classifier.features.words import hash_terms, name_terms
 from newsift_classifier.weights import LinearModels, Weights, news_odds
 
@@ -30,7 +30,7 @@ class Factor:
 
 def factors(weights: Weights, svm: LinearModels, features: Features, dense: Array) -> list[Factor]:
     """List every part of the log-odds but the bias. The nearest rivals count most."""
-    outputs = svm.outputs(*weights.vocabulary.weigh(features), dense)
+    outputs = svm.outputs(*tfidf(weights.vocabulary, features), dense)
     shares = np.exp(news_odds(outputs) - outputs)
     names, effects = features.names(), dense * (svm.dense @ shares)
     found = [
@@ -60,7 +60,7 @@ def _wording(
     weights: Weights, svm: LinearModels, shares: Array, features: Features, field: str
 ) -> Factor:
     """Sum a field's terms, and name those that pull hardest in the sum's direction."""
-    places, values = weights.vocabulary.weigh_field(features, field)
+    places, values = field_tfidf(weights.vocabulary, features, field)
     effects = values * (svm.words[places] @ shares)
     total, words = float(effects.sum()), features.words.fields()[field]
     names = dict(zip(hash_terms(field, words).tolist(), name_terms(field, words), strict=True))

@@ -9,7 +9,7 @@ import numpy as np
 from newsift_classifier.explain import Factor, factors, strongest
 from newsift_classifier.features.forms import BLURBS, form_of
 from newsift_classifier.features.opening import ENCODER, embed
-from newsift_classifier.features.vectors import Array, Features, extract_features
+from newsift_classifier.features.vectors import Array, Features, extract_features, tfidf
 from newsift_classifier.thresholds import DECIMALS, pick_thresholds
 from newsift_classifier.weights import (
     KIND,
@@ -88,7 +88,7 @@ class RelevanceModel:
 
     def _read(self, article: Article, features: Features, fully: bool = False) -> SvmScores:
         weights = self.weights
-        terms = weights.vocabulary.weigh(features)
+        terms = tfidf(weights.vocabulary, features)
         dense = weights.measures.scale(features.numbers())
         form, svm, kinds = form_of(article), weights.quick, weights.quick_kinds
         quick = np.array(np.nan) if form in BLURBS else news_odds(svm.outputs(*terms, dense))

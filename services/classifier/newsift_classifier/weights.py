@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from newsift_classifier.features.forms import FORMS, PAGE
-from newsift_classifier.features.vectors import Array, Scaler, Vocabulary
+from newsift_classifier.features.vectors import Array, Scaler
 from newsift_shared.errors import NewsiftError
 from newsift_shared.ml.model_files import load_model, save_model
+from newsift_shared.ml.tfidf import Vocabulary
 
 KIND = "relevance"
 # Raise this whenever a feature changes its meaning or its place.
@@ -83,9 +84,13 @@ PARTS: dict[str, Any] = {
 }
 
 
+def _array_name(part: str, field: str) -> str:
+    return f"{part}.{'rarity' if field == 'idf' else field}"
+
+
 def save_weights(weights: Weights, folder: Path) -> Path:
     arrays = {
-        f"{part}.{field.name}": getattr(getattr(weights, part), field.name)
+        _array_name(part, field.name): getattr(getattr(weights, part), field.name)
         for part, shape in PARTS.items()
         for field in fields(shape)
     }
@@ -108,7 +113,7 @@ def load_weights(path: Path) -> tuple[Weights, str]:
         raise NewsiftError(f"{path} was trained by another version of newsift. Train it again.")
     try:
         parts = {
-            part: shape(*(arrays[f"{part}.{field.name}"] for field in fields(shape)))
+            part: shape(*(arrays[_array_name(part, field.name)] for field in fields(shape)))
             for part, shape in PARTS.items()
         }
         negatives = {

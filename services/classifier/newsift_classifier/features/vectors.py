@@ -1,7 +1,7 @@
 """From an article to the numbers that the SVMs weigh."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from newsift_classifier.features import measures
 from newsift_classifier.features.signs import signs
-from newsift_classifier.features.words import Hashes, Words, hash_terms, read_words
+from newsift_classifier.features.words import Words, hash_terms, read_words
 from newsift_shared.messages import Article
+from newsift_shared.ml.tfidf import SparseRow, TermCounts, Vocabulary
 
 Array = NDArray[Any]
 
@@ -31,8 +32,8 @@ class Features:
     """What can be read off an article without the encoder."""
 
     words: Words
-    terms: dict[str, tuple[Hashes, Array]]
-    """Each field's distinct terms and their counts."""
+    terms: dict[str, TermCounts]
+    """For each field."""
     measures: dict[str, dict[str, float | None]]
 
     def numbers(self) -> Array:
@@ -63,35 +64,21 @@ def extract_features(article: Article) -> Features:
     )
 
 
-@dataclass(frozen=True)
-class Vocabulary:
-    hashes: Hashes
-    """Sorted."""
-    rarity: Array
+def fit_vocabulary(all_features: Sequence[Features]) -> Vocabulary:
+    """Each field's terms are hashed apart, so all fields share one vocabulary."""
+    pages = [np.concatenate([hashes for hashes, _ in each.terms.values()]) for each in all_features]
+    vocabulary = Vocabulary.fit(pages, MAX_TERMS, MIN_PAGES_PER_TERM)
+    return replace(vocabulary, idf=vocabulary.idf.astype(np.float16))
 
-    @classmethod
-    def learn(cls, all_features: Sequence[Features]) -> "Vocabulary":
-        seen = np.concatenate(
-            [hashes for each in all_features for hashes, _ in each.terms.values()]
-        )
-        hashes, pages = np.unique(seen, return_counts=True)
-        commonest = np.sort(np.argsort(-pages, kind="stable")[:MAX_TERMS])
-        kept = commonest[pages[commonest] >= MIN_PAGES_PER_TERM]
-        return cls(hashes[kept], (1 + np.log(len(all_features) / pages[kept])).astype(np.float16))
 
-    def weigh(self, features: Features) -> tuple[Array, Array]:
-        """Give the places and the TF-IDF values of the known terms."""
-        fields = [self.weigh_field(features, field) for field in features.terms]
-        places, values = map(np.concatenate, zip(*fields, strict=True))
-        return places, values
+def field_tfidf(vocabulary: Vocabulary, features: Features, field: str) -> SparseRow:
+    return vocabulary.transform(features.terms[field], FIELD_WEIGHTS[field] ** 0.5)
 
-    def weigh_field(self, features: Features, field: str) -> tuple[Array, Array]:
-        hashes, counts = features.terms[field]
-        places = np.searchsorted(self.hashes, hashes) % len(self.hashes)
-        known = self.hashes[places] == hashes
-        values = (1 + np.log(counts[known])) * self.rarity[places[known]]
-        values *= FIELD_WEIGHTS[field] ** 0.5 / (np.linalg.norm(values) or 1)
-        return places[known], values.astype(np.float32)
+
+def tfidf(vocabulary: Vocabulary, features: Features) -> SparseRow:
+    fields = [field_tfidf(vocabulary, features, field) for field in features.terms]
+    columns, values = map(np.concatenate, zip(*fields, strict=True))
+    return columns, values
 
 
 @dataclass(frozen=True)

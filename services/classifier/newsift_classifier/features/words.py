@@ -8,12 +8,10 @@ from urllib.parse import unquote, urlsplit
 from zlib import crc32
 
 import numpy as np
-from numpy.typing import NDArray
 
 from newsift_classifier.features.opening import body, headline
 from newsift_shared.messages import Article
-
-Hashes = NDArray[np.uint32]
+from newsift_shared.ml.tfidf import Hashes
 
 READ_CHARACTERS = 8_000
 LEAD_TOKENS = 60

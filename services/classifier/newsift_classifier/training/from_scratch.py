@@ -12,8 +12,8 @@ from newsift_classifier.features.vectors import (
     Array,
     Features,
     Scaler,
-    Vocabulary,
     extract_features,
+    fit_vocabulary,
     learn_embedding_scaler,
     learn_measure_scaler,
 )
@@ -32,6 +32,7 @@ from newsift_classifier.training.svm import (
 from newsift_classifier.weights import Anchors, LinearModels, Weights, in_doubt
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Article
+from newsift_shared.ml.tfidf import Vocabulary
 from newsift_shared.settings.classifier import KINDS
 
 MIN_NEWS = 50
@@ -118,7 +119,7 @@ def train(examples: Sequence[RelevanceExample], embed: Embed, seed: int = 0) -> 
     _check(labels)
     all_features, embeddings = [extract_features(article) for article in articles], embed(articles)
     space = FeatureSpace(
-        Vocabulary.learn(all_features),
+        fit_vocabulary(all_features),
         learn_measure_scaler(all_features),
         learn_embedding_scaler(embeddings),
         embed,

@@ -9,14 +9,14 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from newsift_classifier.features.vectors import Array, Features, Vocabulary
+from newsift_classifier.features.vectors import Array, Features, tfidf
 from newsift_classifier.training.examples import assign_folds
 from newsift_classifier.weights import LinearModels, news_odds
+from newsift_shared.ml.tfidf import Vocabulary, linear_kernel, sparse_matrix
 
 NEWS = -1
 FOLDS, DRAWS = 10, 5
 PENALTY = 2.0
-COMMON_TERM_SHARE = 0.03
 
 
 @dataclass(frozen=True)
@@ -26,25 +26,16 @@ class FeatureMatrix:
 
     def kernel(self, others: "FeatureMatrix | None" = None) -> Array:
         """Give the dot products of these rows with the others, or with each other."""
-        # A sparse product is slow on the terms that most pages have.
-        common = self.words.getnnz(axis=0) > COMMON_TERM_SHARE * len(self.dense)
-        full, rare = own = self._split(common)
-        other_full, other_rare = others._split(common) if others else own
-        kernel: Array = full @ other_full.T + (rare @ other_rare.T).toarray()
+        kernel = linear_kernel(self.words, others and others.words)
+        kernel += self.dense @ (others or self).dense.T
         return kernel
-
-    def _split(self, common: Array) -> tuple[Array, sparse.csr_matrix]:
-        return np.c_[self.words[:, common].toarray(), self.dense], self.words[:, ~common]
 
     def widened(self, more: Array) -> "FeatureMatrix":
         return FeatureMatrix(self.words, np.c_[self.dense, more])
 
 
 def word_matrix(vocabulary: Vocabulary, all_features: Sequence[Features]) -> sparse.csr_matrix:
-    places, values = zip(*map(vocabulary.weigh, all_features), strict=True)
-    starts = np.cumsum([0, *map(len, places)])
-    parts = np.concatenate(values), np.concatenate(places), starts
-    return sparse.csr_matrix(parts, (len(all_features), len(vocabulary.hashes)))
+    return sparse_matrix((tfidf(vocabulary, each) for each in all_features), len(vocabulary.hashes))
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newsift_enricher.nlp.embedding import Embedder, EmbeddingSpec, load_embedder, normalize
-from newsift_enricher.nlp.ngrams import Vocabulary, count_terms
+from newsift_enricher.nlp.ngrams import count_terms
 from newsift_enricher.reading import Reading
 from newsift_shared.messages.enrichment import Label
 from newsift_shared.ml.encoders import Vectors
 from newsift_shared.ml.model_files import ModelFile
+from newsift_shared.ml.tfidf import Vocabulary
 from newsift_shared.settings import Settings
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -82,7 +83,7 @@ def ngram_scores(file: ModelFile, text: str) -> Vectors:
     scores = np.zeros(len(file.header["labels"]), np.float32)
     for kind in file.header["terms"]:
         vocabulary = Vocabulary(file.arrays[f"{kind}.codes"], file.arrays[f"{kind}.rarities"])
-        columns, values = vocabulary.weigh(count_terms(kind, text))
+        columns, values = vocabulary.transform(count_terms(kind, text))
         scores += values @ file.arrays[f"{kind}.weights"][columns].astype(np.float32)
     return scores
 

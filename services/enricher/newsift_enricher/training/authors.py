@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +13,7 @@ from newsift_enricher.training.fitting import FOLDS, Component, read_terms
 from newsift_enricher.training.labels import Trained, assemble
 from newsift_shared.errors import NewsiftError
 from newsift_shared.ml.encoders import Vectors
+from newsift_shared.ml.tfidf import linear_kernel
 
 # Memory grows with the square of this.
 MAX_TEXTS = 8_000
@@ -33,7 +33,7 @@ def train_authors(examples: Sequence[Example]) -> Trained:
         raise NewsiftError(f"Most texts have under {MIN_WORDS} words: too few to show a style.")
     # Rare terms tell the subject, and common ones the writer.
     terms = read_terms(texts, HABITS, len(names), use_idf=False)
-    gram, folds = _gram(terms.matrix), _folds_in_order(targets)
+    gram, folds = linear_kernel(terms.matrix), _folds_in_order(targets)
 
     held_out = np.zeros_like(targets)
     for fold in range(FOLDS):
@@ -52,14 +52,6 @@ def train_authors(examples: Sequence[Example]) -> Trained:
     trained = assemble(header, [part], held_out, targets)
     used = f" Used {MAX_TEXTS:,} of the texts, which is the limit." * (len(examples) > MAX_TEXTS)
     return trained._replace(note=trained.note + used)
-
-
-def _gram(matrix: Any) -> Vectors:
-    """Multiply the common columns densely, which is many times faster."""
-    common = matrix.getnnz(axis=0) > matrix.shape[0] / 25
-    dense, rare = matrix[:, common].toarray(), matrix[:, ~common]
-    gram: Vectors = dense @ dense.T + (rare @ rare.T).toarray()
-    return gram
 
 
 def _folds_in_order(targets: Vectors) -> NDArray[np.int64]:

@@ -1,6 +1,7 @@
 """Fit the two parts of a classifier. Each also scores its examples as if it had not seen them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +13,11 @@ from sklearn.model_selection import KFold
 from sklearn.svm import LinearSVC
 
 from newsift_enricher.nlp.embedding import normalize
-from newsift_enricher.nlp.ngrams import Vocabulary, count_terms
+from newsift_enricher.nlp.ngrams import count_terms
 from newsift_enricher.nlp.text_classifier import rbf_kernel
 from newsift_shared.errors import NewsiftError
 from newsift_shared.ml.encoders import Vectors
+from newsift_shared.ml.tfidf import Vocabulary, sparse_matrix
 
 FOLDS = 4
 MAX_WEIGHTS = 20_000_000
@@ -77,9 +79,9 @@ class Terms(NamedTuple):
     def arrays(self, weights: Vectors) -> dict[str, NDArray[Any]]:
         arrays: dict[str, NDArray[Any]] = {}
         for kind, vocabulary in self.vocabularies.items():
-            own, weights = np.split(weights, [len(vocabulary.codes)])
-            arrays[f"{kind}.codes"] = vocabulary.codes
-            arrays[f"{kind}.rarities"] = vocabulary.rarities
+            own, weights = np.split(weights, [len(vocabulary.hashes)])
+            arrays[f"{kind}.codes"] = vocabulary.hashes
+            arrays[f"{kind}.rarities"] = vocabulary.idf
             arrays[f"{kind}.weights"] = own.astype(np.float16)
         return arrays
 
@@ -89,11 +91,11 @@ def read_terms(texts: Sequence[str], kinds: Sequence[str], labels: int, use_idf:
     vocabularies, blocks = {}, []
     for kind in kinds:
         counts = [count_terms(kind, text) for text in texts]
-        vocabulary = vocabularies[kind] = Vocabulary.learn(counts, most, use_idf)
-        columns, values = zip(*map(vocabulary.weigh, counts), strict=True)
-        starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
-        parts = np.concatenate(values), np.concatenate(columns), starts
-        blocks.append(sparse.csr_matrix(parts, (len(texts), len(vocabulary.codes))))
+        vocabulary = Vocabulary.fit([hashes for hashes, _ in counts], most, min_df=2, smoothing=1)
+        if not use_idf:
+            vocabulary = replace(vocabulary, idf=np.ones_like(vocabulary.idf))
+        vocabularies[kind] = vocabulary
+        blocks.append(sparse_matrix(map(vocabulary.transform, counts), len(vocabulary.hashes)))
     if not any(block.nnz for block in blocks):
         raise NewsiftError(
             "The texts hold no words. Name the right column with --column text=NAME."
