@@ -11,7 +11,7 @@ from newsift_classifier.features.vectors import Array
 from newsift_classifier.thresholds import DECIMALS, DEFAULT_RATE, pick_threshold
 from newsift_classifier.training.from_scratch import number_rivals, training_weight
 from newsift_classifier.training.metrics import share
-from newsift_classifier.training.svm import deal_folds, fit_rivals, out_of_fold
+from newsift_classifier.training.svm import NEWS, deal_folds, fit_rivals, out_of_fold
 
 Verdicts = Sequence[tuple[LabelledRow, bool]]
 
@@ -68,7 +68,8 @@ class Trial:
         count = self.training
         labels = [row.example().label for row in self.rows[:count]]
         weight = np.array(list(map(training_weight, labels, self.articles)))
-        rivals, left_out = number_rivals(labels), deal_folds([each.site for each in labels])
+        rivals = number_rivals(labels)
+        left_out = deal_folds([each.site for each in labels], classes=rivals == NEWS)
         if plain:
             rivals, weight = rivals.clip(max=0), np.floor(weight)
         fits = fit_rivals(kernel[:count, :count], rivals, weight, left_out)

@@ -14,7 +14,7 @@ from newsift_enricher.dedup.stories import Stories
 from newsift_enricher.enrichments import story
 from newsift_enricher.nlp.embedding import normalize
 from newsift_enricher.reading import Reading
-from newsift_enricher.training.metrics import b_cubed, suppression
+from newsift_enricher.training.metrics import b_cubed, f1_by_label, pooled_f1, suppression
 from newsift_shared.dates import DAY
 from newsift_shared.settings import Settings
 from tests.enricher.samples import FINAL, FLOOD, FLOOD_AGAIN, OTHER_FLOOD, content, reading
@@ -104,3 +104,10 @@ def test_only_naming_another_weekday_counts_against_a_report():
 def test_the_measures_of_grouping():
     assert b_cubed("aabb", "xxxy") == pytest.approx((2 / 3, 3 / 4, 12 / 17))
     assert list(suppression("aabc", "xxxy", 1).values()) == pytest.approx([1 / 2, 1 / 2, 1 / 3])
+
+
+def test_f1_takes_any_number_of_labels():
+    assert f1_by_label([["a"], ["a"], []], [["a", "z"], [], []]) == pytest.approx({"a": 2 / 3})
+    assert f1_by_label([["a", "b"], ["b"]], [["b"], ["b"]]) == {"a": 0, "b": 1}
+    assert f1_by_label([[]], [["a"]]) == {}
+    assert (pooled_f1([{1, 2}, {3}], [{1}, {4}]), pooled_f1([[]], [[]])) == (0.4, 0)

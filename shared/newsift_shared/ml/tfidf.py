@@ -28,7 +28,7 @@ class Vocabulary:
 
     @classmethod
     def fit(cls, texts: Sequence[Hashes], max_terms: int, min_df: int, smoothing: int = 0) -> Self:
-        """Keep the terms that most texts have. `smoothing` counts imagined texts with every term."""
+        """Keep the terms that most texts have. `smoothing` is added to every count of texts."""
         hashes, df = np.unique(np.concatenate(texts), return_counts=True)
         size = min(max_terms, max(1, (df >= min_df).sum()))
         kept = np.sort(np.argsort(-df, kind="stable")[:size])

@@ -67,7 +67,8 @@ def adapt(model: RelevanceModel, examples: Sequence[tuple[RelevanceLabel, SvmSco
     wanted, weight = np.zeros(len(sides)), np.where(own, 1, ANCHOR_WEIGHT)
     wanted[own] = MARGIN - sides[own] * (full - logit(thresholds.clip(max=0.9999)))
     folds = np.r_[
-        assign_folds([label.site for label in labels], FOLDS), np.arange(held.sum()) % FOLDS
+        assign_folds([label.site for label in labels], FOLDS, classes=news),
+        np.arange(held.sum()) % FOLDS,
     ]
     moved = np.zeros(len(sides))
     for fold in range(FOLDS):

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.model_selection import StratifiedGroupKFold
 
 from newsift_classifier.features.vectors import Array
 from newsift_shared.messages import Article
@@ -36,10 +38,19 @@ def on_news_site(labels: Sequence[RelevanceLabel]) -> Array:
     return np.array(flags, bool)
 
 
-def assign_folds(sites: Sequence[str], count: int, seed: int = 0) -> Array:
-    """Deal sites into folds, so that a held-out page's site is new to the model."""
-    names, places = np.unique(sites, return_inverse=True)
-    if len(names) < count:
-        places = np.arange(len(sites))
-    folds: Array = np.random.default_rng(seed).permutation(places.max() + 1)[places] % count
+def assign_folds(
+    sites: Sequence[str], count: int, seed: int = 0, classes: ArrayLike | None = None
+) -> Array:
+    """Give each page its fold, grouped by site and stratified by class where each is common enough.
+
+    Unstratified, a fold that is rich in news is scored by a model that has seen less of it, and
+    calibration mistakes that for a signal. With too few sites, each page is a group of its own.
+    """
+    groups = sites if len(set(sites)) >= count else range(len(sites))
+    folds = np.zeros(len(sites), int)
+    if classes is None or np.unique(classes, return_counts=True)[1].min() < count:
+        classes = folds.copy()
+    splitter = StratifiedGroupKFold(count, shuffle=True, random_state=seed)
+    for fold, (_, held_out) in enumerate(splitter.split(folds, classes, groups)):
+        folds[held_out] = fold
     return folds

@@ -124,13 +124,14 @@ def train(examples: Sequence[RelevanceExample], embed: Embed, seed: int = 0) -> 
         learn_embedding_scaler(embeddings),
         embed,
     )
-    left_out = deal_folds([label.site for label in labels], seed)
+    rivals = number_rivals(labels)
+    left_out = deal_folds([label.site for label in labels], seed, rivals == NEWS)
     weight = np.array([training_weight(*pair) for pair in zip(labels, articles, strict=True)])
     kinds = sorted(set(map(_kind, labels)) - {""})
 
     def fit(rows: FeatureMatrix) -> CrossValidatedSvms:
         kernel = rows.kernel()
-        fits = fit_rivals(kernel, number_rivals(labels), weight, left_out)
+        fits = fit_rivals(kernel, rivals, weight, left_out)
         members = np.array([[_kind(each) == kind for kind in kinds] for each in labels], np.float32)
         head = fit_kinds(kernel, members).linear(rows)
         return CrossValidatedSvms(rows, fits, head, out_of_fold(fits, kernel, left_out))

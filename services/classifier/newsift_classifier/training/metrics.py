@@ -4,7 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+
+from sklearn.metrics import confusion_matrix_at_thresholds
 
 from newsift_classifier.model import Verdict
 from newsift_classifier.training.examples import RelevanceLabel
@@ -120,20 +121,18 @@ def measure_by(
 
 
 def sweep(predictions: Sequence[Prediction]) -> list[tuple[float, Metrics]]:
-    """Give the figures at every threshold that makes a difference, the strictest first."""
-    totals = measure(predictions)
-    passed: dict[bool | None, int] = {True: 0, False: 0, None: 0}
-    points = []
-    for score, tied in groupby(sorted(predictions, key=lambda m: -m.score), key=lambda m: m.score):
-        for each in tied:
-            passed[each.relevant] += 1
-        metrics = Metrics(
-            Share(passed[True], totals.recall.total),
-            Share(passed[False], totals.false_positive_rate.total),
-            Share(passed[None], totals.either_forwarded.total),
+    """Give the points of the ROC and precision-recall curves, the strictest threshold first."""
+    sure = [(each.relevant, each.score) for each in predictions if each.relevant is not None]
+    if not sure:
+        return []
+    counts = confusion_matrix_at_thresholds(*zip(*sure, strict=True), pos_label=True)
+    return [
+        (
+            threshold,
+            Metrics(Share(int(tp), int(tp + fn)), Share(int(fp), int(fp + tn)), Share(0, 0)),
         )
-        points.append((score, metrics))
-    return points
+        for tn, fp, fn, tp, threshold in zip(*counts, strict=True)
+    ]
 
 
 @dataclass(frozen=True)

@@ -50,13 +50,13 @@ class DualWeights:
         return LinearModels(words, rows.dense.T @ self.mix, self.bias)
 
 
-def deal_folds(sites: Sequence[str], seed: int = 0) -> Array:
+def deal_folds(sites: Sequence[str], seed: int = 0, classes: Array | None = None) -> Array:
     """Give a row for each fit, which marks the pages that it leaves out. The last leaves none.
 
     A threshold rests on a few pages, whose scores vary with the sites that share their fold. So
     the sites are dealt several times, and each page gets the mean of its scores.
     """
-    draws = (assign_folds(sites, FOLDS, seed * DRAWS + draw) for draw in range(DRAWS))
+    draws = (assign_folds(sites, FOLDS, seed * DRAWS + draw, classes) for draw in range(DRAWS))
     return np.array([*(folds == f for folds in draws for f in range(FOLDS)), [False] * len(sites)])
 
 

@@ -1,11 +1,14 @@
 """Training of the likely author: ridge regression on a writer's habits, and when to say nothing."""
 
+import warnings
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
+from sklearn.model_selection import StratifiedKFold
 
 from newsift_enricher.enrichments.author import MIN_WORDS, Anonymiser
 from newsift_enricher.training.examples import Example, fair_sample, languages_of, one_hot
@@ -21,7 +24,8 @@ HABITS = ("pairs", "shapes", "letters")
 PENALTY = 0.1
 STRANGERS_REFUSED = 0.9
 LEAST_SCORE = 0.6
-Mask = NDArray[np.bool_]
+Selection = NDArray[Any]
+"""Rows, by their numbers or as a mask."""
 
 
 def train_authors(examples: Sequence[Example]) -> Trained:
@@ -33,11 +37,11 @@ def train_authors(examples: Sequence[Example]) -> Trained:
         raise NewsiftError(f"Most texts have under {MIN_WORDS} words: too few to show a style.")
     # Rare terms tell the subject, and common ones the writer.
     terms = read_terms(texts, HABITS, len(names), use_idf=False)
-    gram, folds = linear_kernel(terms.matrix), _folds_in_order(targets)
+    gram = linear_kernel(terms.matrix)
 
     held_out = np.zeros_like(targets)
-    for fold in range(FOLDS):
-        held_out[folds == fold] = _predict(gram, targets, folds != fold, folds == fold)
+    for seen, unseen in _folds_in_order(targets.argmax(axis=1)):
+        held_out[unseen] = _predict(gram, targets, seen, unseen)
     weights = terms.matrix.T @ _solve(gram, targets)
     part = Component(terms.arrays(weights), np.zeros(len(names), np.float32), held_out)
     margin = _least_margin(gram, targets, held_out)
@@ -54,11 +58,12 @@ def train_authors(examples: Sequence[Example]) -> Trained:
     return trained._replace(note=trained.note + used)
 
 
-def _folds_in_order(targets: Vectors) -> NDArray[np.int64]:
-    """Neighbouring rows often cover one story, and would flatter each other if parted."""
-    place = ((targets.cumsum(axis=0) - 1) / targets.sum(axis=0) * targets).sum(axis=1)
-    folds: NDArray[np.int64] = (place * FOLDS).astype(np.int64)
-    return folds
+def _folds_in_order(writers: NDArray[np.intp]) -> list[tuple[Selection, Selection]]:
+    """Stratify without shuffling: neighbouring rows often cover one story, so stay together."""
+    splitter = StratifiedKFold(min(FOLDS, np.bincount(writers).max()))
+    # It warns of a writer with fewer texts than folds, which does no harm.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return list(splitter.split(writers, writers))
 
 
 def _solve(gram: Vectors, targets: Vectors) -> Vectors:
@@ -67,8 +72,9 @@ def _solve(gram: Vectors, targets: Vectors) -> Vectors:
     return solved
 
 
-def _predict(gram: Vectors, targets: Vectors, seen: Mask, unseen: Mask) -> Vectors:
-    return gram[np.ix_(unseen, seen)] @ _solve(gram[np.ix_(seen, seen)], targets[seen])
+def _predict(gram: Vectors, targets: Vectors, seen: Selection, unseen: Selection) -> Vectors:
+    scores: Vectors = gram[np.ix_(unseen, seen)] @ _solve(gram[np.ix_(seen, seen)], targets[seen])
+    return scores
 
 
 def _least_margin(gram: Vectors, targets: Vectors, held_out: Vectors) -> float:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import linalg, sparse
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
+from sklearn.decomposition import PCA
 from sklearn.model_selection import KFold
 from sklearn.svm import LinearSVC
 
@@ -38,10 +39,13 @@ class Component(NamedTuple):
         return Component(arrays, self.offsets * factor, self.held_out * factor)
 
 
-def principal_axes(centred: Vectors, most: int) -> Vectors:
-    _, axes = np.linalg.eigh(centred.T @ centred)
-    largest: Vectors = axes[:, ::-1][:, : min(most, len(centred))]
-    return largest
+def principal_axes(vectors: Vectors, most: int) -> Vectors:
+    """Give PCA's first components, one in each column."""
+    pca = PCA(min(most, *vectors.shape), svd_solver="covariance_eigh")
+    # Equal vectors have no variance, which the unused ratios are divided by.
+    with np.errstate(invalid="ignore"):
+        axes: Vectors = pca.fit(vectors).components_.T
+    return axes
 
 
 def fit_kernel_ridge(

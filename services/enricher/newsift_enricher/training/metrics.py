@@ -4,27 +4,36 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 from statistics import fmean
 
-
-def f1(right: float, found: float, wanted: float) -> float:
-    return 2 * right / (found + wanted) if right else 0.0
+from sklearn.metrics import f1_score
+from sklearn.preprocessing import MultiLabelBinarizer
 
 
 def f1_by_label(
     wanted: Sequence[Collection[str]], found: Sequence[Collection[str]]
 ) -> dict[str, float]:
     """Score each label that occurs in the truth. A row may have any number of them."""
-    pairs = zip(wanted, found, strict=True)
-    right = Counter(label for truth, guess in pairs for label in truth if label in guess)
-    truths = Counter(label for truth in wanted for label in truth)
-    guesses = Counter(label for guess in found for label in guess)
-    return {label: f1(right[label], guesses[label], truths[label]) for label in sorted(truths)}
+    labels = sorted({label for truth in wanted for label in truth})
+    # scikit-learn takes a single column for no multi-label problem, so two empty ones are added.
+    binarizer = MultiLabelBinarizer(classes=[*labels, 0, 1], sparse_output=True)
+    known = set(labels)
+    truths, guesses = (
+        binarizer.fit_transform([known.intersection(row) for row in rows])
+        for rows in (wanted, found)
+    )
+    scores = f1_score(truths, guesses, average=None, zero_division=0).tolist()
+    return dict(zip(labels, scores, strict=False))
 
 
 def pooled_f1(
     wanted: Sequence[Collection[Hashable]], found: Sequence[Collection[Hashable]]
 ) -> float:
-    right = sum(len(set(truth) & set(guess)) for truth, guess in zip(wanted, found, strict=True))
-    return f1(right, sum(map(len, found)), sum(map(len, wanted)))
+    """Give the micro-averaged F1 over all rows' items."""
+    pairs = [
+        (item in truth, item in guess)
+        for truth, guess in zip(wanted, found, strict=True)
+        for item in {*truth, *guess}
+    ]
+    return float(f1_score(*zip(*pairs, strict=True), zero_division=0)) if pairs else 0.0
 
 
 def share(flags: Sequence[bool]) -> float:
