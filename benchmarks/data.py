@@ -1,4 +1,4 @@
-"""Where the benchmarks find their data, and keep what they derive from it."""
+"""Reading the benchmarks' data, and where they keep what they derive from it."""
 
 import gzip
 import json

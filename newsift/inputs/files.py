@@ -110,7 +110,7 @@ def _content(head: bytes) -> bytes:
 
 
 class _Rewound(io.RawIOBase):
-    """What was read to look at, then the rest."""
+    """A stream that gives the bytes that were peeked at, and then the rest."""
 
     def __init__(self, head: bytes, rest: io.BufferedIOBase, damage: DamagedError | None) -> None:
         self.head, self.rest, self.damage = io.BytesIO(head), rest, damage

@@ -1,4 +1,4 @@
-"""What reading an input gives."""
+"""The items that an input gives: URL requests, pages and rejections."""
 
 import logging
 

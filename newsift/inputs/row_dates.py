@@ -1,4 +1,4 @@
-"""The dates of a table's column, where one row can tell how to read another."""
+"""Parsing a table's date column, where one row can show the day-month order of another."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -71,7 +71,7 @@ class RowDates:
 
 
 def _year(digits: str) -> str:
-    """Of two digits, the last such year up to the next: articles are not from the future."""
+    """Expand a two-digit year to the latest that is not past next year."""
     latest = now().year + 1
     return digits if len(digits) > 2 else str(latest - (latest - int(digits)) % 100)
 

@@ -72,7 +72,7 @@ def _by_length(items: Iterator[Item]) -> Iterator[Item]:
 
 
 def _by_pace(items: Iterator[Item]) -> Iterator[Item]:
-    """A pipe has no length. It is live while it keeps its reader waiting."""
+    """Mark a pipe's URLs as backfill once they outrun a token bucket, as it has no length."""
     allowance, asked = float(LIVE_URLS), time.monotonic()
     for item in items:
         allowance = min(LIVE_URLS, allowance + (time.monotonic() - asked) * LIVE_URLS_PER_SECOND)

@@ -109,7 +109,7 @@ async def _feed_and_wait(
 
 
 async def _drained(backend: Backend, stages: Sequence[Stage[Any]]) -> bool:
-    """Look upstream first, so that work which moves on meanwhile is not missed."""
+    """Tell whether no work is left. Upstream is read first, so work that moves is not missed."""
     if await backend.bus.lag(Topic.URLS, "crawler"):
         return False
     idle = [await stage.idle() for stage in stages if stage.idle]

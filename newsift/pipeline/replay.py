@@ -1,4 +1,4 @@
-"""Second chances: dead letters go back to their stage, and kept rejects to the classifier."""
+"""Replay: dead letters go back to their stage, and kept rejects to the classifier."""
 
 import json
 from collections.abc import AsyncIterator, Collection
@@ -30,7 +30,7 @@ async def dead_letters(backend: Backend) -> AsyncIterator[tuple[Delivery, DeadLe
 
 
 async def replay_dead_letters(backend: Backend) -> int:
-    """A crash can replay one letter twice; marks and claims keep it from the feed twice."""
+    """Replay all new dead letters. A crash can repeat one; claims keep it off the feed."""
     offsets, count = await dead_letter_offsets(backend.state), 0
     async for delivery, letter in dead_letters(backend):
         await backend.bus.publish([Record(letter.topic, letter.id, _past_the_mark(letter))])

@@ -23,14 +23,13 @@ from newsift_shared.state import Put, State
 
 # Control codes, line separators, and the marks that reorder a line.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+BATCH_LINES = 64
 
 
 def json_line(compact_json: bytes) -> bytes:
+    """Give one line of JSON that is safe to print to a terminal."""
     text = compact_json.decode(errors="replace")
     return UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode() + b"\n"
-
-
-BATCH_LINES = 64
 
 
 class Cursor(BaseModel):

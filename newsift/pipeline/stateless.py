@@ -31,7 +31,7 @@ END = object()
 
 
 class Models:
-    """Each is loaded once, at first use. A failure is raised, and the next use tries again."""
+    """The relevance model and the enricher, each loaded at first use. A failed load is retried."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings

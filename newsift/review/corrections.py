@@ -43,7 +43,7 @@ class Corrections:
         self._stamp: tuple[int, int] | None = None
 
     def marks(self) -> dict[str, SavedCorrection]:
-        """Give the last word on each article, the oldest first."""
+        """Give each article's latest correction, the oldest first."""
         with self._turn:
             # Another page, or the user, may have changed the file.
             if (stamp := self._current_stamp()) != self._stamp:

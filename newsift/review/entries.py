@@ -92,6 +92,6 @@ class Case:
 
 
 def _log_odds(probability: float) -> float:
-    """With a threshold of 0.96, a score of 0.999 is further off than one of 0.9."""
+    """Give the logit, on which 0.999 is further from a threshold of 0.96 than 0.9 is."""
     bounded = min(max(probability, 1e-6), 1 - 1e-6)
     return math.log(bounded / (1 - bounded))

@@ -1,4 +1,4 @@
-"""Keeping the index and the funnel up with the topics. The page goes on while a server is down."""
+"""Tailing the topics into the index and the funnel. The page goes on while a server is down."""
 
 import asyncio
 import logging

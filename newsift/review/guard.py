@@ -1,4 +1,4 @@
-"""What every request must pass: a known Host, our own Origin, the token, and a size limit."""
+"""Request checks against DNS rebinding and CSRF (Host, Origin), the token, and a size limit."""
 
 import hmac
 import re
@@ -43,7 +43,7 @@ def require_token(address: str, settings: Settings) -> None:
 
 
 def is_own_host(header: str, settings: Settings) -> bool:
-    """Another site can point its name at this machine, but it cannot go by a bare address."""
+    """Tell whether the Host header names this server, and not a name rebound to it."""
     if not (found := HOST.fullmatch(header.lower())):
         return False
     name = found[1] or found[2]
@@ -54,7 +54,7 @@ def is_own_host(header: str, settings: Settings) -> bool:
 
 
 def is_own_page(request: Request) -> bool:
-    """Another site may link to the page, and do nothing else with it."""
+    """Tell whether a request is same-origin, or only a link followed from another site."""
     origin, host = request.headers.get("origin"), request.headers["host"]
     if origin is not None and origin not in (f"http://{host}", f"https://{host}"):
         return False

@@ -1,4 +1,7 @@
-"""The page's own copy of the feed and the rejects, in SQLite. The topics can refill it."""
+"""The page's own searchable copy of the feed and the rejects, in SQLite with FTS5.
+
+The topics can refill it.
+"""
 
 import sqlite3
 import zlib
@@ -43,7 +46,7 @@ COMMIT;
 
 @dataclass(frozen=True)
 class Index:
-    """Each call has a connection of its own, so any thread may make it."""
+    """The index's file. Each call has a connection of its own, so any thread may make it."""
 
     path: Path
 

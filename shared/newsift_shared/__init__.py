@@ -1,1 +1,1 @@
-"""What the four services have in common: messages, settings, the two seams and the runner."""
+"""What the four services have in common: messages, settings, Bus, State and the runner."""

@@ -1,4 +1,4 @@
-"""Choosing between the data folder and the cluster."""
+"""The Backend: a Bus and a State, on Kafka and Redis or in a data folder's SQLite file."""
 
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -33,7 +33,7 @@ async def open_backend(
 ) -> AsyncIterator[Backend]:
     """Open the cluster if `kafka` is set, else the data folder.
 
-    A server that is down is an error after `patience` seconds. Services pass None, and wait.
+    A server that is down is an error after `max_wait` seconds. Services pass None, and wait.
     """
     if settings.kafka is None:
         with open_database(settings.data_dir) as db:
@@ -48,7 +48,7 @@ async def open_backend(
 
 
 def open_existing_backend(settings: Settings) -> AbstractAsyncContextManager[Backend]:
-    """For commands that look: a mistyped folder is an error, not an empty answer."""
+    """Like `open_backend`, for read-only commands: a missing data folder is an error."""
     _require_folder(settings)
     return open_backend(settings)
 

@@ -64,7 +64,7 @@ def _prepare(connection: sqlite3.Connection, data_dir: Path) -> None:
 
 @contextmanager
 def transaction(connection: sqlite3.Connection) -> Iterator[None]:
-    """Take the write lock first, so that what is read inside cannot change."""
+    """BEGIN IMMEDIATE: take the write lock first, so that what is read inside cannot change."""
     connection.execute("BEGIN IMMEDIATE")
     with connection:
         yield

@@ -1,4 +1,4 @@
-"""Dates as pages, feeds and tables write them. What is missing or ambiguous is never guessed."""
+"""Parsing dates as pages, feeds and tables write them. A missing part is never guessed."""
 
 import re
 import unicodedata

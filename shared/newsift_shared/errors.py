@@ -1,4 +1,4 @@
-"""The one exception that is meant for people."""
+"""The exception whose message is shown to the user."""
 
 
 class NewsiftError(Exception):

@@ -17,14 +17,15 @@ class DamagedError(Exception):
 
 
 class TooManyMembersError(DamagedError):
-    """Empty members cost time and give no output, so a limit on size does not bound them."""
+    """Too many gzip members. Empty ones give no output, so a size limit does not bound them."""
 
 
 class GzipReader(io.RawIOBase):
-    """Raises DamagedError once for a broken member; reading again starts at the next one.
+    """A readable stream of decompressed data.
 
-    A WARC file packs each record as a member, so one bad block costs one page. With
-    `allow_trailer`, whatever follows the last member, such as a cache's comment, ends the stream.
+    It raises DamagedError once for a broken member, and reading again starts at the next one. A
+    WARC file packs each record as a member, so one bad block costs one page. With `allow_trailer`,
+    whatever follows the last member, such as a cache's comment, ends the stream.
     """
 
     def __init__(

@@ -73,7 +73,7 @@ def slow_sends(monkeypatch):
     monkeypatch.setattr(AIOKafkaProducer, "send", send_and_hear_back)
 
 
-async def test_a_lane_fenced_between_two_sends_redoes_its_batch(cluster_settings, slow_sends):
+async def test_a_producer_fenced_between_two_sends_redoes_its_batch(cluster_settings, slow_sends):
     outputs = [Record(Topic.ARTICLES, "key", b"first"), Record(Topic.ARTICLES, "key", b"second")]
     async with open_kafka(cluster_settings) as bus:
         await bus.publish([Record(Topic.PAGES, "key", b"page")])

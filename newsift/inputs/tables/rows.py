@@ -1,4 +1,4 @@
-"""What reading a table gives."""
+"""The Row and BadRow that a table reader gives."""
 
 import math
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""What weighed for and against a page."""
+"""Explaining a verdict: each feature's contribution to the linear SVM's log-odds."""
 
 from collections import Counter
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""The relevance model: a quick SVM for clear pages, and one with the encoder for the rest."""
+"""The relevance model: a cascade of two linear SVMs.
+
+The quick SVM, on words and measures, decides clear pages. For the others the encoder is run, and
+the full SVM decides.
+"""
 
 import math
 from dataclasses import dataclass
@@ -50,7 +54,7 @@ class Explanation:
 
 @dataclass(frozen=True)
 class SvmScores:
-    """What the SVMs make of an article."""
+    """The SVMs' outputs for one article, before any threshold."""
 
     form: str
     dense: Array
@@ -64,7 +68,7 @@ class SvmScores:
 
 @dataclass(frozen=True)
 class RelevanceModel:
-    """Safe to share between threads. A verdict depends on its article alone."""
+    """Judges articles, each on its own. Safe to share between threads."""
 
     weights: Weights
     version: str

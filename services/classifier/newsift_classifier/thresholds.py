@@ -1,4 +1,4 @@
-"""From a false-positive budget to a threshold, by way of out-of-fold scores of non-news pages."""
+"""Thresholds for a false-positive budget: quantiles of non-news pages' out-of-fold scores."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -51,7 +51,7 @@ def pick_threshold(groups: Iterable[NDArray[Any]], rate: float, spent: float = 1
 def pick_thresholds(
     negatives: Mapping[str, Mapping[str, NDArray[Any]]], rate: float
 ) -> dict[str, float]:
-    """Give each form of article its threshold. Knowing less of a page never lowers the bar."""
+    """Give each input form its threshold. A poorer form never gets a lower one."""
     own = {
         form: pick_threshold(groups.values(), rate, BLURB_SHARE if form in BLURBS else 1)
         for form, groups in negatives.items()

@@ -1,4 +1,4 @@
-"""Everything that training learns, and its file."""
+"""The relevance model's parameters, and their model file."""
 
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -31,7 +31,7 @@ class LinearModels:
 
 
 def news_odds(outputs: Array) -> Array:
-    """Join the log-odds of news against each rival. A page must beat them all."""
+    """Join the log-odds of news against each rival (a negative class) by a soft minimum."""
     odds: Array = -np.logaddexp.reduce(-outputs, axis=-1)
     return odds
 
@@ -69,7 +69,7 @@ class Weights:
 
 
 def in_doubt(odds: Array, doubt: tuple[float, float]) -> Array:
-    """NaN, which a blurb has for the quick SVM's odds, is in doubt too."""
+    """Tell which of the quick SVM's log-odds need the full SVM. A blurb's NaN does."""
     return ~((odds < doubt[0]) | (odds > doubt[1]))
 
 

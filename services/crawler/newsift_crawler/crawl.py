@@ -1,4 +1,4 @@
-"""The crawler's background work: starting visits as hosts, slots and the next stages allow."""
+"""The crawl loop: start a Visit whenever a host is ready, a slot is free and the backlog allows."""
 
 import asyncio
 import logging
@@ -92,12 +92,12 @@ class Crawl:
             raise errors.exceptions[0] from None
 
     async def idle(self) -> bool:
-        """Say that nothing is left but what a run that ends should leave to the next."""
+        """Tell whether a finite run may end: what is left is for the next run."""
         async with self.moving:
             return not self.schedule.held and not await self._work_is_near()
 
     async def held_up(self, name: str) -> FetchError | None:
-        """Say why a run that ends would not wait for this host, if so."""
+        """Give the reason why a finite run does not wait for this host, if there is one."""
         if name in self.schedule.held:
             return None
         if name in self.health.parked:
@@ -120,7 +120,7 @@ class Crawl:
         return bool(await self.state.peek(RETRIES, 1, high=soon))
 
     async def _start_visits(self, tasks: asyncio.TaskGroup) -> float:
-        """Start what can be started, live work first, and say when to look again."""
+        """Start what can be started, live work first, and give the time to look again."""
         slots, now = self.settings.fetch_concurrency, time.time()
         again = now + LOOK_AHEAD_SECONDS
         stalled = min(self.client.stalled(), STALLED_PER_SLOT * slots)
@@ -136,9 +136,9 @@ class Crawl:
         return again
 
     async def _backlog(self, lane: str) -> int:
-        """Between readings, each visit that was started counts as one more waiting page.
+        """Estimate the later stages' backlog: the last count, plus the visits started since.
 
-        Reading it costs several calls to the bus, which a lane without work is spared.
+        Counting costs several calls to the bus, which a lane without work is spared.
         """
         if time.monotonic() - self.backlog_at > BACKLOG_SECONDS:
             if not await self.state.peek(lane, 1, high=time.time() + LOOK_AHEAD_SECONDS):

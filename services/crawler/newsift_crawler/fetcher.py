@@ -122,7 +122,7 @@ class Fetcher:
             self._callers.results.pop(job.id, None)
 
     async def _give_up_if_held_up(self, job: Job) -> None:
-        """A run leaves such a job to the next run. Here there is none."""
+        """Fail a job that a finite run would leave to the next run, since there is none."""
         (value,) = await self._crawl.state.get([job_key(job.id)])
         # Redirects may have taken it to another host.
         queued = Job.model_validate_json(value) if value else job
@@ -133,7 +133,7 @@ class Fetcher:
 
 @asynccontextmanager
 async def open_fetcher(settings: Settings, retries: bool = True) -> AsyncIterator[Fetcher]:
-    """Without `retries`, a first failure is the answer, as for someone who waits at a screen."""
+    """Start a crawl for the block. Without `retries`, the first failure is the answer."""
 
     async def no_backlog() -> int:
         return 0

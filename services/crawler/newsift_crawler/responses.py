@@ -1,4 +1,4 @@
-"""Telling what a server has sent: a page, or a listing."""
+"""Sniffing and parsing a response, which is a page or a listing."""
 
 import asyncio
 import re

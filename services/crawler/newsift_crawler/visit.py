@@ -1,4 +1,4 @@
-"""One turn at one host: at most one request, and all that follows from its answer."""
+"""One Visit under a host's lease: at most one request, then its redirect, retry or result."""
 
 import asyncio
 import logging
@@ -83,7 +83,7 @@ class Visit:
         self.host = lease.host
 
     async def make(self) -> list[Write]:
-        """Send the outcome, and only then give the writes that take the job away."""
+        """Make the request and send its outcome. Only then give the writes that remove the job."""
         try:
             return await self._attempt()
         except FetchError as error:
@@ -156,7 +156,7 @@ class Visit:
         return postponement(job, time.time() + health.backoff.wait(job.attempts))
 
     async def _give_up_waiting_jobs(self, error: FetchError) -> None:
-        """Spare each of a dead host's URLs a round of attempts of its own."""
+        """Fail a dead host's queued jobs at once, so that each does not go through its retries."""
         state, origin = self.context.state, origin_of(self.job.url)
         while True:
             entries = await state.peek(queue_of(self.lease.name), CHUNK)

@@ -40,7 +40,7 @@ class Pending(ABC):
 
 @dataclass
 class Suppressed(Exception):
-    """Keeps an article off the feed, as a rejection with this reason."""
+    """Raised by `Pending.resolve` to reject the article, with this reason."""
 
     reason: str
     detail: str

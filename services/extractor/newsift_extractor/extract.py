@@ -1,4 +1,4 @@
-"""Extraction in this process. For pages from outside, `workers` adds a time limit."""
+"""Extracting one page in this process. For pages from outside, `pool` adds a time limit."""
 
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -45,13 +45,7 @@ from newsift_shared.messages import Article, Page, Rejected, rejection
 from newsift_shared.messages.page_features import PageFeatures
 from newsift_shared.urls import believed_canonical, site_of, url_id
 
-
-def extract(page: Page) -> Article | Rejected:
-    """Read a page's HTML or a row's text. The result depends on the page alone."""
-    return with_language(page, read_page(page))
-
-
-# With either of these, a page without a story is no shell that a later fetch might fill.
+# With either of these, a page without an article is no shell that a later fetch might fill.
 FILLED_HEADINGS = 6
 FILLED_CHARACTERS = 3_000
 MIN_ROW_WORDS = 5
@@ -71,7 +65,13 @@ class Draft:
     features: dict[str, Any] = field(default_factory=dict)
 
 
+def extract(page: Page) -> Article | Rejected:
+    """Read a page's HTML or a row's text. The result depends on the page alone."""
+    return with_language(page, read_page(page))
+
+
 def read_page(page: Page) -> Article | Rejected:
+    """Do all of `extract` but language detection, which the pool's parent process does."""
     draft = Draft()
     try:
         if page.body is None:
@@ -126,7 +126,7 @@ def _read_html(page: Page, source: bytes, draft: Draft) -> None:
 
     lead = find_lead(content, headline, regions, draft.description)
     refuse_endless("\n".join(content.body.itertext()))
-    # Reading takes the story out of the page, and its clutter out of the story.
+    # Reading takes the body out of the page, and its clutter out of the body.
     clutter = set(content.body.iter()).intersection(regions.of(Role.CLUTTER))
     around = PageContext(
         titles=[metadata.title or "", heading or ""],
@@ -141,7 +141,7 @@ def _read_html(page: Page, source: bytes, draft: Draft) -> None:
     )
     lines = refuse_walls(read_body(content, headline, regions), around)
     paragraphs = without_boilerplate(lines)
-    # What is left once the asides are gone may be too little.
+    # What is left once the boilerplate is gone may be too little.
     if len(paragraphs) < len(lines) and sum(map(count_words, paragraphs)) < STUB_WORDS:
         refuse_walls(paragraphs, around)
     paragraphs = with_lead(lead, paragraphs)

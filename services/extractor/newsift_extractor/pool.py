@@ -24,7 +24,7 @@ PAGES_PER_PROCESS = 5_000
 
 
 class WorkerCrash(Exception):
-    """Worker after worker died, and the page is still unread."""
+    """Worker after worker died or failed to start, and the page is still unread."""
 
 
 class _Slot:

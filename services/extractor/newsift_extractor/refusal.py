@@ -1,4 +1,4 @@
-"""Why a page gives no article."""
+"""The exception for a page that gives no article."""
 
 # A later fetch of these may bring the article.
 TRANSIENT_REASONS = frozenset(

@@ -14,9 +14,13 @@ from newsift_shared.runner.stage import SEEN, Forward, Outcome, Reject, Stage
 from newsift_shared.settings import Settings
 from newsift_shared.state import State
 
+NAME = "extractor"
+
 
 @dataclass(frozen=True)
 class Admission:
+    """Lets one copy of each id past the extractor, by taking its seen mark."""
+
     state: State
     settings: Settings
 
@@ -34,9 +38,6 @@ class Admission:
         subject = copy_id(page) if useless else page.id
         (mark,) = await change_marks(self.state, self.settings, [(subject, take)])
         return outcome if mark and mark.holder == position else SEEN
-
-
-NAME = "extractor"
 
 
 def refuse_stale(page: Page, result: Article | Rejected, settings: Settings) -> Article | Rejected:

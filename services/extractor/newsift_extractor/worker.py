@@ -16,11 +16,14 @@ from types import ModuleType
 from newsift_shared.limits import MEGABYTE
 from newsift_shared.messages import Article, Page, Rejected
 
+# Options of glibc's mallopt.
+TRIM_THRESHOLD, MMAP_THRESHOLD, ARENA_MAX = -1, -3, -8
+
 _starting = threading.Lock()
 
 
 class WorkerProcess(SpawnProcess):
-    """Starts deaf to Ctrl-C, and without running its parent's main script again."""
+    """A process that starts with SIGINT blocked, and does not rerun its parent's main script."""
 
     def start(self) -> None:
         with _starting:
@@ -38,6 +41,7 @@ class WorkerContext(SpawnContext):
 
 
 def prepare() -> None:
+    """Set up a new worker process."""
     # pebble's handler prints a traceback if the signal finds the worker ending already.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     keep_heap_small()
@@ -58,9 +62,9 @@ def _die_with_parent() -> None:
 
 
 def read_in_time(page: Page, seconds: float) -> Article | Rejected:
-    """The kernel ends this process at the limit, even in native code.
+    """Read a page under a timer, at which the kernel ends the process, even in native code.
 
-    The limit is on processor time, so a busy machine does not change a page's outcome.
+    The limit is on CPU time, so a busy machine does not change a page's outcome.
     """
     # Imported here, so that the parent is spared trafilatura's memory.
     from newsift_extractor.extract import read_page
@@ -72,11 +76,8 @@ def read_in_time(page: Page, seconds: float) -> Article | Rejected:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-TRIM_THRESHOLD, MMAP_THRESHOLD, ARENA_MAX = -1, -3, -8
-
-
 def keep_heap_small() -> None:
-    """Left alone, glibc raises its thresholds to the largest block seen, and keeps that much."""
+    """Fix glibc's malloc thresholds, which would otherwise grow to the largest block seen."""
     if platform.libc_ver()[0] == "glibc":
         choices = {TRIM_THRESHOLD: MEGABYTE, MMAP_THRESHOLD: MEGABYTE // 2, ARENA_MAX: 2}
         for option, value in choices.items():

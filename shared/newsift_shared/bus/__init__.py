@@ -1,4 +1,4 @@
-"""The Bus seam: ordered, durable topics whose readers commit input and output together."""
+"""The Bus interface: ordered, durable topics whose readers commit input and output together."""
 
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
@@ -27,7 +27,7 @@ class Delivery(NamedTuple):
 
     @property
     def position(self) -> str:
-        """Name this delivery. The time tells it from one on a topic that was made anew."""
+        """Give a unique name for this delivery. The timestamp tells recreated topics apart."""
         return f"{self.partition}.{self.offset}.{round(self.sent_at * 1000):x}"
 
 
@@ -65,7 +65,7 @@ class Subscription(Protocol):
 
 
 class Bus(Protocol):
-    """Calls wait out an outage of the server; they do not raise for one."""
+    """Topics on Kafka or in SQLite. Calls wait out an outage of the server, and do not raise."""
 
     async def publish(self, records: Sequence[Record]) -> None:
         """Send records, which are durable on return. An outage may double some."""
@@ -82,6 +82,6 @@ class Bus(Protocol):
         """Count what the stage has yet to commit. On Kafka, commit markers count too."""
 
     async def bookmarks(self, topic: Topic, reader: str) -> Offsets:
-        """Give where a named reader of the finished topics goes on."""
+        """Give the offsets from which a named reader of the output topics goes on."""
 
     async def set_bookmark(self, topic: Topic, reader: str, last_read: Delivery) -> None: ...

@@ -40,7 +40,7 @@ class ClientError(Exception):
 def translating_errors() -> Iterator[None]:
     """Raise NewsiftError for what the user must mend, and ClientError for all else.
 
-    No list of passing errors is complete: a broken aiokafka client also raises IllegalOperation,
+    No list of transient errors is complete: a broken aiokafka client also raises IllegalOperation,
     AssertionError, KeyError, and the CancelledError of a task of its own.
     """
     try:

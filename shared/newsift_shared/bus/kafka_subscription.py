@@ -1,8 +1,8 @@
 """Exactly-once reading of a Kafka topic.
 
 aiokafka does not fence by group generation, so each input partition has a transactional producer
-with an id of its own: a lane. Starting it fences every earlier owner and settles their last
-transaction. Only then is the committed offset read, so a lane always continues where the last
+with an id of its own: a PartitionProducer. Starting it fences every earlier owner and settles their
+last transaction. Only then is the committed offset read, so reading always continues where the last
 commit ended, whatever the group believes.
 """
 
@@ -92,7 +92,7 @@ class KafkaSubscription:
                 return self.fetched.popleft()
             await self._commit_past_markers(consumer)
         except (errors.NoOffsetForPartitionError, errors.OffsetOutOfRangeError):
-            # Opening the lanes finds where to start, or that messages are gone.
+            # Opening the producers finds where to start, or that messages are gone.
             self.rebalances.pending = True
         except errors.IllegalStateError:
             # A partition was taken away in the middle of a step.

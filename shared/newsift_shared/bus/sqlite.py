@@ -12,7 +12,7 @@ from newsift_shared.database import transaction
 from newsift_shared.messages import Topic
 
 READ_CHUNK = 64
-# Other processes cannot wake this one, so it also looks by itself.
+# Other processes cannot wake this one, so it also polls.
 LOOK_SECONDS = 0.25
 
 
@@ -94,7 +94,7 @@ class SqliteBus:
 
 @dataclass(frozen=True)
 class SqliteSubscription:
-    """A commit deletes its batch, so finished work takes no room."""
+    """One stage's reader of a topic. A commit deletes its batch, so finished work takes no room."""
 
     bus: SqliteBus
     topic: Topic

@@ -1,4 +1,4 @@
-"""What travels on each topic. A field may be added with a default; all else is a new version."""
+"""The message of each topic. A field may be added with a default; all else is a new version."""
 
 import base64
 import json
@@ -19,7 +19,6 @@ from pydantic import (
 )
 
 from newsift_shared import limits
-from newsift_shared.limits import MAX_DEAD_LETTER_BYTES
 from newsift_shared.messages.enrichment import Enrichment
 from newsift_shared.messages.page_features import PageFeatures
 
@@ -33,7 +32,7 @@ def _unpack(value: object) -> object:
         return value
     inflater = zlib.decompressobj()
     try:
-        data = inflater.decompress(base64.b64decode(value), MAX_DEAD_LETTER_BYTES)
+        data = inflater.decompress(base64.b64decode(value), limits.MAX_DEAD_LETTER_BYTES)
     except zlib.error as error:
         raise ValueError(f"not deflated data: {error}") from None
     if not inflater.eof:
@@ -42,6 +41,7 @@ def _unpack(value: object) -> object:
 
 
 PackedBytes = Annotated[bytes, BeforeValidator(_unpack), PlainSerializer(_pack, when_used="json")]
+"""Bytes that are deflated and then base64-encoded in JSON."""
 
 
 class Topic(StrEnum):
@@ -204,7 +204,7 @@ class DeadLetter(Message):
 
 
 def rejection(subject: Page | Content, stage: str, reason: str, **more: Any) -> Rejected:
-    """Describe why a page or an article goes no further."""
+    """Build the Rejected record for a page or an article."""
     title = subject.hints.title if isinstance(subject, Page) else subject.title
     return Rejected(
         id=subject.id,

@@ -26,11 +26,11 @@ class PageFeatures(BaseModel):
     section: str | None = None
     """The section, breadcrumb and kicker that the page files itself under."""
     link_density: float | None = None
-    """The share of the main column's text that is in links."""
+    """The share of the main content's text that is in links."""
     text_share: float | None = None
     """The share of the page's visible text that is in `text`."""
     headings: int | None = None
-    """This and the next four are counted in the main column."""
+    """This and the next four are counted in the main content."""
     linked_headings: int | None = None
     list_items: int | None = None
     images: int | None = None

@@ -41,7 +41,7 @@ def find_model(kind: str, *folders: Path | None) -> Path | None:
 
 @cache
 def _checked(folder: Path) -> Path:
-    """Point out, once, what is most likely the wrong folder."""
+    """Warn, once, of a model folder that is most likely the wrong one."""
     if not any(folder.glob("*.safetensors")):
         log.warning("There is no model in %s, so the shipped ones are used.", folder)
     return folder

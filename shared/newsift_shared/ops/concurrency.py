@@ -1,4 +1,4 @@
-"""How much parallel work this process may do."""
+"""Helpers for asyncio and threads: task groups, a read-write lock, a parallel map."""
 
 import asyncio
 import queue
@@ -46,7 +46,11 @@ async def _race(jobs: Sequence[Coroutine[Any, Any, object]], until: str) -> None
 
 @dataclass
 class ReadWriteLock:
-    """Stages in one process work side by side, but a suspect message has it to itself."""
+    """A fair asyncio lock with many shared holders or one exclusive holder.
+
+    The stages of one process share it. A message that may have crashed the process is run under the
+    exclusive lock, so that another crash can only be its fault.
+    """
 
     entrance: asyncio.Lock = field(default_factory=asyncio.Lock)
     left: asyncio.Event = field(default_factory=asyncio.Event)
@@ -72,7 +76,7 @@ class ReadWriteLock:
 
 
 def parallel_map(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
-    """Map over all cores, in order, with few items in memory. Encoders release Python's lock."""
+    """Map on a thread for each core, in order, with few items in memory. Encoders free the GIL."""
     rest = iter(items)
     with ThreadPoolExecutor(available_cpus()) as pool:
         while batch := list(islice(rest, ITEMS_IN_HAND)):

@@ -1,4 +1,4 @@
-"""What /healthz and /readyz answer from."""
+"""The process's liveness and readiness, for /healthz and /readyz."""
 
 import time
 from dataclasses import dataclass, field

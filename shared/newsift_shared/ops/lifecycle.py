@@ -1,4 +1,4 @@
-"""What a long piece of work and the command that runs it tell each other."""
+"""Signals between a command and the long-running work that it starts."""
 
 import asyncio
 from dataclasses import dataclass, field

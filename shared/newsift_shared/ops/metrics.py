@@ -1,4 +1,4 @@
-"""Every metric that newsift offers. No label takes a host or a URL."""
+"""Every Prometheus metric that newsift offers. No label takes a host or a URL."""
 
 from prometheus_client import Counter, Gauge, Histogram
 

@@ -1,4 +1,4 @@
-"""Waiting for a server that is down."""
+"""Retrying with exponential backoff and jitter, for a server that is down."""
 
 import asyncio
 import logging
@@ -21,7 +21,7 @@ async def retry(
     call: Callable[[], Awaitable[T]],
     max_wait: float | None = None,
 ) -> T:
-    """Repeat `call` with backoff while it raises one of `passing`; for ever, without `patience`."""
+    """Repeat `call` while it raises a `transient` error: for `max_wait` seconds, or for ever."""
     clock = asyncio.get_running_loop().time
     started, pause = clock(), 0.2
     while True:
@@ -41,7 +41,7 @@ async def retry(
 
 
 async def _cancellable(call: Callable[[], Awaitable[T]]) -> T:
-    """Python 3.11's wait_for, which the clients use, can swallow a cancellation."""
+    """Await `call`, and re-raise a cancellation that Python 3.11's wait_for swallowed in it."""
     task = asyncio.current_task()
     assert task is not None
     requests = task.cancelling()

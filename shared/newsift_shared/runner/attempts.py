@@ -1,4 +1,4 @@
-"""Processing a batch so that a message which raises, or kills the process, fails alone."""
+"""Poison messages: processing so that one which raises, or kills the process, fails alone."""
 
 import logging
 from collections.abc import Sequence
@@ -33,7 +33,11 @@ class Attempt(NamedTuple):
 
 @dataclass(frozen=True)
 class Attempts(Generic[M]):
-    """A note in State brackets all processing. One that is found later tells of a crash."""
+    """Processes batches, with a marker in State for each message in progress.
+
+    A marker that is found later means that the process crashed. That batch is then run one message
+    at a time, and a message that crashes it MAX_CRASHES times is dead-lettered.
+    """
 
     stage: Stage[M]
     state: State
@@ -62,7 +66,7 @@ class Attempts(Generic[M]):
         return attempt
 
     def _for_claim(self, delivery: Delivery) -> M | None:
-        """Read a quarantined message where an earlier attempt may have claimed it."""
+        """Parse a quarantined message if the stage has claims: an earlier attempt may hold one."""
         try:
             return self.stage.parse(delivery.value) if self.stage.claim else None
         except ValueError:

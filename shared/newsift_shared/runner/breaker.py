@@ -1,4 +1,4 @@
-"""Halting a stage that fails on most messages, before it drains its topic into dead-letter."""
+"""A circuit breaker: halt a stage that fails on most messages, before it dead-letters them all."""
 
 from collections.abc import Sequence
 

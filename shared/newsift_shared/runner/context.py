@@ -1,4 +1,4 @@
-"""What follows from an outcome: a record on a topic, a mark, and counts."""
+"""The effects of an outcome: a record on a topic, a seen mark, and counts."""
 
 import logging
 from collections import Counter
@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def records_for(stage: str, outcome: Outcome) -> list[Record]:
+    """Give the records that an outcome publishes. Raise if one is too large."""
     match outcome:
         case Forward(message):
             records = [Record(ROUTES[stage][1], message.id, message.encode())]
@@ -51,7 +52,7 @@ def _subject_and_change(outcome: Outcome) -> tuple[str | None, marks.MarkChange 
 
 @dataclass(frozen=True)
 class StageContext:
-    """One stage's way out. It is also the `Context` that the stage is lent."""
+    """What the runner lends a stage: its backend, and ways to emit outcomes."""
 
     stage: str
     backend: Backend
@@ -67,6 +68,7 @@ class StageContext:
         return await self.backend.backlog()
 
     async def emit(self, outcomes: Sequence[Outcome]) -> None:
+        """Publish, mark and count outcomes that belong to no batch, such as a fetch's."""
         records = [record for each in outcomes for record in records_for(self.stage, each)]
         if records:
             await self.backend.bus.publish(records)

@@ -1,4 +1,7 @@
-"""Seen marks: how far each id has come, so that no work is done twice and none is lost."""
+"""Seen marks: how far each id has come, so that no work is done twice and none is lost.
+
+docs/design.md describes the life of a mark.
+"""
 
 import hashlib
 import json
@@ -34,7 +37,7 @@ def mark_key(article_id: str) -> str:
 
 
 def claim_key(article_id: str) -> str:
-    """Name the enricher's proof that an id has reached the feed."""
+    """Give the key under which the enricher records that an id has reached the feed."""
     return f"claim:{article_id}"
 
 
@@ -54,7 +57,7 @@ def put_mark(article_id: str, mark: Mark, settings: Settings) -> Put:
 
 
 def copy_id(page: Page) -> str:
-    """Name these very bytes, so that a file's useless copy is refused once and hides no other."""
+    """Give an id for these very bytes, so that a file's empty copy hides no other copy."""
     content = page.body or (page.text or "").encode()
     return f"{page.id}:{hashlib.blake2b(content, digest_size=8).hexdigest()}"
 

@@ -1,4 +1,4 @@
-"""What a stage is, and what it may answer for each message."""
+"""The stage protocol: a Stage, and the outcomes that it may give for each message."""
 
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass
@@ -11,11 +11,15 @@ M = TypeVar("M")
 
 @dataclass(frozen=True)
 class Forward:
+    """Send the message on to the next topic."""
+
     message: Page | Article | FeedRecord
 
 
 @dataclass(frozen=True)
 class Reject:
+    """Send the record to `rejected`."""
+
     record: Rejected
     permanent: bool = True
     """False lets a later sighting try again, a bounded number of times."""
@@ -23,7 +27,7 @@ class Reject:
 
 @dataclass(frozen=True)
 class GiveUp:
-    """Retries are exhausted. This does not count towards halting the stage."""
+    """Send a dead letter. When a stage gives this itself, the circuit breaker ignores it."""
 
     letter: DeadLetter
 
@@ -42,6 +46,8 @@ Outcome = Forward | Reject | GiveUp | Absorb
 
 @dataclass(frozen=True)
 class Stage(Generic[M]):
+    """The callbacks through which the runner drives one service."""
+
     name: str
     parse: Callable[[bytes], M]
     process: Callable[[Sequence[M]], Awaitable[Sequence[Outcome]]]

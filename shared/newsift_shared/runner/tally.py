@@ -1,4 +1,4 @@
-"""Lasting counts of outcomes, for `newsift status` and the review page's funnel.
+"""Persistent counts of outcomes, for `newsift status` and the review page's funnel.
 
 They are added after a commit, so a crash can leave them one batch short.
 """

@@ -1,4 +1,4 @@
-"""What became of each polled source's links, in whichever stage they ended."""
+"""The yield of each polled source: how its links ended, in whichever stage."""
 
 from collections import defaultdict
 from collections.abc import Sequence

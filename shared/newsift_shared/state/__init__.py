@@ -1,4 +1,4 @@
-"""The State seam: expiring keys, ordered queues, and one atomic compare-and-set.
+"""The State interface: expiring keys, sorted queues, and one atomic compare-and-set.
 
 The frontier, seen marks, claims and stories are written once, on top of these calls.
 """
@@ -48,7 +48,7 @@ class Entry(NamedTuple):
 
 
 class State(ABC):
-    """Calls wait out an outage of the server; they do not raise for one."""
+    """Keys and queues in Redis or SQLite. Calls wait out an outage, and do not raise."""
 
     in_memory: ClassVar[bool]
     """Whether room is scarce, so that the keys of finished work have to expire."""

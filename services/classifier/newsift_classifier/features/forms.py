@@ -1,4 +1,4 @@
-"""The forms in which an article can come. With less to go on, each needs its own threshold."""
+"""Input forms, from a whole page down to a bare blurb. Each has its own threshold."""
 
 import re
 
@@ -27,7 +27,7 @@ def form_of(article: Article) -> str:
 
 
 def reduced(article: Article, form: str) -> Article:
-    """Give the article as it would come in this form."""
+    """Strip an article down to this form, to make training data for it."""
     losses = [("page", PageFeatures()), ("url", None), ("title", None)]
     if form in WHOLE:
         return article.model_copy(update=dict(losses[: WHOLE.index(form)]))

@@ -1,4 +1,4 @@
-"""Numbers that describe how an article is written and how its page is built."""
+"""Numeric features: an article's style, its URL's path and its page's layout."""
 
 import math
 import re
@@ -59,7 +59,7 @@ def _rates(words: list[str], where: str) -> dict[str, float]:
 
 
 def _own_voice(words: list[str]) -> list[str]:
-    """Leave out quotations: "I think" makes an opinion piece only when the writer says it."""
+    """Give the text without quotations: "I think" marks opinion only when the writer says it."""
     kept, quoting = [], False
     for word in words:
         if word == '"':

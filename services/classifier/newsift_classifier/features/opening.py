@@ -1,4 +1,4 @@
-"""The encoder's view of an article: its headline and first paragraphs."""
+"""The embedding feature: the encoder's states for the headline and first paragraphs."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor

@@ -1,4 +1,4 @@
-"""Rare but telling signs: what a page calls itself, and shapes that no report has.
+"""Genre signs: sparse indicator features for a page's own labels and for unusual shapes.
 
 A video page's blurb or a satire reads just like news, so only these can tell them apart.
 """

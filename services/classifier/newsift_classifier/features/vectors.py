@@ -1,4 +1,4 @@
-"""From an article to the numbers that the SVMs weigh."""
+"""From an article to the SVMs' input: TF-IDF of terms, and standardised dense features."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -65,7 +65,7 @@ def extract_features(article: Article) -> Features:
 
 
 def fit_vocabulary(all_features: Sequence[Features]) -> Vocabulary:
-    """Each field's terms are hashed apart, so all fields share one vocabulary."""
+    """Fit one vocabulary for all fields, whose terms are hashed apart."""
     pages = [np.concatenate([hashes for hashes, _ in each.terms.values()]) for each in all_features]
     vocabulary = Vocabulary.fit(pages, MAX_TERMS, MIN_PAGES_PER_TERM)
     return replace(vocabulary, idf=vocabulary.idf.astype(np.float16))

@@ -1,4 +1,4 @@
-"""Words, word pairs and markup labels of an article, as hashes. No model file holds page text."""
+"""Hashed word unigrams, bigrams and markup labels. No model file holds page text."""
 
 import re
 from collections.abc import Iterable

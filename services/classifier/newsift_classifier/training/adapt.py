@@ -132,7 +132,7 @@ def _rise(odds: Array, moved: Array) -> float:
 
 
 def _widened(doubt: tuple[float, float], quick: Array, news: Array) -> tuple[float, float]:
-    """The quick SVM learns nothing, so it may only decide where the labels agree with it."""
+    """Widen the band of doubt until the quick SVM, which is not adapted, contradicts no label."""
     low, high = doubt
     return float(np.nanmin([low, *quick[news] - 1])), float(np.nanmax([high, *quick[~news] + 1]))
 

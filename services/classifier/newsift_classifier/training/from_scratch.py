@@ -80,7 +80,7 @@ class FeatureSpace:
 
 @dataclass(frozen=True)
 class CrossValidatedSvms:
-    """The SVMs on one view of the training pages: without each fold, and last on them all."""
+    """The SVMs on one set of features: one fit without each fold, and a last on all pages."""
 
     rows: FeatureMatrix
     fits: list[DualWeights]

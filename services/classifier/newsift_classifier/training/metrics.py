@@ -1,4 +1,4 @@
-"""How well verdicts agree with labels."""
+"""Recall, false-positive rate and curves: how well verdicts agree with labels."""
 
 import math
 from collections import defaultdict

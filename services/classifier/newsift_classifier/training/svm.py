@@ -1,4 +1,8 @@
-"""Linear SVMs, fitted on the matrix of dot products: there are far more features than pages."""
+"""Linear SVMs with Platt scaling, fitted on a precomputed kernel: features far outnumber pages.
+
+Non-news pages are split into a few negative classes, called rivals. Each gets an SVM against news,
+and a page must beat them all.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -51,10 +55,10 @@ class DualWeights:
 
 
 def deal_folds(sites: Sequence[str], seed: int = 0, classes: Array | None = None) -> Array:
-    """Give a row for each fit, which marks the pages that it leaves out. The last leaves none.
+    """Repeated grouped k-fold: give a mask of left-out pages for each fit, the last one empty.
 
-    A threshold rests on a few pages, whose scores vary with the sites that share their fold. So
-    the sites are dealt several times, and each page gets the mean of its scores.
+    A threshold rests on a few pages, whose scores vary with the sites that share their fold. So the
+    sites are dealt several times, and each page gets the mean of its scores.
     """
     draws = (assign_folds(sites, FOLDS, seed * DRAWS + draw, classes) for draw in range(DRAWS))
     return np.array([*(folds == f for folds in draws for f in range(FOLDS)), [False] * len(sites)])

@@ -1,4 +1,4 @@
-"""Sharing one durable write among many visits."""
+"""Group commit: the changes of many visits share one durable write."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -22,7 +22,7 @@ def chunks(items: Sequence[T], size: int = CHUNK) -> Iterator[Sequence[T]]:
 
 
 async def apply_each(state: State, changes: Sequence[Change]) -> list[bool]:
-    """Make independent changes in one step, or in halves around those that meet a conflict."""
+    """Apply independent changes in one write, bisecting on a conflict. Tell which were made."""
     writes = [write for change in changes for write in change.writes]
     expect = {key: value for change in changes for key, value in change.expect.items()}
     if not writes or await state.apply(writes, expect):
@@ -34,7 +34,7 @@ async def apply_each(state: State, changes: Sequence[Change]) -> list[bool]:
 
 
 class Batcher(Generic[T, R]):
-    """Whatever is submitted while one batch is being written goes into the next."""
+    """Runs one batch at a time. Whatever is submitted meanwhile goes into the next."""
 
     def __init__(self, write: Callable[[Sequence[T]], Awaitable[Sequence[R]]]) -> None:
         self.write = write

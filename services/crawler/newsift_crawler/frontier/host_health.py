@@ -1,4 +1,4 @@
-"""How long to wait after a failure, and when to stop trying."""
+"""Exponential backoff for failing hosts, and telling their failures from our own outage."""
 
 import random
 import time
@@ -16,16 +16,19 @@ MAX_DEFERRAL_SECONDS = DAY
 OUTAGE_WINDOW_SECONDS = 60
 OUTAGE_MIN_HOSTS = 5
 OUTAGE_SHARE = 0.9
-# A run that ends does not wait longer than this for a host.
+# A finite run does not wait longer than this for a host.
 MAX_WAIT_SECONDS = 90
 PARKED_SECONDS = 300
 
 
 def is_continuous(settings: Settings) -> bool:
+    """Tell whether the crawl runs for ever, unlike a finite `newsift run`."""
     return settings.follow or settings.kafka is not None
 
 
 class Backoff(NamedTuple):
+    """The first wait in seconds, the factor between waits, and the number of attempts."""
+
     first: float
     factor: float
     attempts: int
@@ -50,13 +53,15 @@ class FailureResult(NamedTuple):
 
 
 class Parked(NamedTuple):
+    """A host that a finite run has stopped trying."""
+
     since: float
     cause: FetchError
 
 
 @dataclass
 class HostHealth:
-    """What this replica has lately seen of all hosts."""
+    """This replica's record of which hosts have lately worked, failed or been parked."""
 
     backoff: Backoff
     parks: bool
@@ -67,7 +72,7 @@ class HostHealth:
     parked: dict[str, Parked] = field(default_factory=dict)
 
     def outage(self) -> bool:
-        """When nearly all hosts fail at once, the fault is on our side."""
+        """Tell whether nearly all hosts fail at once, which means that the fault is on our side."""
         failed, worked = len(self.failed), len(self.worked)
         return failed >= OUTAGE_MIN_HOSTS and failed >= OUTAGE_SHARE * (failed + worked)
 
@@ -84,6 +89,7 @@ class HostHealth:
         return host.replace(failures=0, connect_failures=0, failing_since=None)
 
     def failure(self, name: str, host: Host, error: FetchError) -> FailureResult:
+        """Record a failure, and decide the host's pause and whether to give up on it."""
         self._note(name, self.worked if error.kind is ErrorKind.BUSY else self.failed)
         now, outage, attempts = time.time(), self.outage(), self.backoff.attempts
         since, failures = host.failing_since or now, host.failures + 1

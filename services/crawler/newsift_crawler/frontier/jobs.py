@@ -1,4 +1,4 @@
-"""One URL's stay in the frontier."""
+"""The Job: one URL in the frontier, with its attempts, redirects and origin."""
 
 import re
 from collections.abc import Sequence
@@ -103,7 +103,7 @@ class Job(Value):
 
 
 def child_job(parent: Job, listing: Listing, link: Link, backfill: bool = False) -> Job | None:
-    """Describe the fetch of a listing that another one names, unless that would be a loop."""
+    """Give the job for a listing that another one names, unless that would be a loop."""
     trail = (*parent.trail, parent.request.url)
     if url_id(link.url) in map(url_id, trail):
         return None
@@ -123,7 +123,7 @@ def child_job(parent: Job, listing: Listing, link: Link, backfill: bool = False)
 
 
 def fallback_job(failed: Job, error: FetchError) -> Job | None:
-    """When a home page names a feed that is gone, its own links will do."""
+    """Give the job that reads a home page's own links, after the feed that it names failed."""
     if not error.final or len(failed.trail) != 1 or not is_home_page(home := failed.trail[0]):
         return None
     request = Link(home).request(failed.request.origin, False, failed.request.backfill)

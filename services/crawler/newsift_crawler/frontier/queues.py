@@ -1,7 +1,7 @@
-"""The durable frontier: a queue of jobs for each host, and the hosts in order of readiness.
+"""The frontier's stored form: a priority queue of jobs for each host, and queues of hosts.
 
-A job is in its host's queue or in `retries`. A host with queued jobs is in a lane, under a time
-that is never later than its turn; the schedule corrects it from there.
+A job is in its host's queue or in `retries`. A host with queued jobs is in a lane, LIVE or
+BACKFILL, scored by a time that is never later than its turn. The Schedule corrects that score.
 """
 
 import os
@@ -33,12 +33,14 @@ STEP = 1e-6
 
 
 class Host(Value):
+    """A host's stored politeness and failure state."""
+
     model_config = ConfigDict(serialize_by_alias=True)
 
     version: Literal[1] = 1
     ready_at: float = 0
     holder: str | None = None
-    """The replica that is talking to it."""
+    """The replica that holds its lease."""
     crawl_delay: float = 0
     failures: int = 0
     """In a row, of any kind."""
@@ -56,7 +58,7 @@ def host_key(host: str) -> str:
 
 
 def queue_version_key(host: str) -> str:
-    """Changes whenever a job is queued, so that a host is never retired just as one arrives."""
+    """Give the key that changes when a job is queued, so a host is not retired as one arrives."""
     return f"bell:{host}"
 
 
@@ -77,7 +79,7 @@ def lane_of(job: Job) -> str:
 
 
 def scored(job: Job, now: float, rank: int = 0) -> Job:
-    """The newest live work comes first; backfill follows in the order given."""
+    """Give a job its priority: the newest live work first, then backfill in the order given."""
     return job.replace(score=(now if job.request.backfill else -now) + rank * STEP)
 
 
@@ -99,7 +101,7 @@ async def frontier_size(state: State) -> int:
 
 
 async def placement(state: State, jobs: Sequence[Job]) -> list[Write]:
-    """Give the writes that queue these jobs and call their hosts up."""
+    """Give the writes that queue these jobs and put their hosts in a lane."""
     placed = [(job, host_of(job.url)) for job in jobs]
     names = list({name: None for _, name in placed})
     hosts = dict(zip(names, await state.get([host_key(name) for name in names]), strict=True))
@@ -116,6 +118,8 @@ async def placement(state: State, jobs: Sequence[Job]) -> list[Write]:
 
 @dataclass(frozen=True)
 class Frontier:
+    """Admits jobs to the queues, honouring seen marks."""
+
     state: State
     settings: Settings
 
@@ -129,7 +133,7 @@ class Frontier:
         return outcomes
 
     async def refuse_stale(self, requests: Sequence[UrlRequest]) -> list[Outcome]:
-        """Reject each once. It may still be given directly, which has no age limit."""
+        """Reject old links, once each. They may still be given directly, with no age limit."""
         jobs = [Job(v=1, request=request) for request in requests]
         values = await self.state.get([mark_key(job.id) for job in jobs])
         marked = {job.id for job, value in zip(jobs, values, strict=True) if value}
@@ -149,7 +153,7 @@ class Frontier:
         return any(await apply_each(self.state, changes))
 
     async def _recognise_listings(self, jobs: Sequence[Job]) -> list[Job]:
-        """A feed whose URL does not look like one must not be barred because it once failed."""
+        """Flag jobs for URLs that were once listings, so that no seen mark bars them."""
         given = [job for job in jobs if not job.listing and not job.request.discovered]
         values = await self.state.get([known_listing_key(job.id) for job in given])
         known = {job.id for job, value in zip(given, values, strict=True) if value}

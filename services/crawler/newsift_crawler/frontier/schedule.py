@@ -1,4 +1,4 @@
-"""Whose turn it is. A replica holds a host for one request, so politeness spans replicas."""
+"""Politeness across replicas: a replica leases a host for one request at a time."""
 
 import asyncio
 import os
@@ -39,6 +39,8 @@ MAX_BORROW_WAIT_SECONDS = 60
 
 @dataclass(frozen=True)
 class Lease:
+    """The right to make one request to a host, for this job."""
+
     name: str
     host: Host
     job: Job
@@ -50,6 +52,8 @@ class Lease:
 
 @dataclass
 class Schedule:
+    """One replica's view of the lanes: it takes, holds and releases leases."""
+
     state: State
     settings: Settings
     replica: str = field(default_factory=lambda: os.urandom(8).hex())
@@ -57,14 +61,14 @@ class Schedule:
     heartbeat_at: float = -inf
 
     def with_delay(self, host: Host) -> Host:
-        """Start the host's delay now."""
+        """Give the host with its politeness delay counted from now."""
         delay = max(self.settings.host_delay, host.crawl_delay)
         return host.replace(ready_at=max(host.ready_at, time.time() + delay))
 
     async def take(
         self, lane: str, limit: int, now: float, parked: Collection[str]
     ) -> tuple[list[Lease], float]:
-        """Lease up to `limit` hosts that are ready, and say when to look again."""
+        """Lease up to `limit` hosts that are ready, and give the time to look again."""
         entries = await self.state.peek(lane, limit + 1, high=now + LOOK_AHEAD_SECONDS)
         due = [entry.member for entry in entries[:limit] if entry.score <= now]
         if not due:
@@ -91,7 +95,7 @@ class Schedule:
                 change(name, writes, dequeues=True)
             else:
                 ready[name] = heads
-                # Unless a lease replaces this, the job has gone and has left its place behind.
+                # Unless a lease replaces this, the queue entry is stale: its job is gone.
                 change(name, [Dequeue(queue_of(name), heads[0].member)], dequeues=True)
         leases = await self._leases(ready, hosts)
         for lease in leases:
@@ -107,7 +111,7 @@ class Schedule:
         return leases, entries[len(due)].score if len(entries) > len(due) else inf
 
     def release(self, lease: Lease, host: Host, writes: Sequence[Write]) -> Change:
-        """Describe the end of a visit. It comes to nothing if the lease was lost meanwhile."""
+        """Give the change that ends a lease. It is not applied if the lease was lost meanwhile."""
         # A host that has run out of jobs is looked at straight away, to be retired.
         emptied = lease.last and Dequeue(queue_of(lease.name), lease.job.id) in writes
         now = time.time()
@@ -117,7 +121,7 @@ class Schedule:
 
     @asynccontextmanager
     async def borrow(self, name: str) -> AsyncIterator[None]:
-        """Hold another host for one request, as when robots.txt redirects to it."""
+        """Lease another host for one request, as when robots.txt redirects to it."""
         deadline = time.time() + MAX_BORROW_WAIT_SECONDS
 
         async def take_if_free(transaction: Transaction) -> tuple[Host, Put] | None:
@@ -182,7 +186,7 @@ class Schedule:
 
 
 def _reschedule(name: str, host: Host, heads: list[Entry], lane: str, now: float) -> list[Write]:
-    """Put right a host that was called up without having a job to do in this lane now."""
+    """Give the writes that move a host with no job due in this lane, or none if it has one."""
     if not heads:
         return [Dequeue(LIVE, name), Dequeue(BACKFILL, name)]
     if heads[0].score > 0 and lane == LIVE:

@@ -1,4 +1,4 @@
-"""The address check. It sits where connections are made, so no request can go round it."""
+"""The guard against SSRF. It checks addresses where connections are made, so none bypasses it."""
 
 import asyncio
 import socket
@@ -56,7 +56,7 @@ async def resolve(host: str) -> list[Address]:
 
 
 class GuardedNetwork(httpcore2.AsyncNetworkBackend):
-    """Looks a name up once and dials a vetted address, which leaves no room for rebinding."""
+    """A network backend that resolves a name once and dials that address: no DNS rebinding."""
 
     def __init__(self, allowed: Sequence[Network], fetch_timeout: float) -> None:
         self.allowed = allowed

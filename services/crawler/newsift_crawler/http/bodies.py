@@ -1,4 +1,4 @@
-"""Holding and unpacking bodies in a small fixed amount of memory."""
+"""Spooling and decompressing response bodies in a small, fixed amount of memory."""
 
 import io
 from collections.abc import Iterator

@@ -41,7 +41,7 @@ def user_agent(settings: Settings) -> str:
 
 
 def host_of(url: str) -> str:
-    """Name the server to be polite to. Its http and https sides are one."""
+    """Give the host that politeness applies to. Its http and https sides are one."""
     parts = urlsplit(url)
     name = (parts.hostname or "").rstrip(".")
     name = name if name.isascii() else name.encode("idna").decode()
@@ -69,7 +69,7 @@ class HttpResponse:
 
 
 class Client:
-    """Keeps no cookies and uses no proxy, behind which the address check would be blind."""
+    """The HTTP client. It keeps no cookies, and uses no proxy, which would blind the guard."""
 
     def __init__(self, settings: Settings) -> None:
         self.timeout = settings.fetch_timeout

@@ -1,4 +1,4 @@
-"""Why a fetch gave nothing, and what follows from that."""
+"""FetchError, and its kinds, which decide whether a URL or a host is retried."""
 
 from datetime import UTC, datetime
 from enum import Enum, auto

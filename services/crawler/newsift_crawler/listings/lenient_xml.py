@@ -1,4 +1,4 @@
-"""XML as feeds really write it, read an entry at a time. No entity is ever expanded.
+"""A lenient, streaming XML parser for real feeds. No entity is ever expanded.
 
 libxml2 will not do: after one flaw it drops every later `&amp;`, which silently changes links.
 """
@@ -31,7 +31,7 @@ CONTROL_CODES = bytes(code for code in range(32) if code not in b"\t\n\r")
 
 @dataclass(slots=True)
 class Element:
-    """Names are in lower case and without their prefix, since feeds are careless with both."""
+    """An element. Names are in lower case and without prefix, as feeds are careless with both."""
 
     name: str
     prefix: str = ""
@@ -102,7 +102,7 @@ def _text(document: bytes, start: int, end: int) -> str:
 
 
 def _unescaped(text: str) -> str:
-    """Unlike in HTML, the semicolon is needed: `&copy=1` in a link is a parameter."""
+    """Decode character references. They need their semicolon: `&copy=1` is a URL parameter."""
     return REFERENCE.sub(_character, text) if "&" in text else text
 
 

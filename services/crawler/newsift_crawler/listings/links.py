@@ -1,4 +1,4 @@
-"""What a listing holds."""
+"""The Listing that a feed, sitemap or OPML file gives, and helpers that clean its fields."""
 
 import html
 import re
@@ -101,7 +101,7 @@ def plain_text(markup: object, limit: int = limits.MAX_TITLE_CHARACTERS) -> str 
 
 
 def summary(markup: object) -> str | None:
-    """Many feeds put the whole article here, which is no description."""
+    """Give an entry's description, unless it is so long that it must be the whole article."""
     if not isinstance(markup, str) or len(markup) > 4 * MAX_SUMMARY_CHARACTERS:
         return None
     text = plain_text(markup)
@@ -109,7 +109,7 @@ def summary(markup: object) -> str | None:
 
 
 def names(found: Iterable[object]) -> tuple[str, ...]:
-    """RSS writes an author as `address (Name)`, or as the address alone."""
+    """Give authors' names. RSS writes one as `address (Name)`, or as the address alone."""
     texts = (plain_text(each, limits.MAX_TAG_CHARACTERS) or "" for each in found)
     cleaned = (re.sub(r"^\S+@\S+(?: \((.*)\))?$", r"\1", text) for text in texts)
     return tuple(dict.fromkeys(filter(None, cleaned)))[:MAX_AUTHORS]

@@ -31,7 +31,7 @@ class Choice(NamedTuple):
 
 
 def choose(listing: Listing, max_age: float | None, from_home: bool = False) -> Choice:
-    """Whoever gives a home page wants the site's news, and not all that its sitemaps know."""
+    """Select links and child listings. A home page asks for news, not for whole archives."""
     oldest = time.time() - max_age if max_age else -inf
     links = [link for link in listing.links if not is_home_page(link.url)]
     fresh, stale, undated = _by_age(links, ARTICLE_MONTH, oldest)
@@ -47,7 +47,7 @@ def choose(listing: Listing, max_age: float | None, from_home: bool = False) -> 
 
 
 def _ends_first(links: Sequence[Link]) -> list[Link]:
-    """Sitemaps keep their newest entries at one end or the other."""
+    """Order items from both ends inwards: sitemaps keep their newest at one end or the other."""
     return [link for pair in zip(links, links[::-1], strict=True) for link in pair][: len(links)]
 
 

@@ -1,4 +1,4 @@
-"""RSS, RDF, Atom, sitemaps and OPML."""
+"""Parsing RSS, RDF, Atom, sitemaps and OPML."""
 
 import re
 from collections import defaultdict

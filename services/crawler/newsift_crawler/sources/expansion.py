@@ -45,7 +45,7 @@ class Expansion:
         return Frontier(self.state, self.settings)
 
     async def last_snapshot(self, job: Job) -> ListingSnapshot | None:
-        """Give an empty one for a first look, and None if the job's source has been removed."""
+        """Give the last poll's snapshot: empty at first, and None if the source was removed."""
         if job.source is None:
             return ListingSnapshot()
         if (source := await find_source(self.state, job.source)) is None:
@@ -56,7 +56,7 @@ class Expansion:
         return last if last.basis == basis else ListingSnapshot(basis=basis)
 
     async def follow(self, job: Job) -> Job:
-        """Make a source of a listing that was given, and this fetch its first poll."""
+        """Register a listing that was given as a source, with this fetch as its first poll."""
         url = job.request.url
         await add_sources(self.state, [(url, job.request.origin)], self.settings.min_poll_interval)
         return job.replace(listing=True, source=url_id(url))
@@ -64,7 +64,7 @@ class Expansion:
     async def expand(
         self, job: Job, listing: Listing, conditions: dict[str, str], last: ListingSnapshot
     ) -> list[Write]:
-        """Queue a listing's links, and give the writes that record the reading."""
+        """Queue a listing's links, and give the writes that store its snapshot."""
         writes: list[Write] = []
         if not job.listing:
             known = Put(known_listing_key(job.id), b"1", self.settings.remember * DAY)
@@ -89,14 +89,14 @@ class Expansion:
         return writes
 
     async def unchanged(self, job: Job, last: ListingSnapshot) -> list[Write]:
-        """A 304 is a sighting of all the links that were there."""
+        """Handle a 304, which counts as seeing all the snapshot's links again."""
         assert job.source
         children = [Link(url, modified_at=stamp) for url, stamp in last.children]
         await self._queue_children(job, Listing(last.kind, children=children))
         if last.fresh or not children:
             await note_links(self.state, self.settings, job.source, new=0)
         if await self._open_among(unpack_ids(last.fresh)):
-            # Only ids are kept, so another try of those links takes a full reading.
+            # Only ids are kept, so another try of those links takes a full fetch.
             last = last.model_copy(update={"conditions": {}})
         return [await self._record(job, last)]
 
@@ -182,7 +182,7 @@ class Expansion:
         await remove_sources(self.state, [job.request.url])
 
     async def _count(self, outcomes: Sequence[Outcome], count_seen: bool) -> None:
-        """Polls see the same links all day, and counting those would say nothing."""
+        """Emit outcomes. A poll meets the same links all day, so it leaves out the seen ones."""
         news = [each for each in outcomes if each == QUEUED or not isinstance(each, Absorb)]
         await self.emit(outcomes if count_seen else news)
 

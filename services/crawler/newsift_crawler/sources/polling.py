@@ -1,4 +1,4 @@
-"""When each source is polled. A poll is a job like any other, so it waits for its host's turn."""
+"""Adaptive polling of sources. A poll is a job like any other, so it waits for its host."""
 
 import random
 import time

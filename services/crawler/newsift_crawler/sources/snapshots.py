@@ -1,4 +1,4 @@
-"""What is remembered of a polled listing from one poll to the next."""
+"""What is stored of a polled listing between polls: its links' ids, children and validators."""
 
 import time
 from collections.abc import Iterable
@@ -16,14 +16,14 @@ from newsift_shared.state import Put
 
 ID_BYTES = 16
 MAX_VALIDATOR_CHARACTERS = 500
-# Some servers go on answering 304 after a change, so now and then the question is not asked.
+# Some servers go on answering 304 after a change, so now and then a request is unconditional.
 POLLS_BETWEEN_FULL_READS = 12
 
 
 class ListingSnapshot(Value):
     version: Literal[1] = 1
     basis: str = ""
-    """What the links were chosen under. With another, this reading does not count."""
+    """What the links were chosen under. With another, this snapshot does not count."""
     conditions: dict[str, str] = Field({})
     read_at: float = 0
     checked_at: float = 0
@@ -41,7 +41,7 @@ class ListingSnapshot(Value):
         return self.conditions if self.read_at > time.time() - trusted_for else {}
 
     def is_due(self, stamp: str | None, settings: Settings) -> bool:
-        """Look at an index's older sitemaps the less often, the longer they stay the same."""
+        """Tell whether to fetch a child sitemap: less often, the longer it has stayed the same."""
         quiet_for = self.checked_at - self.changed_at
         rest = min(max(quiet_for, settings.max_poll_interval), DAY, settings.remember * DAY / 4)
         return stamp != self.stamp or time.time() > self.checked_at + rest
@@ -64,7 +64,7 @@ def unpack_ids(packed: bytes) -> list[str]:
 
 
 def conditions_from(headers: httpx2.Headers) -> dict[str, str]:
-    """Choose the one validator that cannot hide a change.
+    """Give the header of the next conditional request: the ETag, or else Last-Modified.
 
     Given both, many servers go by the date alone, and that misses a change within its second.
     """

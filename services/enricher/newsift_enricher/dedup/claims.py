@@ -25,7 +25,7 @@ STAGE = "enricher"
 
 
 class Claim(BaseModel):
-    """Further fields are the resolved pending ones, so that a repeat gives the same record."""
+    """A stored claim. Extra fields hold the resolved pending ones, for a repeat to reuse."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -52,7 +52,7 @@ class Claims:
     settings: Settings
 
     async def known_copy(self, article: Article, fingerprint: Fingerprint) -> Reject | None:
-        """Look before enriching, which a copy does not need. Only `claim` can clear an article."""
+        """Check for a duplicate early, to spare enriching it. Only `claim` can clear an article."""
         if await self.state.get([claim_key(article.id)]) != [None]:
             return None
         return await _find_original(article, fingerprint, Transaction(self.state))

@@ -1,7 +1,12 @@
-"""Telling a copy of a text from another report of its event, or from the same template refilled.
+"""Near-duplicate detection with bottom-k MinHash over shingles of three words.
 
-A copy shares most word triples with its original, and puts no other names and numbers in the
-same places. Sketches are stored, so hashing must give the same answers for ever.
+A Sketch keeps the smallest shingle hashes of a forwarded text and of its lead, from which the
+overlap with a new text is estimated. Candidates are found through anchors: the min-hashes of
+five-word shingles in the opening, used as keys in State. A template that is refilled for another
+event overlaps as much as a copy does, so the sketch also keeps slots: which name or number stands
+in which context. A copy has no conflicting slots.
+
+Sketches are stored, so hashing must give the same answers for ever.
 """
 
 import hashlib
@@ -63,6 +68,8 @@ class Sketch(NamedTuple):
 
 @dataclass(frozen=True)
 class Fingerprint:
+    """A new text's whole shingle and slot sets, with its sketch and its anchors."""
+
     triples: frozenset[int]
     slots: frozenset[int]
     sketch: Sketch
@@ -91,20 +98,21 @@ def fingerprint(text: str) -> Fingerprint:
 
 
 def is_copy(new: Fingerprint, old: Sketch, same_canonical: bool = False) -> bool:
+    """Tell whether a new text is a near-duplicate of a forwarded one."""
     shared = min(_share(old.body, new.triples) * old.size, new.sketch.size)
     smaller, larger = sorted((old.size, new.sketch.size))
-    # A round-up that holds a short story also holds other news.
+    # A round-up that holds a short article also holds other news.
     if not smaller or shared < SOME * larger or _facts_conflict(new.slots, old.slots):
         return False
     if same_canonical or shared >= NEARLY_ALL * larger:
         return True
-    # Two short stories can share a long footer, but not their opening.
+    # Two short articles can share a long footer, but not their opening.
     same_lead = _share(old.lead, new.triples) >= SOME
     return shared >= (MOST if same_lead else NEARLY_ALL) * smaller
 
 
 def _facts_conflict(new: frozenset[int], old: Sequence[int]) -> bool:
-    """One changed figure is a correction. Several are another match, company or day."""
+    """Tell whether several facts differ in the same slots. One alone is a correction."""
     places, facts = {slot & ~FACT for slot in new}, {slot & FACT for slot in new}
     comparable = [slot for slot in old if slot & ~FACT in places]
     numbers = [slot not in new for slot in comparable if slot & NUMBER]
@@ -131,7 +139,7 @@ def _tokens(text: str) -> list[Token]:
 
 
 def _slots(tokens: Sequence[Token]) -> list[int]:
-    """Describe each run of facts by the plain words around it, in the order of the text."""
+    """Hash each fact with the plain words around it, in the order of the text."""
     slots: dict[int, None] = {}
     before, run = ("", ""), []
     for word, is_fact in [*tokens, Token("", False)]:
@@ -153,7 +161,7 @@ def _phrases(words: Sequence[str], length: int) -> list[bytes]:
 
 
 def _anchors(tokens: Sequence[Token], count: int) -> list[str]:
-    """Prefer phrases with a fact: a template's own phrases only lead to its latest filling."""
+    """Give min-hashes, of shingles with a fact first: a template's own match every filling."""
     ranked = {
         (not any(token.is_fact for token in tokens[start : start + ANCHOR_LENGTH]), _name(phrase))
         for start, phrase in enumerate(_phrases([token.word for token in tokens], ANCHOR_LENGTH))

@@ -1,4 +1,4 @@
-"""What identifies the event that an article reports: its telling words, meaning, day and time."""
+"""The vector by which reports are clustered: TF-IDF terms, an embedding, weekdays and time."""
 
 import struct
 from collections import Counter
@@ -26,7 +26,7 @@ WORD = np.dtype([("code", "<u4"), ("weight", "<f2")])
 
 @dataclass(frozen=True, eq=False)
 class Signature:
-    """Of one report, or the mean of a story's reports."""
+    """The signature of one report, or a story's centroid: the mean of its reports'."""
 
     time: float
     """Of the first report, in seconds since 1970."""
@@ -41,7 +41,7 @@ class Signature:
         return list(self.words.items())[:count]
 
     def similarity(self, story: "Signature") -> float:
-        """The mean similarity to the story's reports, so that a large story attracts no more."""
+        """Give the mean cosine similarity to a story's reports, which its size does not raise."""
         shared = sum(weight * story.words.get(code, 0) for code, weight in self.words.items())
         alike = (1 - EMBEDDING_SHARE) * shared + EMBEDDING_SHARE * (
             self.embedding @ story.embedding

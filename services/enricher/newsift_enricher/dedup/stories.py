@@ -1,7 +1,8 @@
-"""Groups reports of one event as they arrive, through state that all replicas share.
+"""Online single-pass clustering of reports into stories, in State that all replicas share.
 
-A report is compared with a fixed number of stories, however many are open: those most recently
-filed under its most telling words. Every key expires with the window.
+A report joins the story with the nearest centroid, or founds a new one. It is compared with a fixed
+number of stories, however many are open: an inverted index lists those last seen under its top
+TF-IDF terms. Every key expires with the window.
 """
 
 import hashlib
@@ -98,7 +99,7 @@ def _bar(similarities: Iterable[float]) -> float:
 
 
 def _index_keys(signature: Signature) -> dict[str, float]:
-    """In a busy stream a word's list soon turns over, but a pair of words stays rare."""
+    """Give index keys for the top terms, and their pairs, which stay rare in a busy stream."""
     pairs = combinations(sorted(signature.top(PAIRED_WORDS)), 2)
     weights = {f"{code:x}": weight for code, weight in signature.top(INDEX_WORDS)}
     weights |= {f"{a:x}+{b:x}": min(one, other) for (a, one), (b, other) in pairs}

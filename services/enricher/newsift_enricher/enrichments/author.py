@@ -1,4 +1,4 @@
-"""Which of the writers that the user trained on wrote an article, judged by style alone."""
+"""The `author` field: stylometry, to name one of the writers that the user trained on."""
 
 import re
 from collections.abc import Iterable
@@ -56,7 +56,7 @@ class Authors:
         return ngram_scores(self.model.file, text)
 
     def best(self, reading: Reading) -> str:
-        """Name a writer whatever the doubt."""
+        """Give the likeliest writer, however low the score."""
         return self.model.label(self.scores(self.anonymise(reading.text))).label
 
     def likely(self, reading: Reading) -> Label | None:

@@ -1,7 +1,8 @@
-"""Sentences in which the writer slants the story.
+"""The `bias` field: sentences in which the writer slants the report.
 
-A small encoder glances at every sentence. The costly one reads only those that could still reach
-the threshold, so a plain report costs little. A sentence's score is a blend of the two.
+A cascade of two kernel ridge models on sentence embeddings. The screen, on a small encoder, scores
+every sentence. The full model scores only those that could still reach the threshold, so a plain
+report costs little. A sentence's score is a blend of the two.
 """
 
 from dataclasses import dataclass
@@ -45,7 +46,7 @@ class BiasModel:
     calibration: tuple[float, float]
     """The slope and offset that turn a blended score into the log of its odds."""
     reach: float
-    """A close reading seldom adds more than this to the glance's score."""
+    """The full model seldom adds more than this to the screen's score."""
 
     def spans(self, reading: Reading, threshold: float) -> list[BiasSpan] | None:
         if not reading.sentences:
@@ -68,7 +69,7 @@ class BiasModel:
         return chances
 
     def types(self, scores: Vectors) -> list[str]:
-        """Where no type stands out, lean to the common ones: a rare type is a graver charge."""
+        """Name the types of bias. If none stands out, favour the common: a rare one is graver."""
         sure = np.flatnonzero(scores[1:] >= SURE_TYPE).tolist()
         likeliest = int(np.argmax(scores[1:] + self.full.offsets[1:]))
         return [self.labels[place] for place in sure or [likeliest]]
@@ -89,6 +90,7 @@ def open_bias_model(file: ModelFile, settings: Settings) -> BiasModel:
         return SentenceScorer(embedder, KernelRidge.from_arrays(arrays), arrays["offsets"])
 
     about = {name: file.header[name] for name in ("labels", "calibration", "reach")}
+    # The model file calls the screen "glance", and the full model "close".
     return BiasModel(scorer("glance"), scorer("close"), **about)
 
 

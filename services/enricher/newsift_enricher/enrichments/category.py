@@ -1,4 +1,4 @@
-"""What an article is about: one of the 17 IPTC top-level topics, or of the user's own labels."""
+"""The `category` field: one of the 17 IPTC top-level topics, or of the user's own labels."""
 
 import numpy as np
 

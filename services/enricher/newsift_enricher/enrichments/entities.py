@@ -1,4 +1,4 @@
-"""People, organisations and places in the title and the lead."""
+"""The `entities` field: NER by token classification, on the title and the lead."""
 
 import re
 from collections import Counter
@@ -62,7 +62,7 @@ def load_tagger(settings: Settings) -> Tagger:
 
 
 def find_mentions(text: str, tagger: Tagger) -> list[Mention]:
-    """A word takes its first token's tag, so that no name is cut inside a word."""
+    """Join BIO tags into names. A word takes its first token's tag, so none is cut apart."""
     mentions: list[Mention] = []
     last_word, inside = None, False
     for (start, end), word, tag in zip(*tagger(text), strict=True):
@@ -116,7 +116,7 @@ def _name_at(text: str, start: int, end: int) -> str:
 
 
 def _is_short_form(entity: Entity, others: list[Entity]) -> bool:
-    """Beside "Angela Merkel", "Merkel" adds nothing. Beside "Texas Instruments", "Texas" does."""
+    """Tell whether a name only shortens another: "Merkel" does, "Texas" (Instruments) does not."""
     words = set(entity.text.lower().split())
     return any(
         (other.type == "person" or other.type == entity.type == "organisation")
@@ -138,5 +138,5 @@ def _spellings(body: str) -> dict[str, str]:
 
 
 def _calm(word: str, in_title: dict[str, str]) -> str:
-    """Tabloids shout their first word. The headline shows whether it is an abbreviation."""
+    """Respell an upper-case first word as the headline has it, which shows an abbreviation."""
     return in_title.get(word.lower(), word)

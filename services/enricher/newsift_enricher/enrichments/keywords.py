@@ -1,4 +1,4 @@
-"""Key phrases: runs of content words that the article repeats and other news seldom uses."""
+"""The `keywords` field: runs of content words, ranked by TF-IDF against English news."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Sentiment and emotion, each of the headline and of the summary."""
+"""The `sentiment` and `emotion` fields, each of the headline and of the summary."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""The cluster, of those that the user's corpus was divided into, that an article falls in."""
+"""The `topic` field: the nearest K-Means centroid, of those fitted on the user's corpus."""
 
 from newsift_enricher.nlp.embedding import EmbeddingSpec, load_embedder, normalize
 from newsift_enricher.nlp.text_classifier import Arrays

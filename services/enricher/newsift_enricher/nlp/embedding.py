@@ -1,4 +1,4 @@
-"""The encoders that the enrichments use, and how much of a text each reads."""
+"""Mean-pooled text embeddings: which encoder, layers and length each enrichment uses."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ class Embedder:
         return self.encoder.embed(self.spec.prefix + text, self.spec.tokens).ravel()
 
     def each(self, texts: list[str]) -> Vectors:
-        """Use all cores: on a calm stream an article comes alone, and would leave them idle."""
+        """Embed texts on all cores, which an article that comes alone would leave idle."""
         return np.stack(list(THREADS.map(self, texts)))
 
 

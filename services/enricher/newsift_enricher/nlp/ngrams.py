@@ -1,4 +1,4 @@
-"""A text as weighted counts of its words, its phrases, or the habits of its writer."""
+"""Hashed n-gram counts: of words, of tokens, of characters and of word shapes."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -19,7 +19,7 @@ def words_and_pairs(text: str) -> list[str]:
 
 
 def token_pairs(text: str) -> Iterable[str]:
-    """Unlike `words_and_pairs`, these keep capitals and punctuation."""
+    """Give token bigrams. Unlike `words_and_pairs`, these keep capitals and punctuation."""
     return map(" ".join, pairwise(TOKEN.findall(text)))
 
 
@@ -29,7 +29,7 @@ def letter_runs(text: str) -> list[str]:
 
 
 def sentence_shapes(text: str) -> list[str]:
-    """Runs of small words and punctuation, with each other word reduced to its shape."""
+    """Give n-grams of stop words and punctuation, with each other word reduced to its shape."""
     shapes = [_shape(token) for token in TOKEN.findall(text)]
     return [
         " ".join(shapes[at : at + size])

@@ -1,4 +1,4 @@
-"""Telling what a writer says from what the writer quotes."""
+"""Quotation detection: telling what a writer says from what the writer quotes."""
 
 import re
 from collections.abc import Iterator, Sequence

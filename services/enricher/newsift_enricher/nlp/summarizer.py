@@ -1,4 +1,4 @@
-"""A summary of two of the article's own sentences."""
+"""Extractive summaries: a small neural ranker picks two of the article's own sentences."""
 
 import re
 from collections import Counter

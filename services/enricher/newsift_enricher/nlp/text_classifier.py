@@ -1,4 +1,4 @@
-"""A text classifier of two parts: kernel regression on meaning, and a linear model on wording."""
+"""A text classifier: kernel ridge regression on an embedding, plus a linear model on n-grams."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ def rbf_kernel(these: Vectors, examples: Vectors, gamma: float) -> Vectors:
 
 @dataclass(frozen=True)
 class KernelRidge:
-    """Scores a vector by how close it lies to each training example."""
+    """Kernel ridge regression with an RBF kernel, on embeddings reduced by PCA."""
 
     centre: Vectors
     axes: Vectors

@@ -1,4 +1,4 @@
-"""Words, and how rare each is in English news."""
+"""Tokenising, stemming, and each stem's inverse document frequency (IDF) in English news."""
 
 import re
 import zlib
@@ -70,7 +70,7 @@ def english_share(text: str) -> float:
 
 
 def fit_idf(texts: Iterable[str]) -> tuple[dict[int, float], float]:
-    """Give the rarity of each stem's code, and that of a stem too rare to list."""
+    """Give the IDF of each stem's hash, and that of a stem too rare to list."""
     counts: Counter[int] = Counter()
     total = 0
     for text in texts:

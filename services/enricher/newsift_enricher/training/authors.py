@@ -1,4 +1,4 @@
-"""Training of the likely author: ridge regression on a writer's habits, and when to say nothing."""
+"""Training of the likely author: ridge regression on style n-grams, with a margin to abstain."""
 
 import warnings
 from collections import Counter

@@ -17,8 +17,8 @@ from newsift_shared.settings import Settings
 
 MAX_TYPES = 50
 MIN_OF_EACH = 5
-# How far below the threshold a sentence is still read closely, in standard deviations of what
-# that reading adds.
+# How far below the threshold a sentence still goes to the full model, in standard deviations of
+# what that model adds.
 REACH = 1.5
 
 

@@ -32,7 +32,7 @@ def embed_all(spec: EmbeddingSpec, texts: Iterable[str], settings: Settings) -> 
 
 
 def without_repeats(examples: Iterable[Example]) -> list[Example]:
-    """A repeated row would be scored against itself when held out."""
+    """Drop repeated rows, which would be scored against themselves when held out."""
     return list({(e.content.title, e.content.text, e.labels): e for e in examples}.values())
 
 

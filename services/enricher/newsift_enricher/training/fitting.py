@@ -1,4 +1,4 @@
-"""Fit the two parts of a classifier. Each also scores its examples as if it had not seen them."""
+"""Fitting kernel ridge regression and linear SVMs, each with held-out scores of its examples."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,6 +26,8 @@ MAX_TERMS = 150_000
 
 
 class Component(NamedTuple):
+    """One fitted part of a classifier, as the arrays of its model file."""
+
     arrays: dict[str, NDArray[Any]]
     offsets: Vectors
     held_out: Vectors
@@ -130,7 +132,7 @@ def _one_against_rest(matrix: Any, targets: Vectors, cost: float) -> tuple[Vecto
 
 
 def fit_confidence(scores: Vectors, targets: Vectors) -> tuple[float, float]:
-    """Give the factor that best turns held-out scores into probabilities, and its log loss."""
+    """Temperature scaling: give the factor that best calibrates held-out scores, and its loss."""
     # A few examples that are all classed rightly should not teach certainty.
     softened = (targets * len(targets) + 1) / (len(targets) + targets.shape[1])
 

@@ -26,7 +26,7 @@ from newsift_enricher.training.fitting import (
 from newsift_shared.ml.encoders import Vectors
 from newsift_shared.settings import Settings
 
-# The kernel's memory grows with the square of this. Wording is learned from every row.
+# The kernel's memory grows with the square of this. N-grams are learned from every row.
 MAX_ENCODED = 12_000
 
 
@@ -48,7 +48,7 @@ def train_labels(kind: str, examples: Sequence[Example], settings: Settings) -> 
 
 
 def fit_classifier(texts: Sequence[str], labels: Sequence[str], settings: Settings) -> Trained:
-    """Fit both parts, and mix them in the measure that does best on held-out rows."""
+    """Fit the embedding and n-gram parts, and blend them as does best on held-out rows."""
     names, targets = one_hot(labels)
     svms = fit_linear_svms(texts, targets)
     rows = fair_sample(labels, MAX_ENCODED)
@@ -57,7 +57,7 @@ def fit_classifier(texts: Sequence[str], labels: Sequence[str], settings: Settin
     def mixed(share: float) -> Vectors:
         return ridge.held_out * (1 - share) + svms.held_out[rows] * share
 
-    # The encoders know only English, so in another language wording takes the larger share.
+    # The encoders know only English, so in another language n-grams take the larger share.
     shares = (tenths / 10 for tenths in range(1, 10))
     share = min(shares, key=lambda each: fit_confidence(mixed(each), targets[rows])[1])
     parts = [ridge.scaled(1 - share), svms.scaled(share)]

@@ -1,4 +1,4 @@
-"""The story's text: clear the rest of its column away, and let trafilatura read what is left."""
+"""The body's text: clear the clutter from the main content, and let trafilatura read the rest."""
 
 from lxml import etree
 from lxml.html import HtmlElement
@@ -12,7 +12,7 @@ from newsift_extractor.text import FULL_STOPS, count_words
 from newsift_extractor.walls.rules import BRIEF_WORDS
 
 OPTIONS = Extractor(output_format="python", fast=True, comments=False, precision=True)
-# A part with a suspect name that holds more of the text than this is the story after all.
+# A part with a suspect name that holds more of the text than this is the body after all.
 MAX_CLUTTER_SHARE = 0.4
 MIN_POINTER_WORDS = 4
 # trafilatura drops these too, but only after it has tried each of its rules on them.
@@ -21,9 +21,9 @@ EMPHASIS = ("span", "b", "strong", "i", "em", "u")
 
 
 def read_body(content: MainContent, headline: HtmlElement | None, regions: Regions) -> list[str]:
-    """Give the paragraphs. This takes the story out of the page."""
+    """Give the paragraphs. This takes the body out of the page."""
     body = content.body
-    # With nothing better on the page, a teaser or a box would be taken for the headline's story.
+    # With nothing better on the page, a teaser or a box would be taken for the headline's body.
     in_margin = regions.inside(content.core, Role.TEASERS, Role.CLUTTER, Role.CAPTION)
     in_margin |= bool(content.core.xpath("ancestor-or-self::footer"))
     if in_margin and count_words(content.core.text_content()) < BRIEF_WORDS:
@@ -67,7 +67,7 @@ def read_body(content: MainContent, headline: HtmlElement | None, regions: Regio
 
 
 def _is_pointer(block: HtmlElement) -> bool:
-    """Know a line that is only the linked headline of another page."""
+    """Tell whether a line is only the linked headline of another page."""
     links = [link for link in block.iter("a") if not link.get("href", "#").startswith("#")]
     linked = " ".join(link.text_content() for link in links).strip()
     words = count_words(linked)
@@ -92,7 +92,7 @@ def _clutter(body: HtmlElement, suspects: set[HtmlElement], regions: Regions) ->
     }
     slides = [element for element, role in found.items() if role is Role.GALLERY]
     in_slides = sum(count_words(each.text_content()) for each in outermost(slides))
-    # A gallery is beside the point, unless the story is told in it.
+    # A gallery is beside the point, unless the article is told in it.
     told_in_slides = (
         in_slides and count_words(body.text_content()) - in_slides < BRIEF_WORDS < in_slides
     )
@@ -105,7 +105,7 @@ def _clutter(body: HtmlElement, suspects: set[HtmlElement], regions: Regions) ->
 
 
 def _carries_on(element: HtmlElement) -> bool:
-    """Tell the folded rest of a story from the teasers that go by the same "read more"."""
+    """Tell the folded rest of a body from teasers, which are also named "read more"."""
     paragraphs = [
         each.text_content() for each in element.iterchildren("p") if each.find("a") is None
     ]

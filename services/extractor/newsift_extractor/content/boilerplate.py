@@ -1,4 +1,4 @@
-"""Lines that sites put between or after the paragraphs, in the same markup."""
+"""Boilerplate lines that sites put between or after the paragraphs, in the same markup."""
 
 import re
 
@@ -35,7 +35,7 @@ BOILERPLATE = re.compile(
 
 
 def without_boilerplate(lines: list[str]) -> list[str]:
-    """Leave out asides, the byline at either end, and a last line that leads up to nothing."""
+    """Leave out boilerplate, a byline at either end, and a last line that introduces nothing."""
     kept = [
         line
         for place, line in enumerate(lines)

@@ -23,7 +23,7 @@ SAME_WORDS = 0.8
 def find_lead(
     content: MainContent, headline: HtmlElement | None, regions: Regions, description: str | None
 ) -> str | None:
-    """Find a block between headline and story that is named as a lead, or is the description."""
+    """Find a block between headline and body that is named as a lead, or is the description."""
     if headline is None:
         return None
     start, end = regions.order[headline], regions.order[content.body]

@@ -1,4 +1,4 @@
-"""Finding the part of a page that holds the story."""
+"""Finding the main content: the element that holds the article, by its weight of prose."""
 
 import re
 from collections import defaultdict
@@ -20,9 +20,9 @@ class MainContent:
     core: HtmlElement
     """The element that directly holds the most prose."""
     body: HtmlElement
-    """The core, widened until it holds the story's other blocks too."""
+    """The core, widened until it holds the body's other blocks too."""
     main: HtmlElement
-    """The story with its headline."""
+    """The body with its headline."""
 
 
 def find_main_content(
@@ -49,7 +49,7 @@ def holds_prose(element: HtmlElement) -> bool:
 
 
 def _trust(chain: list[HtmlElement], regions: Regions, own_article: HtmlElement | None) -> float:
-    """Weigh a block by what lies between it and the headline's branch of the page."""
+    """Give a factor for a block's weight, from its ancestors outside the headline's branch."""
     trust = 1.0
     if any(each in regions.roles for each in chain):
         trust *= 0.15
@@ -90,7 +90,7 @@ def _prose(page: HtmlElement) -> dict[HtmlElement, float]:
 
 
 def _holder(block: HtmlElement) -> HtmlElement:
-    """Climb out of the wrappers that some sites put around each paragraph."""
+    """Give a block's container, skipping the wrappers that some sites put around paragraphs."""
     if block.tag != "p" and (len(block.findall("br")) > 1 or block.get("itemprop")):
         return block
     parent = block.getparent()
@@ -102,7 +102,7 @@ def _holder(block: HtmlElement) -> HtmlElement:
 
 
 def _widen(core: HtmlElement, weights: dict[HtmlElement, float], regions: Regions) -> HtmlElement:
-    """Take in blocks of the core's make readily, and others only where they are close and large."""
+    """Widen the core to an ancestor that adds like blocks, or others that are close and large."""
     alike: dict[HtmlElement, float] = defaultdict(float)
     other: dict[HtmlElement, float] = defaultdict(float)
     line = set(core.iterancestors())

@@ -34,7 +34,7 @@ class Role(IntEnum):
     GALLERY = auto()
 
 
-# Never part of the story, however much prose they hold.
+# Never part of the body, however much prose they hold.
 FOREIGN = frozenset({Role.HIDDEN, Role.CONSENT, Role.COMMENTS})
 
 _WORDS = {
@@ -115,7 +115,7 @@ class Regions:
     by_role: dict[Role, list[HtmlElement]]
     roles: dict[HtmlElement, Role]
     bodies: set[HtmlElement]
-    """Those that are named as a story's body. They have no role."""
+    """Those that are named as an article's body. They have no role."""
     order: dict[HtmlElement, int]
     """Where each element comes in the page."""
 
@@ -139,7 +139,7 @@ class Regions:
 
 
 def find_regions(body: HtmlElement, headline: HtmlElement | None, hiding: Hiding) -> Regions:
-    """Give roles to the parts of a page. What holds the headline is the story's, and has none."""
+    """Give roles to the parts of a page. An element that holds the headline gets none."""
     spared = {body} if headline is None else {body, headline, *headline.iterancestors()}
     regions = Regions(defaultdict(list), {}, set(), {})
     for position, element in enumerate(body.iter()):

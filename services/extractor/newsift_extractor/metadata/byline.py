@@ -1,4 +1,4 @@
-"""Where the story is signed, and its own authors."""
+"""Finding the byline, and the article's authors."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -65,7 +65,7 @@ def near_headline(
         if regions.roles.get(element) in (Role.BYLINE, Role.DATE):
             fits = len(text) <= 150
         else:
-            # Once the story has begun, a short line with a date is most often about its subject.
+            # Once the body has begun, a short line with a date is most often about its subject.
             begun = regions.order[element] > opening and element.getparent() is content.core
             fits = (
                 len(text) <= 70
@@ -83,7 +83,7 @@ def find_authors(
     regions: Regions,
     site: str | None,
 ) -> list[str]:
-    """Believe the first source that names anyone but the outlet itself."""
+    """Give the names from the first source that names anyone but the outlet itself."""
     sources = [
         *(_from_item(item, metadata) for item in metadata.own_items),
         *(metadata.all_meta(name) for name in META_NAMES),

@@ -1,4 +1,4 @@
-"""The story's title, without the name of the site."""
+"""The article's title, without the name of the site."""
 
 import re
 from itertools import islice

@@ -22,7 +22,7 @@ def load_identifier() -> "LanguageIdentifier":
 
 
 def with_language(page: Page, result: Article | Rejected) -> Article | Rejected:
-    """Believe a row's own language. A page or a feed often declares its template's."""
+    """Set the language: a row's own, else detected. Pages often declare their template's."""
     if isinstance(result, Rejected):
         return result
     stated = LANGUAGE_TAG.fullmatch((page.hints.language or "").strip().lower())

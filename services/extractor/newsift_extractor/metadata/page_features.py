@@ -78,14 +78,14 @@ def _section(metadata: Metadata, regions: Regions, title: str | None) -> str | N
 
 
 def stated_words(metadata: Metadata) -> int:
-    """Give the length of the whole story, as far as the page tells it."""
+    """Give the length of the whole article, as far as the page tells it."""
     counts = (str(item.get("wordCount")) for item in metadata.own_items)
     stated = [int(count) for count in counts if count.isdecimal() and len(count) < 7]
     return max([*stated, *map(count_words, metadata.own("articleBody"))], default=0)
 
 
 def locked_part_sent(metadata: Metadata, core: HtmlElement) -> bool:
-    """Tell whether the story is within the part that the page declares to be for subscribers."""
+    """Tell whether the body is within the part that the page declares to be for subscribers."""
     parts = (part for item in metadata.own_items for part in listed(item.get("hasPart")))
     selectors = {s for p in parts if isinstance(p, dict) for s in strings(p.get("cssSelector"))}
     names = " ".join(core.xpath("ancestor-or-self::*/@class")).split()
@@ -93,7 +93,7 @@ def locked_part_sent(metadata: Metadata, core: HtmlElement) -> bool:
 
 
 def find_offers(body: HtmlElement) -> list[HtmlElement]:
-    """A short box of this name sells the story. A long one holds it."""
+    """Find short boxes that are named as a paywall's. A long one holds the body instead."""
     return [box for box in OFFERS(body) if 0 < visible_length(box) < 400]
 
 

@@ -1,4 +1,4 @@
-"""When the story was published, from what the page states about this story and nothing else."""
+"""The publication date, from what the page states about this article and nothing else."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -88,7 +88,7 @@ def first_believable(page: Page, stated: Iterator[tuple[str, str]]) -> Published
 def outlying_dates(headline: HtmlElement | None, regions: Regions) -> list[HtmlElement]:
     """Find dates in the margins of the headline's `article`, but for a teaser's.
 
-    Without an `article`, nothing tells the story's margins from a masthead or a sidebar.
+    Without an `article`, nothing tells the article's margins from a masthead or a sidebar.
     """
     if headline is None or (article := next(headline.iterancestors("article"), None)) is None:
         return []
@@ -103,7 +103,7 @@ def outlying_dates(headline: HtmlElement | None, regions: Regions) -> list[HtmlE
 
 
 def _in_sentence(element: HtmlElement) -> bool:
-    """A date that the story itself tells of may be marked up as one too."""
+    """Tell whether a marked-up date is part of a sentence, and so about the article's subject."""
     paragraph = next(element.iterancestors("p"), None)
     text = "" if paragraph is None else spaced_text_of(paragraph)
     around = count_words(text) - count_words(spaced_text_of(element))
@@ -131,7 +131,7 @@ def stated_in_page(
     near: Callable[[], list[HtmlElement]],
     outlying: list[HtmlElement],
 ) -> Iterator[tuple[str, str]]:
-    """Go from the most to the least reliable. `near` gives what may be a byline."""
+    """List a page's dates, the most reliable first. `near` gives what may be a byline."""
     stated = [("json-ld", text) for text in metadata.own("datePublished")]
     stated += [("meta", text) for text in metadata.all_meta(*META_NAMES)]
     others = filter(OTHER_META_NAME.search, metadata.metas)
@@ -156,7 +156,7 @@ def stated_in_page(
 
 
 def _contradicts(visible: str, in_path: str) -> bool:
-    """A visible date in another month than the path's is most likely a teaser's."""
+    """Tell whether a date is in another month than the URL's, and so likely a teaser's."""
     filed = read_date(in_path)
     shown = filed and read_date(visible)
     if not filed or not shown or (filed.year, filed.month) == (shown.year, shown.month):
@@ -178,7 +178,7 @@ def _machine_value(element: HtmlElement) -> str | None:
 
 
 def _visible(near: Sequence[HtmlElement]) -> Iterator[str]:
-    """An update is not the publication, so what follows such a word is left out."""
+    """Find a date in visible text, leaving out what follows a word for an update."""
     updates: set[HtmlElement] = set()
     for element in near:
         if element in updates:

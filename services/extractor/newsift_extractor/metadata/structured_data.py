@@ -29,7 +29,7 @@ class Metadata:
     items: list[Item]
     """The JSON-LD items of the page."""
     own_items: list[Item]
-    """Those that describe the story itself, the likeliest first."""
+    """Those that describe the article itself, the likeliest first."""
     schema_types: list[str]
 
     def meta(self, *names: str) -> str | None:
@@ -107,7 +107,7 @@ def _items(script: HtmlElement) -> list[Item]:
 
 
 def _own(items: list[Item], title: str) -> list[Item]:
-    """Teasers carry items too. The story's is the one whose headline is most like the title."""
+    """Pick the JSON-LD items whose headline is most like the title: teasers have items too."""
     title_words = words_of(title)
 
     def likeness(item: Item) -> float:

@@ -19,26 +19,26 @@ from newsift_extractor.walls.notices import (
 )
 
 MIN_WORDS = 15
-# A story shorter than this, beside a notice, is taken for what the notice left of it.
+# A body shorter than this, beside a notice, is taken for what the notice left of it.
 BRIEF_WORDS = 120
 WHOLE_BRIEF_WORDS = 60
 WHOLE_SHARE = 0.85
-# Paywalls show up to a few paragraphs; a metered page sends the whole story with the same notice.
+# Paywalls show up to a few paragraphs; a metered page sends the whole body with the same notice.
 STUB_WORDS = 350
 MAX_NOTICE_CHARACTERS = 2_000
 
 
 @dataclass(frozen=True)
 class PageContext:
-    """What stands around the story's paragraphs. A row has only a title."""
+    """What stands around the body's paragraphs. A row has only a title."""
 
     titles: Sequence[str]
     parts: Sequence[HtmlElement] = ()
-    """The page's other visible parts, which are read only when the story is short."""
+    """The page's other visible parts, which are read only when the body is short."""
     paywalled: bool = False
     locked_part_sent: bool = False
     has_offer: bool = False
-    """The column has a box that is named as a paywall's and holds a link or a button."""
+    """The main content has a box that is named as a paywall's and holds a link or a button."""
     stated_words: int = 0
     asks_consent: bool = False
     is_filled: bool = False
@@ -47,7 +47,7 @@ class PageContext:
 
 
 def refuse_walls(paragraphs: Sequence[str], around: PageContext) -> list[str]:
-    """Give the paragraphs that are no notice, unless the page is a wall and not a story."""
+    """Give the paragraphs that are no notice, or raise Refusal if the page is a wall."""
     for title in around.titles:
         if notice := notice_in_title(title):
             raise _refusal(notice)
@@ -79,7 +79,7 @@ def _notices_in(parts: Iterable[HtmlElement]) -> Iterable[Notice]:
 
 
 def _is_cut_short(kept: list[str], words: int, around: PageContext) -> bool:
-    """Know a stub in any language, by its markup and by how it ends."""
+    """Recognise a paywall's stub in any language, by its markup and by how it ends."""
     breaks_off = bool(kept and around.parts) and kept[-1].rstrip("]) ").endswith(("…", "..."))
     locked = around.paywalled or around.has_offer
     if locked and (breaks_off or around.stated_words > 2 * words):

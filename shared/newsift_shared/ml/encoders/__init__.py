@@ -49,7 +49,7 @@ class Encoder:
         return states
 
     def _words(self, ids: list[int]) -> Vectors:
-        """Read the tokens' vectors. A mapped table would stay resident as more words are met."""
+        """Read the tokens' embeddings from disk. A memory-mapped table would become resident."""
         size = np.float32().nbytes * self.session.get_inputs()[-1].shape[-1]
         with (self.folder / "words.f32").open("rb", buffering=0) as table:
             rows = b"".join(os.pread(table.fileno(), size, token * size) for token in ids)
@@ -77,7 +77,7 @@ def _open(spec: EncoderSpec, folder: Path) -> Encoder:
         options,
         providers=["CPUExecutionProvider"],
         # Fusing each sum with its norm is slower, and rounds otherwise than in the training
-        # of the models that use tamed encoders.
+        # of the models that use smoothed encoders.
         disabled_optimizers=["SkipLayerNormFusion"] if spec.smoothed else [],
     )
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))

@@ -20,7 +20,7 @@ from newsift_shared.ml.model_files import save_model
 
 
 class ExternalEmbeddings(torch.nn.Module):  # type: ignore[misc]
-    """Stands in for the table of word vectors, which is kept outside the graph."""
+    """Stands in for the word embedding table, which is kept outside the graph."""
 
     words: torch.Tensor
 
@@ -29,7 +29,7 @@ class ExternalEmbeddings(torch.nn.Module):  # type: ignore[misc]
 
 
 class TruncatedEncoder(torch.nn.Module):  # type: ignore[misc]
-    """One unpadded text needs no attention mask, which keeps the graph small."""
+    """The model up to its last layer in use. One unpadded text needs no attention mask."""
 
     def __init__(self, model: Any, layers: list[int]) -> None:
         super().__init__()
@@ -53,7 +53,7 @@ class TruncatedEncoder(torch.nn.Module):  # type: ignore[misc]
 
 
 def save_tag_head(source: str, folder: Path) -> None:
-    """Keep the last, linear layer of a model that tags tokens."""
+    """Save the linear head of a token classification model."""
     model = transformers.AutoModelForTokenClassification.from_pretrained(
         source, use_safetensors=True
     )

@@ -1,7 +1,7 @@
-"""Tame the few huge activations that would leave int8 no precision for all the others.
+"""SmoothQuant: rescale the activation outliers that would leave int8 no precision for the rest.
 
-The rewritten layers compute the same in floating point. Once quantised, xlm-roberta's eighth
-layer follows its exact values with a correlation of 0.99 where it had 0.92, at the same speed.
+The rewritten layers compute the same in floating point. Once quantised, xlm-roberta's eighth layer
+follows its exact values with a correlation of 0.99, against 0.92 without this.
 """
 
 from collections.abc import Callable
@@ -18,7 +18,7 @@ SAMPLES = (
 
 
 class SmoothedLinear(torch.nn.Module):  # type: ignore[misc]
-    """Move the size of channels that are large for every token into the weights."""
+    """A linear layer that scales outlier input channels down, and its weights up to match."""
 
     def __init__(self, linear: Any, peaks: torch.Tensor) -> None:
         super().__init__()
@@ -31,7 +31,7 @@ class SmoothedLinear(torch.nn.Module):  # type: ignore[misc]
 
 
 class PerTokenScaledLinear(torch.nn.Module):  # type: ignore[misc]
-    """Give each token a scale of its own, since some tokens are large in a few channels."""
+    """A linear layer that scales each token by its maximum, for tokens that are outliers."""
 
     def __init__(self, linear: Any) -> None:
         super().__init__()
@@ -45,7 +45,7 @@ class PerTokenScaledLinear(torch.nn.Module):  # type: ignore[misc]
 
 @torch.no_grad()  # type: ignore[untyped-decorator]
 def smooth_activations(model: Any, tokenize: Callable[[str], list[int]]) -> None:
-    """Rewrite the blocks of a BERT or RoBERTa model in place."""
+    """Rewrite the blocks of a BERT or RoBERTa model in place, calibrating on SAMPLES."""
     inputs: dict[Any, list[torch.Tensor]] = {}
 
     def remember(linear: Any, arguments: tuple[torch.Tensor]) -> None:

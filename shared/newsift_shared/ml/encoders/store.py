@@ -1,4 +1,4 @@
-"""The folder of converted encoders."""
+"""The cache of converted encoders, on disk."""
 
 import hashlib
 import shutil
@@ -24,7 +24,7 @@ class EncoderSpec:
     layers: tuple[int, ...]
     """The layers to output, counted from 1. Deeper ones are never run."""
     smoothed: bool = False
-    """Rescale outliers before quantising, as `outliers` describes."""
+    """Apply SmoothQuant before quantising."""
 
 
 def prepared_folder(spec: EncoderSpec, settings: Settings) -> Path:
