@@ -52,10 +52,13 @@ class Embedder:
         return np.stack(list(THREADS.map(self, texts)))
 
 
+def encoder_spec(spec: EmbeddingSpec) -> EncoderSpec:
+    """Give each spec a graph of its own, so that none runs layers that it does not read."""
+    return EncoderSpec(spec.encoder, spec.layers, smoothed=spec in (E5, E5_LAYER_10))
+
+
 def load_embedder(spec: EmbeddingSpec, settings: Settings) -> Embedder:
-    # A graph for each spec, so that none runs layers that it does not read.
-    encoder = EncoderSpec(spec.encoder, spec.layers, smoothed=spec in (E5, E5_LAYER_10))
-    return Embedder(spec, load_encoder(encoder, settings))
+    return Embedder(spec, load_encoder(encoder_spec(spec), settings))
 
 
 def normalize(vectors: NDArray[Any]) -> Vectors:

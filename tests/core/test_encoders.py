@@ -1,0 +1,68 @@
+"""Each int8 encoder against the fp32 model that it was converted from, run by transformers."""
+
+from functools import lru_cache
+
+import numpy as np
+import pytest
+
+from newsift_classifier.features.opening import ENCODER
+from newsift_enricher.enrichments.entities import TAGGER
+from newsift_enricher.nlp import embedding
+from newsift_shared.ml.encoders import load_encoder
+from newsift_shared.settings import Settings
+
+EMBEDDINGS = [embedding.E5, embedding.E5_LAYER_10, embedding.MINILM, embedding.MINILM_LAYER_3]
+SPECS = [ENCODER, TAGGER, *map(embedding.encoder_spec, EMBEDDINGS)]
+TEXTS = [
+    "Council votes to close the Elm Street bridge",
+    "The central bank raised its main rate to 4.25% on Thursday, and Governor Maria Holt said "
+    "that prices in Leeds and Glasgow were still rising far too fast.",
+    "Whisk three eggs with the sugar, fold in the flour, and bake until golden. I love this cake!",
+    "Nach dem Hochwasser in Passau bleiben zwölf Schulen bis Montag geschlossen.",
+    "A late goal gave the visitors their first away win since March, to their coach's relief.",
+]
+MAX_TOKENS = 64
+# Without SmoothQuant, the relevance encoder reaches only 0.89.
+MIN_CORRELATION = 0.95
+
+
+@lru_cache(maxsize=1)
+def source_model(name):
+    import transformers
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    return tokenizer, transformers.AutoModel.from_pretrained(name, use_safetensors=True)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def free_the_last_model():
+    yield
+    source_model.cache_clear()
+
+
+def exact_states(spec, text):
+    import torch
+
+    tokenizer, model = source_model(spec.name)
+    ids = tokenizer(text)["input_ids"]
+    with torch.no_grad():
+        hidden = model(torch.tensor([ids]), output_hidden_states=True).hidden_states
+    return ids, np.concatenate([hidden[layer].numpy() for layer in spec.layers])
+
+
+def correlation(states, exact):
+    """Each channel is standardised first, or a few huge constant ones would make anything match."""
+    mean, spread = exact.mean(axis=0), exact.std(axis=0).clip(min=0.01)
+    return np.corrcoef(((states - mean) / spread).ravel(), ((exact - mean) / spread).ravel())[0, 1]
+
+
+@pytest.mark.parametrize("spec", SPECS, ids=lambda spec: f"{spec.name}{list(spec.layers)}")
+def test_an_int8_encoder_follows_its_source(spec):
+    encoder = load_encoder(spec, Settings())
+    encodings = [encoder.tokenize(text, MAX_TOKENS) for text in TEXTS]
+    ids, exact = zip(*(exact_states(spec, text) for text in TEXTS), strict=True)
+    assert [encoding.ids for encoding in encodings] == list(ids)
+
+    states = np.concatenate([encoder.states(encoding) for encoding in encodings], axis=1)
+    for layer, exact_layer in zip(states, np.concatenate(exact, axis=1), strict=True):
+        assert correlation(layer, exact_layer) > MIN_CORRELATION
