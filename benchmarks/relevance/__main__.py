@@ -1,6 +1,7 @@
 """Train on the train splits alone, and print the tables of docs/relevance.md.
 
-With --quick, leave out the other methods, the feature groups and the other folds.
+It also shows what each group of features adds. With --quick, leave that out, and the other methods
+and the other folds.
 """
 
 import sys

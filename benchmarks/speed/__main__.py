@@ -54,8 +54,8 @@ def per_page(command: str, pages: Sequence[Page], folder: Path, cores: int = 2) 
     return PerPage(cpu, wall, few.cpu - cpu * WARM_UP_PAGES, whole.megabytes, lines)
 
 
-def row(what: str, measured: str, target: str = "") -> None:
-    print(f"| {what} | {measured} | {target} |", flush=True)
+def row(what: str, measured: str) -> None:
+    print(f"| {what} | {measured} |", flush=True)
 
 
 def ms(seconds: float) -> str:
@@ -69,14 +69,14 @@ def main(folder: Path) -> None:
         ["run", write_warc(folder / "one.warc.gz", pages[:1]), "--models", MODELS], folder / "first"
     )
     t, n, p = measure_baselines(pages)
-    print("| What | Measured | Target |\n|---|---|---|")
+    print("| What | Measured |\n|---|---|")
     row("T: trafilatura's defaults with metadata", ms(t))
     row("N: newspaper4k's parse", f"{ms(n)}, {n / t:.2f} × T")
     row("P: T, BeautifulSoup and fp32 MiniLM on every chunk", f"{ms(p)}, {p / t:.1f} × T")
 
     classify = per_page("classify", pages, folder)
     figure = f"{ms(classify.cpu)}, {classify.cpu / t:.2f} × T, P / {p / classify.cpu:.1f}"
-    row("`newsift classify`", figure, "0.8 × T, P / 15")
+    row("`newsift classify`", figure)
     encoded = sum(bool(line["encoded"]) for line in classify.lines)
     row("Pages that the classifier encodes", f"{encoded / len(pages):.0%}")
 
@@ -84,7 +84,6 @@ def main(folder: Path) -> None:
     row(
         "`newsift run`",
         f"{ms(run.cpu)}, {run.cpu / t:.2f} × T, {1 / run.wall:.0f} pages a second",
-        "1.5 × T",
     )
     forwarded = len(run.lines)
     row(f"Cost of each of the {forwarded} forwarded articles", ms(run.cpu * len(pages) / forwarded))
@@ -92,25 +91,24 @@ def main(folder: Path) -> None:
         "Start-up of `classify` and `run`",
         f"{classify.start_up_cpu:.1f} s, {run.start_up_cpu:.1f} s",
     )
-    row("Two cores against one", f"{one_core.wall / run.wall:.2f} ×", "1.7 ×")
+    row("Two cores against one", f"{one_core.wall / run.wall:.2f} ×")
 
     archive = write_warc(folder / "test.warc.gz", pages)
     live = others[:: len(others) // LIVE_PAGES]
     services = measure_services(archive, len(pages), live, MODELS, folder / "services")
     shares = ", ".join(f"{name} {ms(cpu / len(pages))}" for name, cpu in services.cpu.items())
     ratio = sum(services.cpu.values()) / len(pages) / run.cpu
-    row("Services on Kafka against `run`", f"{ratio:.2f} × ({shares})", "1.2 ×")
+    row("Services on Kafka against `run`", f"{ratio:.2f} × ({shares})")
     common = len(services.feed_ids & {line["id"] for line in run.lines})
     row("Their feed against `run`'s", f"{len(services.feed_ids)} articles, {common} the same")
-    row("Page to feed at half load, 95th percentile", f"{services.latency_95:.2f} s", "2 s")
+    row("Page to feed at half load, 95th percentile", f"{services.latency_95:.2f} s")
     row("The crawler, for a URL on loopback", ms(services.cpu_per_fetch))
     for name, megabytes in services.megabytes.items():
-        limit = "300 MB" if name in ("crawler", "extractor") else "1,500 MB"
-        row(f"Memory: {name}", f"{megabytes:,.0f} MB", limit)
+        row(f"Memory: {name}", f"{megabytes:,.0f} MB")
     for what, kinds in REDIS_KEYS.items():
         size = sum(count for kind, count in services.redis_bytes.items() if kind.startswith(kinds))
         row(f"Redis, for a forwarded article: {what}", f"{size / len(services.feed_ids):,.0f} B")
-    row("Memory: `newsift run`", f"{run.megabytes:,.0f} MB", "4,000 MB")
+    row("Memory: `newsift run`", f"{run.megabytes:,.0f} MB")
 
     growth([*pages, *others][:MANY_PAGES], folder)
 
@@ -123,7 +121,7 @@ def growth(pages: Sequence[Page], folder: Path) -> None:
         getattr(large, name) / fmean(getattr(each, name) for each in tenths)
         for name in ("cpu", "megabytes")
     )
-    row("3,000 pages against 300", f"time {time:.2f} ×, memory {memory:.2f} ×", "1.1 ×")
+    row("3,000 pages against 300", f"time {time:.2f} ×, memory {memory:.2f} ×")
 
 
 if __name__ == "__main__":
