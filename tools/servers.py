@@ -9,6 +9,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
@@ -76,7 +77,7 @@ class Server:
         if listening(self.port):
             raise SystemExit(f"Another program already listens on {self.address}.")
         with (self.folder / "log").open("ab") as log:
-            child = psutil.Popen(
+            child = subprocess.Popen(
                 self.command, cwd=self.folder, stdout=log, stderr=log, start_new_session=True
             )
         (self.folder / "pid").write_text(str(child.pid))
@@ -85,6 +86,8 @@ class Server:
             if child.poll() is not None or time.monotonic() > deadline:
                 raise SystemExit(f"{self.command[0]} did not start; see {self.folder / 'log'}.")
             time.sleep(0.05)
+        # The server may outlive this object. Whoever stops it, this reaps it.
+        threading.Thread(target=child.wait, daemon=True).start()
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
         if process := self.process():

@@ -32,7 +32,7 @@ def quick_rechecks(monkeypatch):
     monkeypatch.setattr(schedule, "PARKED_RECHECK_SECONDS", 0.2)
 
 
-async def test_a_lasting_failure_is_rejected_with_its_status(crawl, serve):
+async def test_a_permanent_failure_is_rejected_with_its_status(crawl, serve):
     site = await serve({f"/{status}": Answer(status=status) for status in (403, 404, 410)})
     async with crawl() as crawler:
         for _ in range(2):
@@ -41,7 +41,7 @@ async def test_a_lasting_failure_is_rejected_with_its_status(crawl, serve):
     assert len(site.hits) == 4
 
 
-async def test_a_passing_failure_is_retried_then_dead_lettered(crawl_on_each_state, serve):
+async def test_a_transient_failure_is_retried_then_dead_lettered(crawl_on_each_state, serve):
     error = Answer(status=503)
     site = await serve({"/flaky": in_turn(error, error, ARTICLE), "/broken": error})
     async with crawl_on_each_state() as crawler:
