@@ -100,7 +100,10 @@ class Hints(Value):
     authors: list[str] = []
     published_at: str | None = None
     """An ISO 8601 date, or a time with its zone."""
+    modified_at: str | None = None
     language: str | None = None
+    content: str | None = None
+    """The article's whole HTML, where a feed carries it."""
 
 
 class UrlRequest(Message):
@@ -127,7 +130,11 @@ class Page(Message):
     fetched_at: AwareDatetime | None = None
     content_type: str | None = None
     body: PackedBytes | None = None
+    later_pages: list[PackedBytes] = []
+    """The HTML of pages two and on, for an article that is spread over several."""
     text: str | None = None
+    truncated: bool = False
+    """Part of the article is known to be missing from this copy."""
     discovered: bool = False
     from_file: bool = False
     replay: bool = False
@@ -145,7 +152,11 @@ class Content(Message):
 
     id: str
     url: Url | None = None
+    canonical_url: Url | None = None
+    """This, `site_name`, `image_url` and `modified_at` are as the page declares them."""
     site: str | None = None
+    site_name: str | None = None
+    image_url: Url | None = None
     title: str | None = None
     description: str | None = None
     text: str
@@ -153,6 +164,7 @@ class Content(Message):
     authors: list[str] = []
     published_at: str | None = None
     """A time in UTC, or a bare date when the page gives no time."""
+    modified_at: str | None = None
     fetched_at: AwareDatetime | None = None
     word_count: int = 0
     truncated: bool = False
