@@ -3,7 +3,7 @@
 import gzip
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,18 @@ def read_rows(name: str) -> list[dict[str, Any]]:
         return [json.loads(line) for line in lines]
 
 
-def real_pages(split: str) -> Iterator[Page]:
-    for archive in sorted(data_path("pages").glob(f"{split}*.warc.gz")):
+def real_pages(split: str, part: str = "pages") -> Iterator[Page]:
+    """Read a split of `pages` or of `world`."""
+    for archive in sorted(data_path(part).glob(f"{split}*.warc.*")):
         yield from (item for item in read_input(str(archive)) if isinstance(item, Page))
+
+
+def cached_rows(name: str, rows: Iterable[Any]) -> list[Any]:
+    """Keep rows that are slow to make. Pass a generator, which then runs only the first time."""
+    path = SCRATCH / f"{name}.jsonl"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(".draft")
+        draft.write_text("".join(json.dumps(row) + "\n" for row in rows))
+        draft.replace(path)
+    return [json.loads(line) for line in path.read_bytes().splitlines()]

@@ -7,12 +7,13 @@ from threading import Lock
 import numpy as np
 
 from benchmarks.data import SCRATCH
-from newsift_shared.ml.encoders import Encoder, Vectors
+from newsift_enricher.nlp.embedding import Embedder, Encoded
+from newsift_shared.ml.encoders.checkpoints import CHECKPOINTS
 from newsift_shared.ml.encoders.store import CONVERSION_VERSION
 
 
 def remember_embeddings() -> None:
-    """Make every encoder of this process look a text's tokens up before it runs."""
+    """Make this process look a text's mean vector up. The tagger, which needs more, still runs."""
     SCRATCH.mkdir(parents=True, exist_ok=True)
     db = sqlite3.connect(
         SCRATCH / "embeddings.db", timeout=60, isolation_level=None, check_same_thread=False
@@ -21,21 +22,21 @@ def remember_embeddings() -> None:
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;"
         "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)"
     )
-    compute, lock = Encoder.embed, Lock()
+    compute, lock = Embedder.encode, Lock()
 
-    def embed(self: Encoder, text: str, max_tokens: int) -> Vectors:
-        name = self.spec.name + " tamed" * self.spec.smoothed
-        about = f"{CONVERSION_VERSION} {name} {self.tokenize(text, max_tokens).ids}"
-        keys = [hashlib.md5(f"{layer} {about}".encode()).digest() for layer in self.spec.layers]
-        query = "SELECT vector FROM vectors WHERE key = ?"
+    def encode(self: Embedder, text: str) -> Encoded:
+        spec = self.spec
+        if spec.encoder not in CHECKPOINTS:
+            return compute(self, text)
+        tokens = self.encoder.tokenizer.tokenize(spec.prefix + text, spec.tokens)
+        about = f"{CONVERSION_VERSION} {spec.encoder} {spec.layers} {tokens.ids}"
+        key = hashlib.md5(about.encode()).digest()
         with lock:
-            found = [db.execute(query, (key,)).fetchone() for key in keys]
-        if all(found):
-            return np.stack([np.frombuffer(row[0], np.float32) for row in found])
-        vectors = compute(self, text, max_tokens)
-        rows = zip(keys, (vector.tobytes() for vector in vectors), strict=True)
-        with lock:
-            db.executemany("REPLACE INTO vectors VALUES (?, ?)", rows)
-        return vectors
+            found = db.execute("SELECT vector FROM vectors WHERE key = ?", (key,)).fetchone()
+        if not found:
+            found = (compute(self, text).mean.tobytes(),)
+            with lock:
+                db.execute("REPLACE INTO vectors VALUES (?, ?)", (key, *found))
+        return Encoded(tokens, np.frombuffer(found[0], np.float32).reshape(len(spec.layers), 1, -1))
 
-    Encoder.embed = embed  # type: ignore[method-assign]
+    Embedder.encode = encode  # type: ignore[method-assign]

@@ -30,10 +30,19 @@ def written(kind: str) -> Labelled:
 def labelled(kind: str, texts: Iterable[str]) -> Labelled:
     """Pick out the texts that have labels. They are not ours to copy, so a digest names each."""
     lines = _under_headings(FOLDER / f"{kind}.labels")
-    wanted = {name: labels for line, labels in lines for name in line.split()}
+    return _found({name: labels for line, labels in lines for name in line.split()}, texts)
+
+
+def with_spans(kind: str, texts: Iterable[str]) -> Labelled:
+    """The same, from a file with a digest and then the spans on each line."""
+    lines = (line.split() for line, _ in _under_headings(FOLDER / f"{kind}.spans"))
+    return _found({name: spans for name, *spans in lines}, texts)
+
+
+def _found(wanted: dict[str, list[str]], texts: Iterable[str]) -> Labelled:
     for text in texts:
         name = hashlib.sha256(text.encode()).hexdigest()[:12]
         if name in wanted:
             yield text, wanted.pop(name)
     if wanted:
-        raise ValueError(f"{len(wanted)} texts of {kind}.labels are not in the data")
+        raise ValueError(f"{len(wanted)} labelled texts are not in the data")

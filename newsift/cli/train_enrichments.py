@@ -71,7 +71,7 @@ def _add_train(kind: str) -> None:
         log_for_people()
         examples = without_repeats(read_examples(kind, files, parse_overrides(column)))
         folder.mkdir(parents=True, exist_ok=True)
-        say(f"Training on {len(examples):,} different rows, at about 25 a second on each core...")
+        say(f"Training on {len(examples):,} different rows...")
         if kind == "author":
             trained = train_authors(examples)
         elif kind == "bias":
@@ -98,7 +98,7 @@ def topics(
 
     log_for_people()
     folder.mkdir(parents=True, exist_ok=True)
-    say("Reading the articles, at about 70 a second on each core...")
+    say("Reading the articles...")
     trained, page = train_topics(read_corpus(files, parse_overrides(column)), settings, count)
     (folder / "topics.html").write_text(page, encoding="utf-8")
     _save(trained, "topics", folder)

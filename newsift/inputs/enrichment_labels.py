@@ -11,7 +11,7 @@ from newsift.inputs.enrichment_rows import content_of, read_enrichment_rows
 from newsift.inputs.rows import MISSING
 from newsift.inputs.tables import BadRow
 from newsift.inputs.tables.rows import as_text
-from newsift_enricher.enrichments.entities import TYPES
+from newsift_enricher.nlp.names import TYPES
 from newsift_enricher.training.examples import UNTYPED, Example
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Content
@@ -29,15 +29,15 @@ BIASED = {"bias", "yes", "true", "1"}
 
 
 def read_corpus(paths: Sequence[str], overrides: Mapping[str, str]) -> Iterator[Content]:
-    """Stream the English articles, which are what topics are made of."""
+    """Stream the articles that topics are made of."""
     skipped = Skipped()
     for row in (row for path in paths for row in read_enrichment_rows(path, overrides)):
         if isinstance(row, BadRow):
             skipped.add(row.place, row.problem)
-        elif (content := content_of(row)).language == "en":
+        elif (content := content_of(row)).language:
             yield content
         else:
-            skipped.add(row.place, "has no English text")
+            skipped.add(row.place, "has no text in a known language")
     skipped.sum_up()
 
 

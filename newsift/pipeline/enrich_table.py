@@ -57,7 +57,7 @@ async def enrich_table(
             enrichment, failed, pending = enriched
             fields = await state.update(partial(resolve, pending, content.id))
             enrichment = with_fields(enrichment, fields)
-            counts["not in English"] += content.language != "en"
+            counts["in an unknown language"] += content.language is None
             counts.update(f"where {name} failed" for name in failed)
             write(_line({**row.values, "enrichment": enrichment.model_dump()}))
     return +counts

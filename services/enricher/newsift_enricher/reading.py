@@ -1,13 +1,16 @@
 """One article as the enrichments see it. What several of them need is worked out once."""
 
+from collections.abc import Callable, Hashable
 from functools import cached_property
+from typing import Any, TypeVar
 
-from newsift_enricher.nlp.embedding import Embedder
+from newsift_enricher.nlp.embedding import Embedder, Encoded
 from newsift_enricher.nlp.sentences import Sentence, is_prose, prose_of, split_sentences
 from newsift_enricher.nlp.summarizer import pick_summary
 from newsift_shared import limits
 from newsift_shared.messages import Content
-from newsift_shared.ml.encoders import Vectors
+
+T = TypeVar("T")
 
 LEAD_CHARACTERS = 250
 
@@ -17,7 +20,7 @@ class Reading:
         self.content = content
         self.title = " ".join((content.title or "").split())
         self.text = content.text[: limits.MAX_TEXT_CHARACTERS]
-        self._vectors: dict[tuple[Embedder, str], Vectors] = {}
+        self._results: dict[tuple[Hashable, ...], Any] = {}
 
     @cached_property
     def whole(self) -> str:
@@ -52,8 +55,17 @@ class Reading:
         """Two of the article's own sentences."""
         return pick_summary(self.prose, self.title, self.content.language)
 
-    def vector(self, embedder: Embedder, text: str) -> Vectors:
-        """Embed a part of the article, once for all the enrichments that ask."""
-        if (embedder, text) not in self._vectors:
-            self._vectors[embedder, text] = embedder(text)
-        return self._vectors[embedder, text]
+    def once(self, work: Callable[..., T], *arguments: Hashable) -> T:
+        """Give `work(self, *arguments)`, which is called once for all enrichments that ask."""
+        if (key := (work, *arguments)) not in self._results:
+            self._results[key] = work(self, *arguments)
+        result: T = self._results[key]
+        return result
+
+    def encoded(self, embedder: Embedder, text: str) -> Encoded:
+        """Encode a part of the article."""
+        return self.once(_encode, embedder, text)
+
+
+def _encode(_: Reading, embedder: Embedder, text: str) -> Encoded:
+    return embedder.encode(text)

@@ -1,7 +1,7 @@
 """What an enrichment is. The built-in ones and plug-ins have the same shape."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from newsift_enricher.reading import Reading
@@ -21,6 +21,17 @@ class Step:
 
     def accepts(self, language: str | None) -> bool:
         return self.languages is None or language in self.languages
+
+
+def by_language(steps: Sequence[Step]) -> Step:
+    """Give each article to the first step that knows its language."""
+
+    def run(reading: Reading) -> object:
+        return next(step for step in steps if step.accepts(reading.content.language)).run(reading)
+
+    known = [step.languages for step in steps if step.languages is not None]
+    languages = set().union(*known) if len(known) == len(steps) else None
+    return Step(run, languages, steps[0].version)
 
 
 Loader = Callable[[Settings], Step | None]

@@ -1,4 +1,4 @@
-"""Finding an enrichment's weights: the user's own, else those that come with newsift."""
+"""Finding an enrichment's weights: the user's own, and those that come with newsift."""
 
 from functools import cache
 from pathlib import Path
@@ -19,5 +19,6 @@ def own_model(kind: str, settings: Settings) -> ModelFile | None:
     return load_model(path) if path else None
 
 
-def chosen_model(kind: str, settings: Settings) -> ModelFile:
-    return own_model(kind, settings) or shipped_model(kind)
+def models_of(kind: str, settings: Settings) -> list[ModelFile]:
+    """Give the user's model, if any, and then the shipped one, for the other languages."""
+    return [file for file in (own_model(kind, settings), shipped_model(kind)) if file]

@@ -25,6 +25,10 @@ class BiasSpan(BaseModel):
 class Entity(BaseModel):
     text: str
     type: str
+    count: int | None = None
+    """Its mentions in the title and the text, in all their forms."""
+    salience: float | None = None
+    """From 0 to 1: how much the article is about it."""
 
 
 class Story(BaseModel):

@@ -73,4 +73,9 @@ def load_model(path: Path) -> ModelFile:
         raise NewsiftError(f"{path} was written by a newer newsift. Upgrade to load it.")
     if kind != path.stem:
         raise NewsiftError(f"{path} holds a {kind} model, not a {path.stem} model.")
-    return ModelFile(header, arrays, f"{kind}-{hashlib.sha256(path.read_bytes()).hexdigest()[:8]}")
+    return ModelFile(header, arrays, model_version(path))
+
+
+def model_version(path: Path) -> str:
+    with path.open("rb") as file:
+        return f"{path.stem}-{hashlib.file_digest(file, 'sha256').hexdigest()[:8]}"

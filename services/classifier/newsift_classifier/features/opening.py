@@ -8,10 +8,11 @@ import numpy as np
 
 from newsift_shared.messages import Article
 from newsift_shared.ml.encoders import Encoder, EncoderSpec, Vectors
+from newsift_shared.ml.encoders.checkpoints import GENRE
 from newsift_shared.ops.concurrency import available_cpus
 
 # The last layers know the topic; the middle ones know the genre.
-ENCODER = EncoderSpec("FacebookAI/xlm-roberta-base", (7, 8), smoothed=True)
+ENCODER = EncoderSpec(GENRE.name, (7, 8))
 TOKENS = 128
 
 MAX_HEADLINE_CHARACTERS = 160
@@ -40,8 +41,8 @@ def opening(article: Article) -> tuple[str, str]:
 def embed(encoder: Encoder, article: Article) -> Vectors:
     """Average the token states of the headline and of the body apart; NaN for a missing part."""
     title, text = opening(article)
-    encoding = encoder.tokenize(title + text, TOKENS)
-    states = encoder.states(encoding)[:, 1:-1].mean(axis=0)
+    encoding = encoder.tokenizer.tokenize(title + text, TOKENS)
+    states = encoder.states(encoding.ids)[:, 1:-1].mean(axis=0)
     split = sum(end <= len(title) for _, end in encoding.offsets[1:-1])
     unknown = np.full(states.shape[1], np.nan, np.float32)
     parts = states[:split], states[split:]

@@ -5,30 +5,35 @@ A video page's blurb or a satire reads just like news, so only these can tell th
 
 import math
 import re
+import tomllib
+from pathlib import Path
+from urllib.parse import urlsplit
 
 from newsift_classifier.features.opening import body, headline
-from newsift_classifier.features.words import path_of
+from newsift_classifier.features.words import UNSPACED, path_of
 from newsift_shared.messages import Article
 
 MAX_LABEL_WORDS = 3
+TITLE_BREAK = re.compile(r"\s[-–—]\s|[:|()\[\]：｜（）【】〈〉]")
+WITHOUT_SPACES = re.compile(f"[{UNSPACED}\uac00-\ud7af]")
+LABEL_WORD = re.compile(r"(?:[^\W\d_]|[\u0900-\u0963])+")
+MAX_UNSPACED_CHARACTERS = 6
+
+
+def _section_pattern(by_language: dict[str, str]) -> re.Pattern[str]:
+    names = list(by_language.values())
+    inside = [name for name in names if WITHOUT_SPACES.match(name)]
+    whole = "|".join(name for name in names if name not in inside)
+    return re.compile("|".join([rf"(?<![^ ])(?:{whole})(?![^ ])", *inside]))
+
+
 SECTIONS = {
-    name: re.compile(rf"\b(?:{pattern})\b")
-    for name, pattern in {
-        "opinion": r"opinions?|opini[oó]n[ei]?|opini[aã]o|editorials?|column(?:s|ists?|istas?)?|"
-        r"commentisfree|commentary|comment|op ?eds?|letters|voices|viewpoints?|perspectives?|"
-        r"satire|satirical|humou?r|meinung(?:en)?|(?:gast)?kommentare?|kolumnen?|glosse|"
-        r"gastbeitrag|leitartikel|debatte?|ledare|idees|chroniques?",
-        "video, audio or pictures": r"v[ií]deos?|galler(?:y|ies)|slideshows?|podcasts?|photos|"
-        r"pictures|audio|watch|episodes?|bilder|(?:bilder|foto)?(?:galerie|strecke)n?|mediathek",
-        "advice or reviews": r"how ?to|guides?|reviews?|recipes?|tips|advice|features?|deals|"
-        r"shopping|horoscopes?|quiz|lifestyle|ratgeber|rezepte?|tests?|tipps|sponsored|anzeige",
-        "a blog": r"blogs?",
-        "a listing": r"topics?|tags?|category|categories|authors?|search|themen|thema|kategorie",
-        "news": r"news|nachrichten|noticias?|notizie|nyheter|actualit[eé]s?|aktuell(?:es)?|"
-        r"meldung(?:en)?",
-    }.items()
+    name: _section_pattern(by_language)
+    for name, by_language in tomllib.loads(
+        Path(__file__).with_name("sections.toml").read_text("utf-8")
+    ).items()
 }
-TITLE_BREAK = re.compile(r"\s[-–—]\s|[:|()\[\]]")
+MEDIA, INTERVIEW = "video, audio or pictures", "an interview"
 
 
 def _labels(article: Article) -> str:
@@ -37,6 +42,7 @@ def _labels(article: Article) -> str:
     titles = [TITLE_BREAK.split(title) for title in (headline(article), page.meta_title or "")]
     parts = [
         *path_of(article).split("/"),
+        *_subdomain(article),
         *(page.section or "").split(">"),
         *titles[0][: len(titles[0]) > 1],
         *titles[0][1:],
@@ -48,8 +54,21 @@ def _labels(article: Article) -> str:
             if name.endswith("Article")
         ),
     ]
-    split = (re.findall(r"[^\W\d_]+", part.lower()) for part in parts)
-    return " | ".join(" ".join(words) for words in split if len(words) <= MAX_LABEL_WORDS)
+    labels = (" ".join(LABEL_WORD.findall(part.lower())) for part in parts)
+    return " | ".join(label for label in labels if _is_short(label))
+
+
+def _is_short(label: str) -> bool:
+    unspaced = len(WITHOUT_SPACES.findall(label))
+    return label.count(" ") < MAX_LABEL_WORDS and unspaced <= MAX_UNSPACED_CHARACTERS
+
+
+def _subdomain(article: Article) -> list[str]:
+    """Give the "video" of video.example.org, and never the site's own name."""
+    try:
+        return (urlsplit(article.url or "").hostname or "").split(".")[:-2][:1]
+    except ValueError:
+        return []
 
 
 def signs(article: Article) -> dict[str, float]:
@@ -61,14 +80,28 @@ def signs(article: Article) -> dict[str, float]:
     brief = min(1.0, max(0.0, math.log(2_500 / size) / 1.5))
     path = path_of(article)
     plays = page.players or page.og_video or "VideoObject" in (page.schema_types or [])
-    media = filed["video, audio or pictures"] or bool(re.search("slideshow|gallery", path))
+    media = filed[MEDIA] or bool(re.search("slideshow|gallery", path))
+    declared = bool(
+        page.main_type in ("VideoObject", "AudioObject", "ImageGallery")
+        or page.twitter_card == "player"
+        or page.og_audio
+    )
     has_slug = re.search(r"[^\W_][-_+ ][^\W_]+[-_+ ][^\W_]|[^\x00-\x7f]{6}", path)
     has_number = re.search(r"\d", path + (article.url or "").partition("?")[2])
     return {
-        **{f"filed under {name}": value for name, value in filed.items()},
+        **{f"filed under {name}": value for name, value in filed.items() if name != INTERVIEW},
         "hardly any text": min(1.5, max(0.0, math.log(500 / size))),
         "little text beside a player": brief * bool(plays),
         "little text, filed under media": brief * media,
         "an address that names no story": bool(article.url and not (has_slug or has_number)),
         "a title of a word or two": 0 < len(headline(article).encode(errors="replace")) < 20,
+        # Those below are not in the models of 0.1.0.
+        f"filed under {INTERVIEW}": filed[INTERVIEW],
+        "a player or gallery above the text": bool(page.top_media),
+        "little text below a player or gallery": brief * bool(page.top_media),
+        "the layout of a media page": bool(page.media_template),
+        "little text in the layout of a media page": brief * bool(page.media_template),
+        "declared as media": declared,
+        "little text, declared as media": brief * declared,
+        "captions in place of text": page.caption_share or 0,
     }

@@ -1,27 +1,30 @@
-"""The vector by which reports are clustered: TF-IDF terms, an embedding, weekdays and time."""
+"""The vectors by which reports are clustered: an embedding, TF-IDF terms, names and weekdays."""
 
 import struct
-from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from math import hypot, log
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from newsift_enricher.nlp.embedding import Embedder, normalize
-from newsift_enricher.nlp.words import code_of, has_words, idf, stems_of
-from newsift_enricher.reading import Reading
-from newsift_shared.messages import Content, now
 from newsift_shared.ml.encoders import Vectors
 
-MAX_WORDS = 96
-SENTENCES_READ = 20
-EMBEDDING_SHARE = 0.55
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-DATED_SENTENCES = 6
-OTHER_DAY_COST = 0.1
-HEAD = struct.Struct("<dIH8e")
-WORD = np.dtype([("code", "<u4"), ("weight", "<f2")])
+K = TypeVar("K")
+
+MAX_WORDS, MAX_NAMES, MAX_LANGUAGES = 48, 16, 16
+EMBEDDING_SHARE = 0.5
+# Reports in different languages share few words, so their embeddings count this much more.
+ACROSS_LANGUAGES = 0.25
+OTHER_DAY_COST, OTHER_NAMES_COST = 0.1, 0.3
+# A story that 0.1.0 opened has an embedding from another encoder, so its words count for both.
+WORDS_ALONE = 1.2
+
+HEAD = struct.Struct("<dI8BBBBe")
+WORD = np.dtype([("key", "<u4"), ("weight", "u1")])
+NAME = np.dtype([("key", "<u2"), ("weight", "u1")])
+LANGUAGE = NAME
+V1_HEAD, V1_WORD = struct.Struct("<dIH8e"), np.dtype([("key", "<u4"), ("weight", "<f2")])
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,75 +34,102 @@ class Signature:
     time: float
     """Of the first report, in seconds since 1970."""
     words: dict[int, float]
-    """The heaviest first."""
-    embedding: Vectors
+    """This and the next two map hashes to weights up to 1, the heaviest first."""
+    names: dict[int, float]
+    languages: dict[int, float]
+    embedding: Vectors | None
     days: Vectors
     """Whether the opening names any weekday, and then a unit vector of those that it names."""
     reports: int = 1
 
-    def top(self, count: int) -> list[tuple[int, float]]:
-        return list(self.words.items())[:count]
-
     def similarity(self, story: "Signature") -> float:
-        """Give the mean cosine similarity to a story's reports, which its size does not raise."""
-        shared = sum(weight * story.words.get(code, 0) for code, weight in self.words.items())
-        alike = (1 - EMBEDDING_SHARE) * shared + EMBEDDING_SHARE * (
-            self.embedding @ story.embedding
-        )
+        """Give the mean cosine similarity to a story's reports, less what speaks against them."""
+        words, same_language = _dot(self.words, story.words), _dot(self.languages, story.languages)
+        if self.embedding is None or story.embedding is None:
+            return WORDS_ALONE * words
+        share = EMBEDDING_SHARE + ACROSS_LANGUAGES * (1 - same_language)
+        alike = (1 - EMBEDDING_SHARE) * words + share * (self.embedding @ story.embedding)
         # Naming no day costs nothing; naming another day than the story does.
-        clash = self.days[0] * story.days[0] - self.days[1:] @ story.days[1:]
-        return float(alike - OTHER_DAY_COST * clash)
+        other_day = self.days[0] * story.days[0] - self.days[1:] @ story.days[1:]
+        # Two fillings of one template are each about a name that the other lacks.
+        other_names = _lacking(self.names, story.names) * _lacking(story.names, self.names)
+        costs = OTHER_DAY_COST * other_day + OTHER_NAMES_COST * other_names * same_language
+        return float(alike - costs)
 
     def joined_by(self, report: "Signature") -> "Signature":
         share = 1 / (self.reports + 1)
-        words = {code: weight * (1 - share) for code, weight in self.words.items()}
-        for code, weight in report.words.items():
-            words[code] = words.get(code, 0) + weight * share
-        embedding = self.embedding * (1 - share) + report.embedding * share
-        days = self.days * (1 - share) + report.days * share
-        return Signature(self.time, _heaviest(words), embedding, days, self.reports + 1)
+
+        def mean(own: Mapping[int, float], new: Mapping[int, float], most: int) -> dict[int, float]:
+            keys = {**own, **new}
+            return heaviest(
+                {key: own.get(key, 0) * (1 - share) + new.get(key, 0) * share for key in keys}, most
+            )
+
+        embedding = report.embedding
+        if self.embedding is not None and embedding is not None:
+            embedding = self.embedding * (1 - share) + embedding * share
+        return Signature(
+            self.time,
+            mean(self.words, report.words, MAX_WORDS),
+            mean(self.names, report.names, MAX_NAMES),
+            mean(self.languages, report.languages, MAX_LANGUAGES) if self.languages else report.languages,
+            embedding,
+            self.days * (1 - share) + report.days * share,
+            self.reports + 1,
+        )
 
     def encode(self) -> bytes:
-        head = HEAD.pack(self.time, self.reports, len(self.words), *self.days)
-        words = np.array(list(self.words.items()), WORD)
-        return head + words.tobytes() + self.embedding.astype("<f2").tobytes()
+        """Give a byte to each weight, as a day of news is kept in memory."""
+        assert self.embedding is not None
+        parts = (self.words, WORD), (self.names, NAME), (self.languages, LANGUAGE)
+        scale = np.float16(max(np.abs(self.embedding).max(), 1e-3))
+        sizes = (len(weights) for weights, _ in parts)
+        head = HEAD.pack(self.time, self.reports, *_to_bytes(self.days), *sizes, scale)
+        tables = (
+            np.array([*zip(weights, _to_bytes([*weights.values()]), strict=True)], row)
+            for weights, row in parts
+        )
+        embedding = np.round(self.embedding / scale * 127).astype(np.int8)
+        return head + b"".join(table.tobytes() for table in (*tables, embedding))
 
     @classmethod
     def decode(cls, value: bytes) -> "Signature":
-        time, reports, count, *days = HEAD.unpack_from(value)
-        words = np.frombuffer(value, WORD, count, HEAD.size)
-        embedding = np.frombuffer(value, "<f2", offset=HEAD.size + words.nbytes)
-        vectors = embedding.astype(np.float32), np.array(days, np.float32)
-        return cls(time, dict(words.tolist()), *vectors, reports)
+        time, reports, *days, words, names, languages, scale = HEAD.unpack_from(value)
+        tables, start = [], HEAD.size
+        for count, row in ((words, WORD), (names, NAME), (languages, LANGUAGE)):
+            table = np.frombuffer(value, row, count, start)
+            weights = _from_bytes(table["weight"]).tolist()
+            tables.append(dict(zip(table["key"].tolist(), weights, strict=True)))
+            start += table.nbytes
+        embedding = np.frombuffer(value, np.int8, offset=start) * np.float32(scale / 127)
+        return cls(time, tables[0], tables[1], tables[2], embedding, _from_bytes(days), reports)
+
+    @classmethod
+    def decode_v1(cls, value: bytes) -> "Signature":
+        time, reports, count, *days = V1_HEAD.unpack_from(value)
+        words = dict(np.frombuffer(value, V1_WORD, count, V1_HEAD.size).tolist())
+        return cls(time, words, {}, {}, None, np.array(days, np.float32), reports)
 
 
-def mean_vector(reading: Reading, embedder: Embedder) -> Vectors:
-    parts = [part for part in (reading.heading, reading.summary) if has_words(part)]
-    mean: Vectors = np.mean([reading.vector(embedder, part) for part in parts or [""]], axis=0)
-    return mean
+def heaviest(weights: Mapping[K, float], most: int) -> dict[K, float]:
+    return dict(sorted(weights.items(), key=lambda item: -item[1])[:most])
 
 
-def term_weights(reading: Reading) -> dict[int, float]:
-    counts = Counter(stems_of(reading.heading) * 2)
-    for sentence in reading.prose[:SENTENCES_READ]:
-        counts.update(stems_of(sentence.text))
-    words = _heaviest({code_of(stem): (1 + log(n)) * idf(stem) for stem, n in counts.items()})
-    length = hypot(*words.values()) or 1
-    return {code: weight / length for code, weight in words.items()}
+def _dot(these: Mapping[int, float], others: Mapping[int, float]) -> float:
+    return sum(these[key] * others[key] for key in these.keys() & others.keys())
 
 
-def named_days(reading: Reading) -> Vectors:
-    opening = " ".join(sentence.text for sentence in reading.prose[:DATED_SENTENCES])
-    named = np.array([day in opening for day in WEEKDAYS], np.float32)
-    return np.array([named.any(), *normalize(named)], np.float32)
+def _lacking(names: Mapping[int, float], others: Mapping[int, float]) -> float:
+    """Give the share of these names' weight that the others do not have."""
+    total = sum(names.values())
+    return sum(weight for key, weight in names.items() if key not in others) / (total or 1)
 
 
-def _heaviest(words: dict[int, float]) -> dict[int, float]:
-    return dict(sorted(words.items(), key=lambda item: -item[1])[:MAX_WORDS])
+def _to_bytes(weights: Any) -> list[int]:
+    """Square roots give small weights the finer steps."""
+    steps: list[int] = np.round(np.sqrt(np.clip(weights, 0, 1)) * 255).astype(int).tolist()
+    return steps
 
 
-def report_time(content: Content) -> float:
-    if not content.published_at:
-        return (content.fetched_at or now()).timestamp()
-    published = datetime.fromisoformat(content.published_at)
-    return (published if published.tzinfo else published.replace(hour=12, tzinfo=UTC)).timestamp()
+def _from_bytes(steps: Any) -> NDArray[np.float32]:
+    return np.square(np.asarray(steps, np.float32) / np.float32(255))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from newsift_enricher.nlp.ngrams import CHARACTERS_READ
 from newsift_enricher.nlp.sentences import BYLINE
 from newsift_enricher.nlp.text_classifier import Classifier, ngram_scores
+from newsift_enricher.nlp.words import HANGUL, UNSPACED, spaced
 from newsift_enricher.reading import Reading
 from newsift_enricher.step import Step
 from newsift_enricher.weights import own_model
@@ -16,7 +17,9 @@ from newsift_shared.settings import Settings
 
 MIN_WORDS = 40
 MAX_CREDIT_CHARACTERS = 200
-SENTENCE_BREAK = re.compile(r"(\n+|(?<=[^\W\dA-Z]{2}[.!?]) +)")
+SENTENCE_BREAK = re.compile(r"(\n+|(?<=[^\W\dA-Z]{2}[.!?]) +|(?<=[。！？।]))")
+# A name needs no space beside it in scripts that have none, or that add particles to it.
+LETTER = rf"[^\W{UNSPACED}{HANGUL}]"
 NAME_PART = re.compile(r"[A-Z][a-z]+|[^\W\d_]+")
 ADDRESS = re.compile(r"\S{0,64}@\w\S*|\+\d[\d ()-]{7,}")
 CREDIT = re.compile(
@@ -33,8 +36,9 @@ class Anonymiser:
     @classmethod
     def of(cls, writers: Iterable[str]) -> "Anonymiser":
         spellings = (r"[\W_]{0,3}".join(NAME_PART.findall(name)) for name in writers)
-        choices = "|".join(sorted({each for each in spellings if len(each) > 2}))
-        return cls(re.compile(rf"\b(?:{choices})\b" if choices else "(?!)", re.IGNORECASE))
+        choices = "|".join(sorted({each for each in spellings if len(each.encode()) > 2}))
+        whole = rf"(?<!{LETTER})(?:{choices})(?!{LETTER})"
+        return cls(re.compile(whole if choices else "(?!)", re.IGNORECASE))
 
     def __call__(self, text: str) -> str:
         kept = []
@@ -61,7 +65,7 @@ class Authors:
 
     def likely(self, reading: Reading) -> Label | None:
         text, header = self.anonymise(reading.text), self.model.file.header
-        if len(text.split()) < MIN_WORDS:
+        if len(spaced(text).split()) < MIN_WORDS:
             return None
         scores = self.scores(text)
         label = self.model.label(scores)

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from newsift_enricher.nlp import hub_models
-from newsift_enricher.nlp.text_classifier import load_classifier
+from newsift_enricher.nlp.text_classifier import Classifier, load_classifier
 from newsift_enricher.nlp.words import has_words
 from newsift_enricher.reading import Reading
-from newsift_enricher.step import Step
-from newsift_enricher.weights import chosen_model
+from newsift_enricher.step import Step, by_language
+from newsift_enricher.weights import models_of
 from newsift_shared.messages.enrichment import Label, Tone
 from newsift_shared.settings import Settings
 
@@ -21,10 +21,15 @@ def load_emotion(settings: Settings) -> Step:
 
 
 def _load(kind: str, hub_name: str | None, settings: Settings) -> Step:
+    steps = [_step(load_classifier(file, settings)) for file in models_of(kind, settings)]
     if hub_name:
         label = hub_models.load_labeller(hub_name, kind)
-        return Step(lambda reading: _tone(reading, label), settings.model_languages, hub_name)
-    model = load_classifier(chosen_model(kind, settings), settings)
+        own = Step(lambda reading: _tone(reading, label), settings.model_languages, hub_name)
+        steps.insert(0, own)
+    return by_language(steps)
+
+
+def _step(model: Classifier) -> Step:
     return Step(
         lambda reading: _tone(reading, lambda text: model.label(model.scores(reading, text))),
         model.languages,

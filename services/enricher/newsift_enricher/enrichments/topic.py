@@ -4,7 +4,7 @@ from newsift_enricher.nlp.embedding import EmbeddingSpec, load_embedder, normali
 from newsift_enricher.nlp.text_classifier import Arrays
 from newsift_enricher.nlp.words import has_words
 from newsift_enricher.reading import Reading
-from newsift_enricher.step import Step
+from newsift_enricher.step import ENGLISH, Step
 from newsift_enricher.weights import own_model
 from newsift_shared.messages.enrichment import TopicCluster
 from newsift_shared.ml.encoders import Vectors
@@ -29,8 +29,8 @@ def load(settings: Settings) -> Step | None:
     def topic_of(reading: Reading) -> TopicCluster | None:
         if not has_words(reading.whole):
             return None
-        point = project(reading.vector(embedder, reading.whole), file.arrays)
+        point = project(reading.encoded(embedder, reading.whole).mean, file.arrays)
         nearest = int(centroid_scores(point, file.arrays["centroids"]).argmax())
         return TopicCluster(id=nearest, words=file.header["words"][nearest])
 
-    return Step(topic_of, version=file.version)
+    return Step(topic_of, file.header.get("languages", ENGLISH), file.version)

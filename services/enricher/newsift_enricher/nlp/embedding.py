@@ -1,20 +1,20 @@
-"""Mean-pooled text embeddings: which encoder, layers and length each enrichment uses."""
+"""Text embeddings: which encoder, layers and length each enrichment uses."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from newsift_shared.ml.encoders import Encoder, EncoderSpec, Vectors, load_encoder
-from newsift_shared.ops.concurrency import available_cpus
+from newsift_shared.ml.encoders.checkpoints import MEANING
+from newsift_shared.ml.encoders.tokens import Tokens
 from newsift_shared.settings import Settings
 
 
 @dataclass(frozen=True)
 class EmbeddingSpec:
-    """A way to turn a text into a vector. A model file names the one it was trained with."""
+    """A way to turn a text into vectors. A model file names the one it was trained with."""
 
     encoder: str
     layers: tuple[int, ...]
@@ -26,17 +26,23 @@ class EmbeddingSpec:
         return cls(**{**header, "layers": tuple(header["layers"])})
 
 
-# The headline and the summary are read once this way, for category, tone and story alike.
-E5 = EmbeddingSpec("intfloat/e5-base-v2", (10, 12), 64, prefix="query: ")
-# Style shows best a little below the last layer.
-E5_LAYER_10 = EmbeddingSpec(E5.encoder, (10,), 64, E5.prefix)
-# An eighth of the cost a token, for the large corpora that topics are made from.
-MINILM = EmbeddingSpec("sentence-transformers/all-MiniLM-L6-v2", (6,), 128)
-# Three layers are cheap enough for every sentence of an article.
-MINILM_LAYER_3 = EmbeddingSpec(MINILM.encoder, (3,), 64)
+# Reads the headline and the summary once, for category, tone, story and watches alike.
+TONE = EmbeddingSpec(MEANING.name, (12,), 64)
+# Reads a sentence once, for entities, keywords and the screen of bias.
+TAGGER = EmbeddingSpec("tagger", (8,), 112)
+# For the models that users train, which may read an article's whole opening.
+PRETRAINED = EmbeddingSpec(MEANING.name, (12,), 128)
 
-# One pool for the process, so that threads do not multiply with the articles in hand.
-THREADS = ThreadPoolExecutor(available_cpus(), "embedding")
+
+class Encoded(NamedTuple):
+    tokens: Tokens
+    states: Vectors
+    """Shaped (layers, tokens, width)."""
+
+    @property
+    def mean(self) -> Vectors:
+        mean: Vectors = self.states.mean(axis=1).ravel()
+        return mean
 
 
 @dataclass(frozen=True)
@@ -44,21 +50,16 @@ class Embedder:
     spec: EmbeddingSpec
     encoder: Encoder
 
+    def encode(self, text: str) -> Encoded:
+        tokens = self.encoder.tokenizer.tokenize(self.spec.prefix + text, self.spec.tokens)
+        return Encoded(tokens, self.encoder.states(tokens.ids))
+
     def __call__(self, text: str) -> Vectors:
-        return self.encoder.embed(self.spec.prefix + text, self.spec.tokens).ravel()
-
-    def each(self, texts: list[str]) -> Vectors:
-        """Embed texts on all cores, which an article that comes alone would leave idle."""
-        return np.stack(list(THREADS.map(self, texts)))
-
-
-def encoder_spec(spec: EmbeddingSpec) -> EncoderSpec:
-    """Give each spec a graph of its own, so that none runs layers that it does not read."""
-    return EncoderSpec(spec.encoder, spec.layers, smoothed=spec in (E5, E5_LAYER_10))
+        return self.encode(text).mean
 
 
 def load_embedder(spec: EmbeddingSpec, settings: Settings) -> Embedder:
-    return Embedder(spec, load_encoder(encoder_spec(spec), settings))
+    return Embedder(spec, load_encoder(EncoderSpec(spec.encoder, spec.layers), settings))
 
 
 def normalize(vectors: NDArray[Any]) -> Vectors:

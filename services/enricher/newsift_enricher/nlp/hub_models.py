@@ -1,9 +1,12 @@
 """Hugging Face models that the user names. Only these load torch, and use a GPU if there is one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from threading import Lock
-from typing import Any
+from typing import Any, TypeVar
 
+from newsift_enricher.nlp.tagging import Tagged, Tagger
+from newsift_enricher.reading import Reading
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages.enrichment import Label
 
@@ -11,25 +14,51 @@ MAX_INPUT_TOKENS = 1024
 MAX_SUMMARY_TOKENS = 96
 CHARACTERS_READ = 12_000
 
-Tagged = tuple[list[tuple[int, int]], list[int | None], list[str]]
-"""For each token: its characters, its word's number, and its tag."""
+T = TypeVar("T")
+
+
+@contextmanager
+def needing_torch(what: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError:
+        raise NewsiftError(
+            f"{what} runs on torch, which is not installed. In newsift's folder, run: "
+            "pip install '.[torch]'"
+        ) from None
+
+
+def load_named(name: str, purpose: str, load: Callable[..., T]) -> T:
+    """Load the copy that is already here, and ask Hugging Face only if there is none.
+
+    So a model does not change under a running feed, and starts from a read-only image.
+    """
+    with suppress(Exception):
+        return load(local_files_only=True)
+    try:
+        return load()
+    except Exception as error:
+        cause = str(error).partition("\n")[0]
+        raise NewsiftError(f"{name} could not be loaded for {purpose}: {cause}") from None
+
 
 
 class HubModel:
     def __init__(self, name: str, task: str, purpose: str) -> None:
-        import torch
-        import transformers
+        with needing_torch(f"The model {name}"):
+            import torch
+            import transformers
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        try:
-            self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-            model, loading = getattr(transformers, f"AutoModelFor{task}").from_pretrained(
-                name, use_safetensors=True, output_loading_info=True
+
+        def load(**source: Any) -> Any:
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, **source)
+            return getattr(transformers, f"AutoModelFor{task}").from_pretrained(
+                name, use_safetensors=True, output_loading_info=True, **source
             )
-        except Exception as error:
-            cause = str(error).partition("\n")[0]
-            raise NewsiftError(f"{name} could not be loaded for {purpose}: {cause}") from None
+
+        model, loading = load_named(name, purpose, load)
         # The library would fill a missing last layer with random numbers.
         if loading["missing_keys"]:
             raise NewsiftError(f"{name} is not trained for {purpose}: it lacks the last layer.")
@@ -65,15 +94,20 @@ def load_labeller(name: str, purpose: str) -> Callable[[str], Label]:
     return label
 
 
-def load_tagger(name: str) -> Callable[[str], Tagged]:
+def load_tagger(name: str) -> Tagger:
     hub = HubModel(name, "TokenClassification", "entities")
+    tags = [tag for _, tag in sorted(hub.model.config.id2label.items())]
 
-    def tag(text: str) -> Tagged:
+    def tag(_: Reading, text: str) -> Tagged:
         with hub.lock:
             inputs = hub.inputs(text)
-            best = hub.model(**inputs).logits[0].argmax(1).tolist()
+            probabilities = hub.model(**inputs).logits[0].float().softmax(1).cpu().numpy()
         tokens = inputs.encodings[0]
-        return tokens.offsets, tokens.word_ids, [hub.model.config.id2label[each] for each in best]
+        # Such models are trained on the first token of each word alone.
+        firsts: dict[int, int] = {}
+        own = [(place, word) for place, word in enumerate(tokens.word_ids) if word is not None]
+        rows = [firsts.setdefault(word, place) for place, word in own]
+        return Tagged([tokens.offsets[place] for place, _ in own], probabilities[rows], tags)
 
     return tag
 

@@ -1,9 +1,13 @@
-"""Extractive summaries: a small neural ranker picks two of the article's own sentences."""
+"""Extractive summaries: two of the article's own sentences.
+
+The first is the earliest that states what the headline names. In English a small neural ranker
+helps to pick the second, and picks both where there is no headline.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from itertools import combinations
+from collections.abc import Callable, Mapping, Sequence
+from itertools import combinations, pairwise
 from math import log1p
 from typing import Any
 
@@ -11,46 +15,78 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newsift_enricher.nlp.sentences import Sentence
-from newsift_enricher.nlp.words import idf, stems_of, words_of
+from newsift_enricher.nlp.words import HANGUL, STOP_WORDS, TOKEN, UNSPACED, idf, stem, stems_of, words_of
 from newsift_enricher.weights import shipped_model
 
-CANDIDATES = 12
+CANDIDATES = 16
 SENTENCES_COUNTED = 80
 OPENERS = 5
-TITLE_BONUS = 0.05
-GAP_COST = 0.002
 # A later sentence opens the summary only if it holds this much more of the headline.
-LATENESS = 0.3
+LATENESS = 0.13
+# What the second sentence gains by holding the rest of the headline, and loses by standing apart.
+COMPLETION, GAP_COST = 0.3, 0.012
+# So that "dies" meets "died", and one case of a noun another.
+MATCHED_LETTERS, ENDING_LETTERS = 5, 1
 
 LEANS_BACK = re.compile(
     r"\W*(?:He|She|It|They|His|Her|Its|Their|This|That|These|Those|But|And|Yet|So|However|Also"
     r"|Instead|Still|Meanwhile|Then|Such|Both|Another|Others?|We|I)\b"
 )
-QUOTE_MARK = re.compile('["“”]')
+QUOTE_MARK = re.compile('["“”„«»「」]')
+UNSPACED_RUN = re.compile(f"[{UNSPACED}{HANGUL}]+")
 
 
 def pick_summary(prose: Sequence[Sentence], title: str | None, language: str | None) -> str:
-    """Choose the pair that a small network expects to share most words with an editor's summary."""
     texts = list(dict.fromkeys(sentence.text for sentence in prose[:SENTENCES_COUNTED]))
-    if len(texts) <= 2 or language != "en":
-        return " ".join(texts[:2])
-    pairs = readable_pairs(texts)
-    bonus = np.zeros(len(pairs))
-    if headline := set(stems_of(title or "")):
-        # The training articles have no headlines, so these preferences are not learned.
-        stems = [headline.intersection(stems_of(text)) for text in texts[:CANDIDATES]]
+    if len(texts) <= 2:
+        return " ".join(texts)
+    coverage, english = _coverage(title or "", texts[:CANDIDATES], language), language == "en"
+    pairs = readable_pairs(texts, CANDIDATES if title else OPENERS)
+    if title or not english:
+        # An opener may leave part of the headline to the sentence after it.
         opener = max(
-            (a for a, _ in pairs), key=lambda a: len(stems[a]) / len(headline) - LATENESS * a**0.5
+            dict.fromkeys(a for a, _ in pairs),
+            key=lambda a: (coverage(a) + coverage(a, a + 1)) / 2 - LATENESS * a**0.5,
         )
         pairs = [(a, b) for a, b in pairs if a == opener]
-        shares = (len(stems[a] | stems[b]) / len(headline) for a, b in pairs)
-        bonus = TITLE_BONUS * np.fromiter(shares, float) - GAP_COST * np.diff(pairs)[:, 0]
-    scores = expected_overlap(pair_features(texts, pairs), shipped_model("summary").arrays) + bonus
+    scores = np.zeros(len(pairs))
+    if english:
+        scores += expected_overlap(pair_features(texts, pairs), shipped_model("summary").arrays)
+    if title:
+        scores += [COMPLETION * coverage(a, b) - GAP_COST * (b - a) for a, b in pairs]
     first, second = pairs[int(scores.argmax())]
     return f"{texts[first]} {texts[second]}"
 
 
-def readable_pairs(texts: Sequence[str]) -> list[tuple[int, int]]:
+def _coverage(title: str, texts: Sequence[str], language: str | None) -> Callable[..., float]:
+    """Give a function from sentences, by their places, to the share of the headline in them."""
+    lower = [text.lower() for text in texts]
+    found = {
+        part: (weight, {place for place, text in enumerate(lower) if part in text})
+        for part, weight in _headline_parts(title.lower(), language).items()
+    }
+    # What no sentence has, such as the site's name, tells none from another.
+    total = sum(weight if places else weight / 3 for weight, places in found.values()) or 1
+
+    def coverage(*chosen: int) -> float:
+        return sum(w for w, places in found.values() if not places.isdisjoint(chosen)) / total
+
+    return coverage
+
+
+def _headline_parts(title: str, language: str | None) -> dict[str, float]:
+    """Weigh the starts of its words, and the character pairs of a script without spaces."""
+    parts = {a + b: 1.0 for run in UNSPACED_RUN.findall(title) for a, b in pairwise(run)}
+    for word in TOKEN.findall(UNSPACED_RUN.sub(" ", title)):
+        start = word[: min(MATCHED_LETTERS, max(3, len(word) - ENDING_LETTERS))]
+        if language == "en":
+            parts[start] = 0 if word in STOP_WORDS or len(word) < 3 else 1 + min(idf(stem(word)), 4) / 2
+        else:
+            parts[start] = 2.0 * (len(word) > 3)
+    return parts
+
+
+def readable_pairs(texts: Sequence[str], openers: int = OPENERS) -> list[tuple[int, int]]:
     """List the pairs in which no "he" or "but" loses its sentence, and no quotation its end."""
     opening = texts[:CANDIDATES]
     whole = [len(QUOTE_MARK.findall(text)) % 2 == 0 for text in opening]
@@ -61,7 +97,7 @@ def readable_pairs(texts: Sequence[str]) -> list[tuple[int, int]]:
     pairs = [
         (a, b)
         for a, b in combinations(range(len(opening)), 2)
-        if a < OPENERS and whole[a] and whole[b] and alone[a] and (alone[b] or b == a + 1)
+        if a < openers and whole[a] and whole[b] and alone[a] and (alone[b] or b == a + 1)
     ]
     return pairs or [(0, 1)]
 

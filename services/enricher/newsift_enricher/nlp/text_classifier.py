@@ -1,6 +1,9 @@
-"""A text classifier: kernel ridge regression on an embedding, plus a linear model on n-grams."""
+"""A text classifier: a head on an embedding, plus a linear model on n-grams.
 
-from collections.abc import Mapping
+A shipped model's head is its student's last, linear layer. A user's is kernel ridge regression.
+"""
+
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newsift_enricher.nlp.embedding import Embedder, EmbeddingSpec, load_embedder, normalize
-from newsift_enricher.nlp.ngrams import count_terms
+from newsift_enricher.nlp.ngrams import CHARACTERS_READ, count_terms
+from newsift_enricher.nlp.words import spaced
 from newsift_enricher.reading import Reading
 from newsift_shared.messages.enrichment import Label
 from newsift_shared.ml.encoders import Vectors
@@ -17,6 +21,7 @@ from newsift_shared.ml.tfidf import Vocabulary
 from newsift_shared.settings import Settings
 
 Arrays = Mapping[str, NDArray[Any]]
+Head = Callable[[Vectors], Vectors]
 
 
 def rbf_kernel(these: Vectors, examples: Vectors, gamma: float) -> Vectors:
@@ -52,11 +57,17 @@ class KernelRidge:
         return rbf_kernel(points, self.examples, self.gamma) @ self.weights
 
 
+def load_head(arrays: Arrays) -> Head:
+    if "linear" in arrays:
+        return lambda vectors: vectors @ arrays["linear"]
+    return KernelRidge.from_arrays(arrays).scores
+
+
 @dataclass(frozen=True)
 class Classifier:
     file: ModelFile
     embedder: Embedder | None
-    ridge: KernelRidge | None
+    head: Head | None
 
     @property
     def labels(self) -> list[str]:
@@ -70,8 +81,8 @@ class Classifier:
         """Give a score for each label, for one part of an article."""
         arrays = self.file.arrays
         scores: Vectors = arrays["offsets"].astype(np.float32)
-        if self.embedder and self.ridge:
-            scores += self.ridge.scores(reading.vector(self.embedder, text))
+        if self.embedder and self.head:
+            scores += self.head(reading.encoded(self.embedder, text).mean)
         return scores + ngram_scores(self.file, text)
 
     def label(self, scores: Vectors) -> Label:
@@ -81,6 +92,8 @@ class Classifier:
 
 def ngram_scores(file: ModelFile, text: str) -> Vectors:
     scores = np.zeros(len(file.header["labels"]), np.float32)
+    # Models of 0.1.0 read a clause of Chinese as one word.
+    text = spaced(text[:CHARACTERS_READ]) if file.header.get("spaced") else text
     for kind in file.header["terms"]:
         vocabulary = Vocabulary(file.arrays[f"{kind}.codes"], file.arrays[f"{kind}.rarities"])
         columns, values = vocabulary.transform(count_terms(kind, text))
@@ -92,4 +105,4 @@ def load_classifier(file: ModelFile, settings: Settings) -> Classifier:
     if not file.header["view"]:
         return Classifier(file, None, None)
     embedder = load_embedder(EmbeddingSpec.from_header(file.header["view"]), settings)
-    return Classifier(file, embedder, KernelRidge.from_arrays(file.arrays))
+    return Classifier(file, embedder, load_head(file.arrays))

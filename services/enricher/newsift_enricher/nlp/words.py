@@ -1,14 +1,23 @@
-"""Tokenising, stemming, and each stem's inverse document frequency (IDF) in English news."""
+"""Words in any script, their stems, and their inverse document frequency in English news."""
 
 import re
+import tomllib
 import zlib
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from math import log
+from pathlib import Path
 
 from newsift_enricher.weights import shipped_model
 
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+HANGUL = "\uac00-\ud7af"
+# The combining marks of Latin, Hebrew, Arabic and the scripts of India, which \w lacks.
+MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0970-\u0dff"
+# A word, or one character of a script without spaces.
+TOKEN = re.compile(rf"(?:[^\W_{UNSPACED}]++|[{MARKS}])+|[{UNSPACED}]")
+UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 WORD = re.compile(r"[^\W_]+")
 ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|(?<!s)s|y)$")
 
@@ -38,6 +47,11 @@ def words_of(text: str) -> list[str]:
     return WORD.findall(text.lower())
 
 
+def spaced(text: str) -> str:
+    """Set each character of a script without spaces apart, so that it counts as a word."""
+    return UNSPACED_CHARACTER.sub(r" \g<0> ", text)
+
+
 def has_words(text: str) -> bool:
     return any(map(str.isalpha, text))
 
@@ -46,6 +60,18 @@ def stem(word: str) -> str:
     """Make "strike", "strikes" and "striking" alike, roughly and quickly."""
     root = ENDING.sub("", word)
     return root.removesuffix("e") if len(root) > 3 else root
+
+
+def uninflected(word: str, language: str | None) -> str:
+    """Take the marks of case and number off a noun in lower case."""
+    inflection = _inflections().get(language or "")
+    return inflection.sub("", word) if inflection else word
+
+
+@cache
+def _inflections() -> dict[str, re.Pattern[str]]:
+    written = tomllib.loads(Path(__file__).with_name("inflections.toml").read_text("utf-8"))
+    return {code: re.compile(rule) for codes, rule in written.items() for code in codes.split()}
 
 
 def stems_of(text: str) -> list[str]:

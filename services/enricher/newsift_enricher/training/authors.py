@@ -11,6 +11,7 @@ from scipy import linalg
 from sklearn.model_selection import StratifiedKFold
 
 from newsift_enricher.enrichments.author import MIN_WORDS, Anonymiser
+from newsift_enricher.nlp.words import spaced
 from newsift_enricher.training.examples import Example, fair_sample, languages_of, one_hot
 from newsift_enricher.training.fitting import FOLDS, Component, read_terms
 from newsift_enricher.training.labels import Trained, assemble
@@ -33,7 +34,7 @@ def train_authors(examples: Sequence[Example]) -> Trained:
     names, targets = one_hot([examples[row].labels[0] for row in chosen], "author")
     anonymise = Anonymiser.of(names)
     texts = [anonymise(examples[row].content.text) for row in chosen]
-    if np.median([len(text.split()) for text in texts]) < MIN_WORDS:
+    if np.median([len(spaced(text).split()) for text in texts]) < MIN_WORDS:
         raise NewsiftError(f"Most texts have under {MIN_WORDS} words: too few to show a style.")
     # Rare terms tell the subject, and common ones the writer.
     terms = read_terms(texts, HABITS, len(names), use_idf=False)

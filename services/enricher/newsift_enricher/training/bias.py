@@ -1,20 +1,22 @@
 """Training of bias, on sentences that each have any number of types."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from newsift_enricher.enrichments.bias import blend
-from newsift_enricher.nlp.embedding import E5_LAYER_10, MINILM_LAYER_3
-from newsift_enricher.training.examples import Example, embed_all, fair_sample
+from newsift_enricher.nlp.embedding import PRETRAINED
+from newsift_enricher.training.examples import Example, embed_all, fair_sample, languages_of
 from newsift_enricher.training.fitting import fit_kernel_ridge
 from newsift_enricher.training.labels import MAX_ENCODED, Trained
 from newsift_shared.errors import NewsiftError
 from newsift_shared.settings import Settings
 
+SCREEN = replace(PRETRAINED, layers=(4,))
 MAX_TYPES = 50
 MIN_OF_EACH = 5
 # How far below the threshold a sentence still goes to the full model, in standard deviations of
@@ -39,15 +41,16 @@ def train_bias(examples: Sequence[Example], settings: Settings) -> Trained:
     texts = [example.content.text or example.content.title or "" for example in chosen]
 
     screen = fit_kernel_ridge(
-        embed_all(MINILM_LAYER_3, texts, settings), targets[:, :1], 256, 1, 1.5
+        embed_all(SCREEN, texts, settings), targets[:, :1], 256, 1, 1.5
     )
-    full = fit_kernel_ridge(embed_all(E5_LAYER_10, texts, settings), targets, 384, 2, 1.5)
+    full = fit_kernel_ridge(embed_all(PRETRAINED, texts, settings), targets, 384, 2, 1.5)
     scores = blend(screen.held_out[:, 0], full.held_out[:, 0])
     curve = LogisticRegression(C=100).fit(scores[:, None], biased)
     header = {
         "labels": types,
-        "glance": asdict(MINILM_LAYER_3),
-        "close": asdict(E5_LAYER_10),
+        "languages": languages_of(Counter(example.content.language for example in chosen)),
+        "glance": asdict(SCREEN),
+        "close": asdict(PRETRAINED),
         "reach": REACH * float(np.std(scores - screen.held_out[:, 0])),
         "calibration": [float(curve.coef_[0, 0]), float(curve.intercept_[0])],
     }

@@ -17,7 +17,7 @@ from newsift_enricher.reading import Reading
 from newsift_enricher.training import metrics
 from newsift_enricher.training.examples import UNTYPED, Example
 from newsift_enricher.training.metrics import f1_by_label, share
-from newsift_enricher.weights import chosen_model
+from newsift_enricher.weights import models_of
 from newsift_shared.errors import NewsiftError
 from newsift_shared.ops.concurrency import parallel_map
 from newsift_shared.settings import Settings
@@ -92,10 +92,10 @@ def _bias(examples: Examples, settings: Settings) -> Measurements:
 
 def _naming_of_types(examples: Examples, settings: Settings) -> float:
     """Ask for the types of every row that has some, which leaves out the errors of flagging."""
-    model = open_bias_model(chosen_model("bias", settings), settings)
+    model = open_bias_model(models_of("bias", settings)[0], settings)
     typed = [example for example in examples if set(example.labels) - {UNTYPED}]
-    texts = ([Reading(example.content).whole] for example in typed)
-    found = [model.types(scores[0]) for scores in parallel_map(model.full, texts)]
+    readings = (Reading(example.content) for example in typed)
+    found = list(parallel_map(lambda each: model.types(model.full(each, [each.whole])[0]), readings))
     return fmean(f1_by_label([set(each.labels) - {UNTYPED} for each in typed], found).values())
 
 

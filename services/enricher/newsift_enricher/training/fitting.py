@@ -14,7 +14,8 @@ from sklearn.model_selection import KFold
 from sklearn.svm import LinearSVC
 
 from newsift_enricher.nlp.embedding import normalize
-from newsift_enricher.nlp.ngrams import count_terms
+from newsift_enricher.nlp.ngrams import CHARACTERS_READ, count_terms
+from newsift_enricher.nlp.words import spaced
 from newsift_enricher.nlp.text_classifier import rbf_kernel
 from newsift_shared.errors import NewsiftError
 from newsift_shared.ml.encoders import Vectors
@@ -96,7 +97,7 @@ def read_terms(texts: Sequence[str], kinds: Sequence[str], labels: int, use_idf:
     most = min(MAX_TERMS, MAX_WEIGHTS // labels // len(kinds))
     vocabularies, blocks = {}, []
     for kind in kinds:
-        counts = [count_terms(kind, text) for text in texts]
+        counts = [count_terms(kind, spaced(text[:CHARACTERS_READ])) for text in texts]
         vocabulary = Vocabulary.fit([hashes for hashes, _ in counts], most, min_df=2, smoothing=1)
         if not use_idf:
             vocabulary = replace(vocabulary, idf=np.ones_like(vocabulary.idf))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from newsift_enricher.nlp.embedding import E5
+from newsift_enricher.nlp.embedding import PRETRAINED
 from newsift_enricher.reading import Reading
 from newsift_enricher.training.examples import (
     Example,
@@ -52,16 +52,15 @@ def fit_classifier(texts: Sequence[str], labels: Sequence[str], settings: Settin
     names, targets = one_hot(labels)
     svms = fit_linear_svms(texts, targets)
     rows = fair_sample(labels, MAX_ENCODED)
-    ridge = fit_kernel_ridge(embed_all(E5, (texts[row] for row in rows), settings), targets[rows])
+    ridge = fit_kernel_ridge(embed_all(PRETRAINED, (texts[row] for row in rows), settings), targets[rows])
 
     def mixed(share: float) -> Vectors:
         return ridge.held_out * (1 - share) + svms.held_out[rows] * share
 
-    # The encoders know only English, so in another language n-grams take the larger share.
     shares = (tenths / 10 for tenths in range(1, 10))
     share = min(shares, key=lambda each: fit_confidence(mixed(each), targets[rows])[1])
     parts = [ridge.scaled(1 - share), svms.scaled(share)]
-    header = {"labels": names, "view": asdict(E5), "terms": ["words"]}
+    header = {"labels": names, "view": asdict(PRETRAINED), "terms": ["words"]}
     return assemble(header, parts, mixed(share), targets[rows])
 
 
@@ -72,7 +71,7 @@ def assemble(
     arrays["offsets"] = np.sum([part.offsets for part in parts], axis=0)
     accuracy = np.mean(held_out.argmax(axis=1) == targets.argmax(axis=1))
     return Trained(
-        {**header, "confidence": fit_confidence(held_out, targets)[0]},
+        {**header, "spaced": True, "confidence": fit_confidence(held_out, targets)[0]},
         arrays,
         f"{targets.shape[1]} labels; accuracy on held-out rows {accuracy:.3f}.",
     )

@@ -13,15 +13,19 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances, silhouette_score
 
 from newsift_enricher.enrichments.topic import centroid_scores, project
-from newsift_enricher.nlp.embedding import MINILM, load_embedder, normalize
-from newsift_enricher.nlp.words import STOP_WORDS, stem, words_of
+from newsift_enricher.nlp.embedding import PRETRAINED, load_embedder, normalize
+from newsift_enricher.nlp.terms import content_words
+from newsift_enricher.nlp.words import stem
 from newsift_enricher.reading import Reading
+from newsift_enricher.training.examples import languages_of
 from newsift_enricher.training.fitting import principal_axes
 from newsift_enricher.training.labels import Trained
 from newsift_enricher.training.topic_map import draw_map
+from newsift_enricher.weights import shipped_model
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Content
 from newsift_shared.ml.encoders import Vectors
+from newsift_shared.ml.encoders.tokens import SentencePiece
 from newsift_shared.ops.concurrency import parallel_map
 from newsift_shared.settings import Settings
 
@@ -42,58 +46,64 @@ class ArticleSample(NamedTuple):
     vector: Vectors
     title: str
     words: tuple[str, ...]
+    language: str | None
 
 
 def train_topics(
     articles: Iterable[Content], settings: Settings, count: int | None = None
 ) -> tuple[Trained, str]:
     """Give the model, and its map as HTML."""
-    gists = _read(articles, settings)
-    vectors = np.stack([sample_of.vector for sample_of in gists])
+    samples = _read(articles, settings)
+    vectors = np.stack([each.vector for each in samples])
     centre = normalize(vectors).mean(axis=0)
     # A few dozen articles show no more than a few directions.
-    dimensions = min(DIMENSIONS, max(3, len(gists) // ARTICLES_PER_TOPIC))
+    dimensions = min(DIMENSIONS, max(3, len(samples) // ARTICLES_PER_TOPIC))
     arrays = {"centre": centre, "axes": principal_axes(normalize(vectors) - centre, dimensions)}
     points = project(vectors, arrays)
-    if count and count > len(gists):
-        raise NewsiftError(f"{len(gists):,} different articles cannot fill {count:,} topics.")
+    if count and count > len(samples):
+        raise NewsiftError(f"{len(samples):,} different articles cannot fill {count:,} topics.")
     centroids = _k_means(points, count or choose_count(points)).cluster_centers_
     if not count:
         centroids = split_oversized(points, centroids)
     sizes = np.bincount(_assign(points, centroids), minlength=len(centroids))
     centroids = centroids[np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]]
     topics = _assign(points, centroids)
-    words = _top_words(gists, topics, len(centroids))
+    words = _top_words(samples, topics, len(centroids))
     lines = [f"{i}: {', '.join(words[i])} ({n:,})" for i, n in enumerate(np.bincount(topics))]
+    # The encoder gives a subject the same vector in all its languages.
+    known = shipped_model("category").header["languages"]
+    languages = sorted({*known, *languages_of(Counter(each.language for each in samples))})
     trained = Trained(
-        {"view": asdict(MINILM), "words": words},
+        {"view": asdict(PRETRAINED), "words": words, "languages": languages},
         {**arrays, "centroids": centroids},
         "\n".join([f"{len(words)} topics.", *lines]),
     )
-    return trained, draw_map(points, topics, [sample_of.title for sample_of in gists], words)
+    return trained, draw_map(points, topics, [each.title for each in samples], words)
 
 
 def _read(articles: Iterable[Content], settings: Settings) -> list[ArticleSample]:
-    embedder = load_embedder(MINILM, settings)
+    embedder = load_embedder(PRETRAINED, settings)
+    tokenizer = embedder.encoder.tokenizer
+    assert isinstance(tokenizer, SentencePiece)
 
     def sample_of(article: Content) -> ArticleSample:
         whole = Reading(article).whole[:CHARACTERS_READ]
-        words = dict.fromkeys(words_of(whole))
-        kept = (word for word in words if word.isalpha() and word not in STOP_WORDS)
-        return ArticleSample(
-            embedder(whole), (article.title or whole)[:120], tuple(map(sys.intern, kept))
-        )
+        terms = content_words(whole, article.language, tokenizer)
+        words = dict.fromkeys(word for word, *_ in terms if len(word.encode()) > 1)
+        kept = tuple(sys.intern(word) for word in words if not word[0].isdigit())
+        title = (article.title or whole)[:120]
+        return ArticleSample(embedder(whole), title, kept, article.language)
 
-    gists: dict[int, ArticleSample] = {}
+    samples: dict[int, ArticleSample] = {}
     for each in parallel_map(sample_of, articles):
-        gists[hash((each.vector.tobytes(), each.words))] = each
-        if len(gists) > MAX_ARTICLES:
+        samples[hash((each.vector.tobytes(), each.words))] = each
+        if len(samples) > MAX_ARTICLES:
             raise NewsiftError(f"The limit is {MAX_ARTICLES:,} articles. Train on a sample.")
-    if len(gists) < MIN_ARTICLES:
+    if len(samples) < MIN_ARTICLES:
         raise NewsiftError(
-            f"Topics need {MIN_ARTICLES} different English articles or more; found {len(gists)}."
+            f"Topics need {MIN_ARTICLES} different articles or more; found {len(samples)}."
         )
-    return list(gists.values())
+    return list(samples.values())
 
 
 def choose_count(points: Vectors) -> int:
@@ -133,17 +143,17 @@ def _assign(points: Vectors, centroids: Vectors) -> NDArray[np.intp]:
 
 
 def _top_words(
-    gists: Sequence[ArticleSample], topics: NDArray[np.intp], count: int
+    samples: Sequence[ArticleSample], topics: NDArray[np.intp], count: int
 ) -> list[list[str]]:
     """Name each topic by the words that it uses often, and far more often than the corpus does."""
     counts: list[Counter[str]] = [Counter() for _ in range(count)]
     overall: Counter[str] = Counter()
-    for sample_of, topic in zip(gists, topics, strict=True):
-        counts[topic].update(sample_of.words)
-        overall.update(sample_of.words)
+    for sample, topic in zip(samples, topics, strict=True):
+        counts[topic].update(sample.words)
+        overall.update(sample.words)
     names = []
     for own, size in zip(counts, np.bincount(topics), strict=True):
-        weights = {word: n * log(n / size * len(gists) / overall[word]) for word, n in own.items()}
+        weights = {word: n * log(n / size * len(samples) / overall[word]) for word, n in own.items()}
         by_stem: dict[str, str] = {}
         for word in sorted(weights, key=weights.__getitem__, reverse=True)[: 3 * WORDS_PER_TOPIC]:
             by_stem.setdefault(stem(word), word)

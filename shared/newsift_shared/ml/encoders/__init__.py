@@ -1,88 +1,76 @@
-"""Text encoders: loaded through sentence-transformers once, then run as int8 ONNX graphs.
+"""Text encoders, run as int8 ONNX graphs.
 
 A text is always encoded alone and unpadded. The int8 activation scales are computed per call, so
 this is what keeps a result independent of the other texts in a batch.
 """
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from threading import Lock
+from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Encoding, Tokenizer
 
-from newsift_shared.ml.encoders.store import EncoderSpec, prepared_folder
+from newsift_shared.ml.encoders.store import EncoderSpec, prepared_graph
+from newsift_shared.ml.encoders.tokens import Tokenizer, load_tokenizer
 from newsift_shared.settings import Settings
 
 __all__ = ["Encoder", "EncoderSpec", "Vectors", "load_encoder"]
 
 Vectors = NDArray[np.float32]
 
-# No token is this long on average, so the rest of a long text need not be tokenised.
-CHARACTERS_PER_TOKEN = 12
-
-onnxruntime.disable_telemetry_events()
+_LOADING = Lock()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Encoder:
-    spec: EncoderSpec
-    folder: Path
     tokenizer: Tokenizer
-    session: onnxruntime.InferenceSession
+    table: NDArray[np.void]
+    """Each token's int8 `vector` and its `scale`, mapped from disk."""
+    session: Any
 
-    def tokenize(self, text: str, max_tokens: int) -> Encoding:
-        """Give at most `max_tokens` tokens, the model's opening and closing marks included."""
-        opening = text[: max_tokens * CHARACTERS_PER_TOKEN]
-        encoding = self.tokenizer.encode(opening, add_special_tokens=False)
-        encoding.truncate(max_tokens - self.tokenizer.num_special_tokens_to_add(False))
-        return self.tokenizer.post_process(encoding)
+    def word_vectors(self, ids: Sequence[int]) -> Vectors:
+        rows = self.table[list(ids)]
+        vectors: Vectors = rows["vector"] * rows["scale"][:, None]
+        return vectors
 
-    def states(self, encoding: Encoding) -> Vectors:
+    def states(self, ids: Sequence[int]) -> Vectors:
         """Give the hidden states, shaped (the spec's layers, tokens, width)."""
-        given = {"ids": np.array([encoding.ids], np.int64), "words": self._words(encoding.ids)}
-        inputs = {each.name: given[each.name] for each in self.session.get_inputs()}
-        states: Vectors = self.session.run(None, inputs)[0]
+        states: Vectors = self.session.run(None, {"words": self.word_vectors(ids)[None]})[0]
         return states
-
-    def _words(self, ids: list[int]) -> Vectors:
-        """Read the tokens' embeddings from disk. A memory-mapped table would become resident."""
-        size = np.float32().nbytes * self.session.get_inputs()[-1].shape[-1]
-        with (self.folder / "words.f32").open("rb", buffering=0) as table:
-            rows = b"".join(os.pread(table.fileno(), size, token * size) for token in ids)
-        return np.frombuffer(rows, np.float32).reshape(1, len(ids), -1)
 
     def embed(self, text: str, max_tokens: int) -> Vectors:
         """Give the mean over tokens, shaped (the spec's layers, width)."""
-        mean: Vectors = self.states(self.tokenize(text, max_tokens)).mean(axis=1)
+        mean: Vectors = self.states(self.tokenizer.tokenize(text, max_tokens).ids).mean(axis=1)
         return mean
 
 
 def load_encoder(spec: EncoderSpec, settings: Settings) -> Encoder:
     """Load an encoder, downloading and converting it on first use. One copy serves a process."""
-    return _open(spec, prepared_folder(spec, settings))
+    with _LOADING:
+        return _open(prepared_graph(spec, settings), spec.checkpoint.tokenizer)
 
 
 @cache
-def _open(spec: EncoderSpec, folder: Path) -> Encoder:
+def _open(graph: Path, tokenizer: str) -> Encoder:
+    # Only this, set before the import, keeps it from writing a device id and reporting its use.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     # Texts are short: one thread per text wastes least, and callers run texts side by side.
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False
-    session = onnxruntime.InferenceSession(
-        folder / "model.onnx",
-        options,
-        providers=["CPUExecutionProvider"],
-        # Fusing each sum with its norm is slower, and rounds otherwise than in the training
-        # of the models that use smoothed encoders.
-        disabled_optimizers=["SkipLayerNormFusion"] if spec.smoothed else [],
-    )
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    # Crawled text that spells a special token stays text.
-    tokenizer.encode_special_tokens = True
-    return Encoder(spec, folder, tokenizer, session)
+    # The graph is built as it should run.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    return Encoder(load_tokenizer(graph.with_name(tokenizer)), _words(graph.parent), session)
+
+
+@cache
+def _words(folder: Path) -> NDArray[np.void]:
+    return np.asarray(np.load(folder / "words.npy", mmap_mode="r", allow_pickle=False))

@@ -1,68 +1,110 @@
-"""The cache of converted encoders, on disk."""
+"""The cache of encoders on disk: a folder for each checkpoint, with the graphs built on it."""
 
 import hashlib
 import shutil
-import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from filelock import FileLock
+from safetensors import SafetensorError
 
 from newsift_shared.errors import NewsiftError
+from newsift_shared.ml.encoders.checkpoints import (
+    CHECKPOINTS,
+    SMALL,
+    WEIGHTS,
+    Checkpoint,
+    fetch_file,
+)
+from newsift_shared.ml.model_files import load_model, model_path, model_version
 from newsift_shared.settings import Settings
 
-# Raise the first when conversion changes the vectors, and the second when it changes the files.
-CONVERSION_VERSION = 1
-LAYOUT_VERSION = 2
+# Raise this when a change to quantising or to the graph changes the files.
+CONVERSION_VERSION = 3
+STUDENTS = Path(__file__).with_name("students")
 
 
 @dataclass(frozen=True)
 class EncoderSpec:
     name: str
-    """A Hugging Face name, or a folder."""
+    """A checkpoint, or a student: layers that ship with newsift, on SMALL's word vectors."""
     layers: tuple[int, ...]
     """The layers to output, counted from 1. Deeper ones are never run."""
-    smoothed: bool = False
-    """Apply SmoothQuant before quantising."""
+
+    @property
+    def checkpoint(self) -> Checkpoint:
+        if self.name not in CHECKPOINTS and not model_path(STUDENTS, self.name).exists():
+            raise NewsiftError(f"A model needs the encoder {self.name}, which newsift lacks.")
+        return CHECKPOINTS.get(self.name, SMALL)
 
 
-def prepared_folder(spec: EncoderSpec, settings: Settings) -> Path:
-    """Give the folder that holds this encoder's graph and tokenizer, making it if need be."""
-    # The wording is fixed: another would make every user convert the encoders again.
-    recipe = (
-        f"{CONVERSION_VERSION}.{LAYOUT_VERSION} {spec.name} {spec.layers}{' tamed' * spec.smoothed}"
-    )
-    key = hashlib.sha256(recipe.encode()).hexdigest()
-    folder = settings.cache_dir / "encoders" / f"{Path(spec.name).name}-{key[:12]}"
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            if not folder.exists():
-                _convert(spec, _source(spec, settings), folder)
-    return folder
+def prepared_graph(spec: EncoderSpec, settings: Settings) -> Path:
+    """Give an encoder's graph, beside its tokenizer and word vectors, making them if need be."""
+    folder = prepared_checkpoint(spec.checkpoint, settings)
+    layers, name = model_path(folder, "layers"), "layers"
+    if spec.name not in CHECKPOINTS:
+        layers = model_path(STUDENTS, spec.name)
+        name = model_version(layers)
+
+    def build(draft: Path) -> None:
+        from newsift_shared.ml.encoders.graph import build_graph
+
+        draft.write_bytes(build_graph(load_model(layers), spec.layers))
+
+    return _made_once(folder / f"{name}-{'-'.join(map(str, spec.layers))}.onnx", build)
 
 
-def _source(spec: EncoderSpec, settings: Settings) -> str:
+def prepared_checkpoint(checkpoint: Checkpoint, settings: Settings) -> Path:
+    """Give the folder of a quantised checkpoint. Its download is deleted once this exists."""
+    given, source = _given_folder(checkpoint, settings), checkpoint.revision
+    if given:
+        status = (given / WEIGHTS).stat()
+        source = f"{given.resolve()} {status.st_size} {status.st_mtime:.0f}"
+    key = hashlib.sha256(f"{CONVERSION_VERSION} {source}".encode()).hexdigest()[:12]
+    folder = settings.cache_dir / "encoders" / f"{Path(checkpoint.name).name}-{key}"
+
+    def convert(draft: Path) -> None:
+        from newsift_shared.ml.encoders.quantize import quantize_checkpoint
+
+        print(f"Preparing the encoder {checkpoint.name} (first use only)...", file=sys.stderr)
+        downloads = folder.with_name(f"{folder.name}.download")
+        file = given.joinpath if given else partial(fetch_file, checkpoint, folder=downloads)
+        draft.mkdir(exist_ok=True)
+        try:
+            quantize_checkpoint(checkpoint, file, draft)
+        except (FileNotFoundError, SafetensorError, KeyError, ValueError) as error:
+            raise NewsiftError(f"{given} is no whole copy of {checkpoint.name}: {error}") from None
+        shutil.rmtree(downloads, ignore_errors=True)
+
+    return _made_once(folder, convert)
+
+
+def _given_folder(checkpoint: Checkpoint, settings: Settings) -> Path | None:
     if settings.encoders is None:
-        return spec.name
-    for candidate in (settings.encoders / spec.name, settings.encoders / Path(spec.name).name):
-        if candidate.is_dir():
-            return str(candidate)
-    raise NewsiftError(f"The encoder {spec.name} is not in the folder {settings.encoders}.")
+        return None
+    for name in (checkpoint.name, Path(checkpoint.name).name):
+        if (settings.encoders / name / WEIGHTS).is_file():
+            return settings.encoders / name
+    raise NewsiftError(f"The encoder {checkpoint.name} is not in the folder {settings.encoders}.")
 
 
-def _convert(spec: EncoderSpec, source: str, folder: Path) -> None:
-    print(f"Preparing the encoder {spec.name} (first use only)...", file=sys.stderr)
-    draft = folder.with_name(f"{folder.name}.draft")
-    shutil.rmtree(draft, ignore_errors=True)
-    # A process of its own, so that a service never holds torch in memory.
-    command = [sys.executable, "-P", "-m", "newsift_shared.ml.encoders.convert"]
-    arguments = [source, str(draft), *["smoothed"] * spec.smoothed, *map(str, spec.layers)]
-    if subprocess.run([*command, *arguments], stdout=2, check=False).returncode:
+def _made_once(path: Path, make: Callable[[Path], None]) -> Path:
+    """Make a file or folder whole or not at all, while other processes wait."""
+    if path.exists():
+        return path
+    from filelock import FileLock
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{path}.lock"):
+            if not path.exists():
+                make(draft := path.with_name(f"{path.name}.draft"))
+                draft.rename(path)
+    except OSError as error:
         raise NewsiftError(
-            f"The encoder {spec.name} could not be loaded. If this machine cannot reach "
-            "huggingface.co, download the model elsewhere and name the folder above it "
-            "with --encoders."
-        )
-    draft.rename(folder)
+            f"{path} cannot be written ({error.strerror}). Name another --cache-dir, or fill "
+            "this one beforehand with `newsift download`."
+        ) from None
+    return path
