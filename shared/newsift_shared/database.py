@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from newsift_shared.errors import NewsiftError
+from newsift_shared.limits import MEGABYTE
 
 DATABASE_NAME = "newsift.db"
 DATABASE_VERSION = 1
+IDLE_LOG_BYTES = 32 * MEGABYTE
 
 SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -60,6 +62,14 @@ def _prepare(connection: sqlite3.Connection, data_dir: Path) -> None:
         connection.execute("PRAGMA journal_mode = WAL")
         connection.executescript(SCHEMA)
     connection.execute("PRAGMA synchronous = FULL")
+    # Otherwise the write-ahead log stays as large as it has ever been.
+    connection.execute(f"PRAGMA journal_size_limit = {IDLE_LOG_BYTES}")
+
+
+def shrink(connection: sqlite3.Connection) -> None:
+    """Give the room of deleted rows back to the file system."""
+    # As a script, since `execute` stops after one step, which frees one page.
+    connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint;")
 
 
 @contextmanager
