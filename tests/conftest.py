@@ -1,6 +1,5 @@
 """Real servers, started once for the whole run. Each test has a prefix of its own on them."""
 
-import signal
 import uuid
 
 import pytest
@@ -14,6 +13,7 @@ from newsift_shared.state.sqlite import SqliteState
 from tests.support import missing, require
 from tools import servers
 from tools.cluster import open_cluster
+from tools.deployment_tools import VALKEY, folder_for
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -23,9 +23,22 @@ hypothesis_settings.load_profile("seeded")
 def redis_url(tmp_path_factory):
     require("redis-server")
     server = servers.redis_server(tmp_path_factory.mktemp("redis"), servers.free_port())
-    server.start()
-    yield f"redis://{server.address}"
-    server.stop(signal.SIGKILL)
+    with servers.running(server):
+        yield f"redis://{server.address}"
+
+
+@pytest.fixture(scope="session")
+def valkey():
+    return require(folder_for(VALKEY) / "valkey-server")
+
+
+@pytest.fixture(scope="session")
+def valkey_url(valkey, tmp_path_factory):
+    server = servers.redis_server(
+        tmp_path_factory.mktemp("valkey"), servers.free_port(), program=valkey
+    )
+    with servers.running(server):
+        yield f"redis://{server.address}"
 
 
 @pytest.fixture(scope="session")
@@ -39,9 +52,8 @@ def kafka_installed():
 def kafka_address(kafka_installed, tmp_path_factory):
     folder = tmp_path_factory.mktemp("kafka")
     server = servers.kafka_server(folder, servers.free_port(), servers.free_port())
-    server.start()
-    yield server.address
-    server.stop(signal.SIGKILL)
+    with servers.running(server):
+        yield server.address
 
 
 @pytest.fixture
@@ -53,7 +65,7 @@ def prefix():
 def state_settings(request, tmp_path, prefix):
     if request.param == "sqlite":
         return Settings(data_dir=tmp_path / "data")
-    return Settings(redis=request.getfixturevalue("redis_url"), prefix=prefix)
+    return Settings(redis=request.getfixturevalue(f"{request.param}_url"), prefix=prefix)
 
 
 @pytest.fixture

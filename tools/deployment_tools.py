@@ -1,4 +1,4 @@
-"""Fetch the programs that check the deployment files: python -m tools.deployment_tools.
+"""Fetch the programs that check deployments: python -m tools.deployment_tools.
 
 They go into the cache folder, which needs no root and starts no system service.
 """
@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from tools.servers import CACHE
@@ -17,6 +18,8 @@ DEBIAN = CACHE / "deployment-tools" / "debian"
 # Debian's Compose and kubectl are too old for these files, and conda-forge has no promtool.
 CONDA_PACKAGES = {"docker-compose": "docker-compose", "kubectl": "kubernetes-client"}
 DEBIAN_PROGRAMS = ("prometheus", "promtool")
+# These cannot share a folder, and must not hide the system's Redis.
+VALKEY, OLD_REDIS = "valkey-server", "redis-server=6.2"
 
 
 def find(program: str) -> list[str] | None:
@@ -30,12 +33,21 @@ def find(program: str) -> list[str] | None:
     return None
 
 
-def install_from_conda_forge() -> None:
-    conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
-    if conda and not all(map(find, CONDA_PACKAGES)):
-        create = [conda, "create", "--yes", "--quiet", "--prefix", str(CONDA)]
+def folder_for(*packages: str) -> Path:
+    """Give the folder of the programs that `install_apart` fetches."""
+    return CONDA.with_name("-".join(packages).replace("=", "-")) / "bin"
+
+
+def install_apart(*packages: str) -> None:
+    if not folder_for(*packages).exists():
+        install_from_conda_forge(folder_for(*packages).parent, packages)
+
+
+def install_from_conda_forge(prefix: Path, packages: Iterable[str]) -> None:
+    if conda := next(filter(shutil.which, ("micromamba", "mamba", "conda")), None):
+        create = [conda, "create", "--yes", "--quiet", "--prefix", str(prefix)]
         channel = ["--override-channels", "--channel", "conda-forge"]
-        subprocess.run([*create, *channel, *CONDA_PACKAGES.values()], check=False)
+        subprocess.run([*create, *channel, *packages], check=False)
 
 
 def unpack_from_debian() -> None:
@@ -55,7 +67,10 @@ def unpack_from_debian() -> None:
 
 
 def main() -> None:
-    install_from_conda_forge()
+    if not all(map(find, CONDA_PACKAGES)):
+        install_from_conda_forge(CONDA, CONDA_PACKAGES.values())
+    install_apart(VALKEY)
+    install_apart(OLD_REDIS)
     unpack_from_debian()
     if missing := [name for name in (*CONDA_PACKAGES, *DEBIAN_PROGRAMS) if not find(name)]:
         print(

@@ -31,6 +31,8 @@ DEBIAN_PACKAGES = {
     "redis-server": "redis-server",
     "chromium": "chromium",
     "chromedriver": "chromium-driver",
+    "buildah": "buildah",
+    "debootstrap": "debootstrap",
 }
 SERVER_PROGRAMS = ("java", "mvn", "redis-server")
 START_SECONDS = 120
@@ -96,11 +98,25 @@ class Server:
                 time.sleep(0.05)
 
 
-def redis_server(folder: Path, port: int, *options: str) -> Server:
+@contextmanager
+def running(*servers: Server) -> Iterator[None]:
+    try:
+        # Together, since a broker does not listen until most of the others are up.
+        with ThreadPoolExecutor(len(servers)) as threads:
+            list(threads.map(Server.start, servers))
+        yield
+    finally:
+        for server in servers:
+            server.stop(signal.SIGKILL)
+
+
+def redis_server(folder: Path, port: int, *options: str, program: str = "redis-server") -> Server:
     folder.mkdir(parents=True, exist_ok=True)
+    # Sentinel writes a server's role into this file, and a restart finds it there.
+    (folder / "redis.conf").write_text("repl-diskless-sync-delay 0\n")
     durable = ["--appendonly", "yes", "--appendfsync", "always", "--save", ""]
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), *durable, *options]
-    return Server(folder, port, command)
+    place = ["--bind", "127.0.0.1", "--port", str(port)]
+    return Server(folder, port, [program, "redis.conf", *place, *durable, *options])
 
 
 def kafka_server(
@@ -169,15 +185,8 @@ class Servers(NamedTuple):
 def temporary_servers(folder: Path, brokers: int = 1) -> Iterator[Servers]:
     """Start Kafka and Redis on free ports, for as long as the block lasts."""
     servers = Servers(kafka_brokers(folder, brokers), redis_server(folder / "redis", free_port()))
-    everyone = [*servers.brokers, servers.redis]
-    try:
-        # Together, since a broker does not listen until most of the others are up.
-        with ThreadPoolExecutor(len(everyone)) as threads:
-            list(threads.map(Server.start, everyone))
+    with running(*servers.brokers, servers.redis):
         yield servers
-    finally:
-        for server in everyone:
-            server.stop(signal.SIGKILL)
 
 
 def install(programs: Sequence[str]) -> bool:
@@ -206,7 +215,7 @@ def install(programs: Sequence[str]) -> bool:
 def main(action: str) -> None:
     folder = ROOT / ".services"
     if action == "install":
-        install(list(DEBIAN_PACKAGES))
+        install([*SERVER_PROGRAMS, "chromium", "chromedriver"])
     elif action == "down":
         Server(folder / "kafka", 9092).stop()
         Server(folder / "redis", 6379).stop()

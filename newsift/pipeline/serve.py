@@ -6,6 +6,7 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from http import HTTPStatus
 from http.server import ThreadingHTTPServer
 
@@ -24,6 +25,7 @@ from newsift_shared.runner.context import StageContext
 from newsift_shared.runner.loop import run_stage
 from newsift_shared.runner.stage import ROUTES
 from newsift_shared.settings import Settings
+from newsift_shared.state import LostStateError
 
 WATCH_SECONDS = 5
 LAST_SCRAPE_SECONDS = 45
@@ -36,10 +38,12 @@ class Probes(MetricsHandler):
     timeout = 10
 
     def do_GET(self) -> None:
-        path = self.path.partition("?")[0]
+        path, _, query = self.path.partition("?")
         if path == "/metrics":
             super().do_GET()
-            scraped.set()
+            # KEDA asks for one metric by its name, and raises no alert.
+            if "name" not in query:
+                scraped.set()
         elif check := {"/healthz": HEALTH.alive, "/readyz": HEALTH.ready}.get(path):
             status = HTTPStatus.OK if check() else HTTPStatus.SERVICE_UNAVAILABLE
             self.send_response(status)
@@ -70,13 +74,14 @@ async def serve_stage(name: str, port: int, settings: Settings, lifecycle: Lifec
     with _probes(settings.metrics_host, port):
         try:
             await _work(name, settings, lifecycle)
-        except (StageBrokenError, LostMessagesError) as error:
+        except (StageBrokenError, LostMessagesError, LostStateError) as error:
             HEALTH.serving = False
             # No batch is left to finish, so a signal need not wait.
             lifecycle.running.clear()
             metrics.HALTED.labels(name).set(1)
             if isinstance(error, LostMessagesError):
                 metrics.LOST_MESSAGES.labels(name).set(error.count)
+            metrics.STATE_LOST.set(isinstance(error, LostStateError))
             log.error("Halting; the metrics stay up for one more scrape. %s", error)
             # The alert needs to see why the service is about to go.
             scraped.clear()
@@ -100,11 +105,15 @@ def _start_series(name: str) -> None:
         metrics.OUTCOMES.labels(name, outcome, "")
     metrics.HALTED.labels(name)
     metrics.LOST_MESSAGES.labels(name)
+    for server in ("Kafka", "Redis"):
+        metrics.WAITING_CALLS.labels(server).set_function(
+            partial(HEALTH.waiting_calls.__getitem__, server)
+        )
 
 
 async def _watch(name: str, backend: Backend) -> None:
     while True:
         metrics.CONSUMER_LAG.labels(name).set(await backend.bus.lag(ROUTES[name][0], name))
-        # An idle stage would not notice that Redis is gone, and /readyz should.
-        await backend.state.get(["version"])
+        await backend.bus.check()
+        await backend.state.check()
         await asyncio.sleep(WATCH_SECONDS)

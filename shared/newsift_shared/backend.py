@@ -43,7 +43,13 @@ async def open_backend(
     from newsift_shared.bus.kafka import open_kafka
     from newsift_shared.state.redis import open_redis
 
-    async with open_redis(settings, max_wait) as state, open_kafka(settings, max_wait) as bus:
+    async def was_used() -> bool:
+        return any([await bus.committed(topic, stage) for stage, (topic, _) in ROUTES.items()])
+
+    async with (
+        open_kafka(settings, max_wait) as bus,
+        open_redis(settings, max_wait, was_used) as state,
+    ):
         yield Backend(bus, state)
 
 

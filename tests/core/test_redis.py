@@ -10,34 +10,97 @@ import trustme
 from newsift_shared.errors import NewsiftError
 from newsift_shared.ops.health import HEALTH
 from newsift_shared.settings import Settings
-from newsift_shared.state import Put
+from newsift_shared.state import LostStateError, Put
 from newsift_shared.state.redis import open_redis
+from newsift_shared.state.redis_address import RedisAddress
+from tests.core.support import until
 from tests.support import require
 from tools import servers
+from tools.deployment_tools import OLD_REDIS, folder_for
+from tools.sentinel import ask
 
 
 @contextmanager
-def running(folder, *options, port=None):
-    require("redis-server")
-    server = servers.redis_server(folder / "redis", port or servers.free_port(), *map(str, options))
-    server.start()
-    try:
+def running(folder, *options, port=None, program="redis-server"):
+    place = (folder / "redis", port or servers.free_port())
+    server = servers.redis_server(*place, *map(str, options), program=require(program))
+    with servers.running(server):
         yield server
-    finally:
-        server.stop(signal.SIGKILL)
+
+
+NO_LOG, LAZY = ["--appendonly", "no"], ["--appendfsync", "everysec"]
+EVICTING = ["--maxmemory-policy", "volatile-lru"]
 
 
 @pytest.mark.parametrize(
-    ("options", "fault"),
-    [(["--appendonly", "no"], "appendonly"), (["--maxmemory-policy", "volatile-lru"], "evict")],
+    ("options", "needed"),
+    [
+        (NO_LOG, {"allow_unsafe_redis"}),
+        (LAZY, {"allow_unsafe_redis"}),
+        (EVICTING, {"allow_redis_eviction"}),
+        (NO_LOG + EVICTING, {"allow_unsafe_redis", "allow_redis_eviction"}),
+        (["--rename-command", "CONFIG", ""], set()),
+    ],
 )
-async def test_a_redis_that_can_lose_keys_is_refused_unless_allowed(tmp_path, options, fault):
+async def test_each_way_to_lose_keys_needs_its_own_consent(tmp_path, options, needed):
+    def settings(consents):
+        return Settings(redis=server.address, **dict.fromkeys(consents, True))
+
     with running(tmp_path, *options) as server:
-        with pytest.raises(NewsiftError, match=fault):
-            async with open_redis(Settings(redis=server.address)):
-                pass
-        async with open_redis(Settings(redis=server.address, allow_unsafe_redis=True)) as state:
+        for withheld in needed:
+            with pytest.raises(NewsiftError, match=withheld.replace("_", "-")):
+                async with open_redis(
+                    settings({"allow_unsafe_redis", "allow_redis_eviction"} - {withheld})
+                ):
+                    pass
+        async with open_redis(settings(needed)) as state:
             assert await state.apply([Put("key", b"value")])
+
+
+async def test_an_old_redis_is_told_the_least_version(tmp_path):
+    with (
+        running(tmp_path, program=folder_for(OLD_REDIS) / "redis-server") as server,
+        pytest.raises(NewsiftError, match=r"Redis 7\.0 or later, or Valkey.*Redis 6\.2"),
+    ):
+        async with open_redis(Settings(redis=server.address)):
+            pass
+
+
+@pytest.mark.parametrize(
+    "url", ["redis://:horse@h:port", "redis+sentinel://:horse@h", "redis+sentinel://h:1,/name"]
+)
+def test_a_mistyped_url_is_named_without_its_password(url):
+    with pytest.raises(NewsiftError, match="NEWSIFT_REDIS is not a URL") as raised:
+        RedisAddress.of(Settings(redis=url))
+    assert "horse" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "mended"), [("maxmemory", 1, 0), ("min-replicas-to-write", 1, 0)]
+)
+async def test_refused_writes_are_waited_out_and_show_while_reads_work(
+    tmp_path, name, value, mended, monkeypatch
+):
+    monkeypatch.setattr(HEALTH, "serving", True)
+    with running(tmp_path) as server:
+        async with open_redis(Settings(redis=server.address)) as state:
+            ask(server, "CONFIG", "SET", name, value)
+            writing = asyncio.create_task(state.apply([Put("key", b"value")]))
+            await until(lambda: not HEALTH.ready())
+            async with open_redis(Settings(redis=server.address)) as command:
+                assert await command.get(["key"]) == [None]
+            assert not HEALTH.ready() and HEALTH.alive()
+            ask(server, "CONFIG", "SET", name, mended)
+            assert await writing and HEALTH.ready()
+
+
+async def test_a_flush_stops_all_writes(tmp_path):
+    with running(tmp_path) as server:
+        async with open_redis(Settings(redis=server.address)) as state:
+            ask(server, "FLUSHALL")
+            with pytest.raises(LostStateError, match="--skip-lost"):
+                await state.apply([Put("key", b"value")])
+        assert ask(server, "DBSIZE") == 0
 
 
 async def test_tls_and_a_password(tmp_path):
@@ -62,12 +125,10 @@ async def test_a_crash_of_redis_is_waited_out_and_loses_nothing(tmp_path):
             await state.apply([Put("key", b"value")])
             server.stop(signal.SIGKILL)
             reading = asyncio.create_task(state.get(["key"]))
-            async with asyncio.timeout(60):
-                while "Redis" not in HEALTH.missing_servers:
-                    await asyncio.sleep(0.05)
+            await until(lambda: HEALTH.waiting_calls["Redis"])
             server.start()
             assert await reading == [b"value"]
-            assert "Redis" not in HEALTH.missing_servers
+            assert not HEALTH.waiting_calls["Redis"]
 
 
 async def test_state_of_a_newer_release_is_refused(redis_url, prefix):

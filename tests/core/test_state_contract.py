@@ -1,4 +1,4 @@
-"""What both State backends promise."""
+"""What State promises on every backend."""
 
 import asyncio
 import random
@@ -6,6 +6,8 @@ import random
 import pytest
 
 from newsift_shared.state import Delete, Dequeue, Enqueue, Entry, Put
+
+pytestmark = pytest.mark.parametrize("state_settings", ["sqlite", "redis", "valkey"], indirect=True)
 
 
 async def test_values_come_back_byte_for_byte(state):

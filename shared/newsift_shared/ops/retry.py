@@ -4,12 +4,14 @@ import asyncio
 import logging
 import random
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from typing import TypeVar
 
 from newsift_shared.errors import NewsiftError
 from newsift_shared.ops.health import HEALTH
 
 T = TypeVar("T")
+FIRST_PAUSE_SECONDS = 0.2
 MAX_PAUSE_SECONDS = 10
 
 log = logging.getLogger(__name__)
@@ -23,21 +25,20 @@ async def retry(
 ) -> T:
     """Repeat `call` while it raises a `transient` error: for `max_wait` seconds, or for ever."""
     clock = asyncio.get_running_loop().time
-    started, pause = clock(), 0.2
-    while True:
-        try:
-            result = await _cancellable(call)
-        except transient as error:
-            cause = str(error) or type(error).__name__
-            if max_wait is not None and clock() - started > max_wait:
-                raise NewsiftError(f"{server} does not answer ({cause}).") from None
-            log.warning("Waiting for %s (%s)", server, cause)
-            HEALTH.waiting_for(server)
+    started, pause = clock(), FIRST_PAUSE_SECONDS
+    with ExitStack() as outage:
+        while True:
+            try:
+                return await _cancellable(call)
+            except transient as error:
+                cause = str(error).rstrip(".") or type(error).__name__
+                if max_wait is not None and clock() - started > max_wait:
+                    raise NewsiftError(f"{server} does not answer ({cause}).") from None
+                log.warning("Waiting for %s (%s)", server, cause)
+            if pause == FIRST_PAUSE_SECONDS:
+                outage.enter_context(HEALTH.waiting_for(server))
             await asyncio.sleep(pause * random.uniform(0.5, 1))
             pause = min(pause * 2, MAX_PAUSE_SECONDS)
-        else:
-            HEALTH.reached(server)
-            return result
 
 
 async def _cancellable(call: Callable[[], Awaitable[T]]) -> T:

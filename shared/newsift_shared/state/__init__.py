@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import ClassVar, NamedTuple, TypeVar
 
+from newsift_shared.errors import NewsiftError
+
 T = TypeVar("T")
 
 STATE_VERSION = 1
@@ -47,6 +49,10 @@ class Entry(NamedTuple):
     score: float
 
 
+class LostStateError(NewsiftError):
+    pass
+
+
 class State(ABC):
     """Keys and queues in Redis or SQLite. Calls wait out an outage, and do not raise."""
 
@@ -71,9 +77,13 @@ class State(ABC):
     async def apply(self, writes: Sequence[Write], expect: Expected | None = None) -> bool:
         """Compare and set: make all writes, in order and durably, if `expect` holds; else none.
 
-        None expects an absent key. After a lost reply the answer can be False although the
+        None expects an absent key. After a long outage the answer can be False although the
         writes were made, so a caller reads again and must recognise its own work.
         """
+
+    @abstractmethod
+    async def check(self) -> None:
+        """Return once writes are possible. An idle service would not notice otherwise."""
 
     async def update(self, change: Callable[["Transaction"], Awaitable[T]]) -> T:
         """Run `change` as an optimistic transaction, and give its result.

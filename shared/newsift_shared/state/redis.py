@@ -1,16 +1,15 @@
 """State in Redis."""
 
+import logging
+import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass, field
 from math import ceil, inf
-from typing import Any, TypeVar
-
-from redis import exceptions
-from redis.asyncio import BlockingConnectionPool, Redis
+from typing import Any
 
 from newsift_shared.errors import NewsiftError
-from newsift_shared.ops.retry import retry
+from newsift_shared.ops import metrics
 from newsift_shared.settings import Settings
 from newsift_shared.state import (
     STATE_VERSION,
@@ -19,46 +18,56 @@ from newsift_shared.state import (
     Enqueue,
     Entry,
     Expected,
+    LostStateError,
     Put,
     State,
     Write,
 )
+from newsift_shared.state.redis_checks import check_server
+from newsift_shared.state.redis_primary import Primary
 
-T = TypeVar("T")
-
-TRANSIENT = (
-    exceptions.ConnectionError,
-    exceptions.TimeoutError,
-    exceptions.ReadOnlyError,
-    exceptions.OutOfMemoryError,
-    exceptions.MasterDownError,
-    OSError,
+VERSION_KEY = "version"
+LOST = (
+    "Redis has lost its data: the sources, the waiting URLs and the record of what was forwarded. "
+    "Restore it, or correct NEWSIFT_REDIS. To go on without, and let articles come again, "
+    "start one service once with --skip-lost."
 )
 
-# KEYS are the expected keys. ARGV holds their values, then commands, each led by its length.
+# KEYS are the version, a receipt and the expected keys. ARGV holds this call's token, the expected
+# values, then commands, each led by its length. The receipt gives a repeated call its first answer.
+# It is written whatever the answer, so that a WAIT also covers all that the answer rests on.
 # The first line makes a full Redis refuse the script whole, rather than stop halfway.
 APPLY = """#!lua
-for i, key in ipairs(KEYS) do
-  local value = redis.call('GET', key)
-  if (value and '=' .. value or '') ~= ARGV[i] then return 0 end
+local function answer(result)
+  redis.call('SET', KEYS[2], result == 1 and ARGV[1] or '', 'EX', 3600)
+  return result
 end
-local i = #KEYS + 1
+if redis.call('EXISTS', KEYS[1]) == 0 then return -1 end
+if redis.call('GET', KEYS[2]) == ARGV[1] then return answer(1) end
+for i = 3, #KEYS do
+  local value = redis.call('GET', KEYS[i])
+  if (value and '=' .. value or '') ~= ARGV[i - 1] then return answer(0) end
+end
+local i = #KEYS
 while i <= #ARGV do
   local length = tonumber(ARGV[i])
   redis.call(unpack(ARGV, i + 1, i + length))
   i = i + length + 1
 end
-return 1
+return answer(1)
 """
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class RedisState(State):
     in_memory = networked = True
 
-    client: Redis
+    primary: Primary
     prefix: str
-    max_wait: float | None = None
+    free_receipts: list[str] = field(default_factory=list)
+    """Keys that no running call uses. Used again, they stay as few as the calls made at once."""
 
     async def get(self, keys: Sequence[str]) -> list[bytes | None]:
         names = [self._key(key) for key in keys]
@@ -67,8 +76,8 @@ class RedisState(State):
     async def peek(
         self, queue: str, limit: int, low: float = -inf, high: float = inf
     ) -> list[Entry]:
-        rows: Any = await self._patiently(
-            lambda: self.client.zrangebyscore(
+        rows: Any = await self.primary.read(
+            lambda client: client.zrangebyscore(
                 self._queue(queue), low, high, start=0, num=limit, withscores=True
             )
         )
@@ -78,30 +87,37 @@ class RedisState(State):
         return int(await self.call("ZCARD", self._queue(queue)))
 
     async def apply(self, writes: Sequence[Write], expect: Expected | None = None) -> bool:
-        expect = expect or {}
+        expect, token = expect or {}, os.urandom(8).hex()
+        receipt = self.free_receipts.pop() if self.free_receipts else f"{self.prefix}:r:{token}"
+        keys = [self._key(VERSION_KEY), receipt, *map(self._key, expect)]
         arguments: list[object] = [b"" if v is None else b"=" + v for v in expect.values()]
         for command in map(self._command, writes):
             arguments += [len(command), *command]
-        keys = map(self._key, expect)
-        return bool(await self.call("EVAL", APPLY, len(expect), *keys, *arguments))
+        answer = await self.primary.write("EVAL", APPLY, len(keys), *keys, token, *arguments)
+        self.free_receipts.append(receipt)
+        if answer < 0:
+            raise LostStateError(LOST)
+        return bool(answer)
+
+    async def check(self) -> None:
+        info = await self.call("INFO", "memory")
+        metrics.REDIS_MEMORY.set(info["used_memory"] / (info.get("maxmemory") or inf))
+        # A write, since a Redis that is full or demoted still answers reads.
+        await self.apply([])
 
     async def call(self, *command: object) -> Any:
-        execute: Callable[..., Awaitable[Any]] = self.client.execute_command
-        return await self._patiently(lambda: execute(*command))
+        return await self.primary.read(lambda client: client.execute_command(*command))
 
-    async def _patiently(self, call: Callable[[], Awaitable[T]]) -> T:
-        async def attempt() -> T:
-            try:
-                return await call()
-            except exceptions.AuthenticationError:
-                raise NewsiftError("Redis refused the password (NEWSIFT_REDIS_PASSWORD).") from None
-            except exceptions.ResponseError as error:
-                # A full disk or a long script is an outage too, but has no class of its own.
-                if str(error).startswith(("MISCONF", "BUSY")):
-                    raise exceptions.ConnectionError(str(error)) from None
-                raise
-
-        return await retry("Redis", TRANSIENT, attempt, self.max_wait)
+    async def check_version(self, was_used: Callable[[], Awaitable[bool]] | None) -> None:
+        """Refuse a newer format, and mark an empty Redis as ours. Only a loss removes the mark."""
+        (version,) = await self.get([VERSION_KEY])
+        if version is None:
+            # Read again, as another service may have begun the first work meanwhile.
+            if was_used and await was_used() and await self.get([VERSION_KEY]) == [None]:
+                raise LostStateError(LOST)
+            await self.primary.write("SET", self._key(VERSION_KEY), STATE_VERSION, "NX")
+        elif int(version) > STATE_VERSION:
+            raise NewsiftError("This Redis was written by a newer newsift. Upgrade to use it.")
 
     def _key(self, key: str) -> str:
         return f"{self.prefix}:k:{key}"
@@ -124,53 +140,19 @@ class RedisState(State):
 
 @asynccontextmanager
 async def open_redis(
-    settings: Settings, max_wait: float | None = None
+    settings: Settings,
+    max_wait: float | None = None,
+    was_used: Callable[[], Awaitable[bool]] | None = None,
 ) -> AsyncIterator[RedisState]:
-    client = Redis.from_pool(_pool(settings))
-    try:
-        state = RedisState(client, settings.prefix, max_wait)
-        await _check_version(state)
-        if not settings.allow_unsafe_redis:
-            await _check_durability(state)
+    """Open the state. `was_used` tells whether the cluster has worked, and so cannot have none."""
+    async with aclosing(Primary(settings, max_wait)) as primary:
+        await primary.read(lambda client: check_server(client, settings))
+        state = RedisState(primary, settings.prefix)
+        try:
+            await state.check_version(was_used)
+        except LostStateError:
+            if not settings.skip_lost:
+                raise
+            log.error("Redis has lost its data. Going on without it.")
+            await state.check_version(None)
         yield state
-    finally:
-        await client.aclose()
-
-
-def _pool(settings: Settings) -> BlockingConnectionPool:
-    url = settings.redis.get_secret_value()
-    url = url if "://" in url else f"redis://{url}"
-    options: dict[str, Any] = {"socket_timeout": 30, "socket_connect_timeout": 5, "timeout": None}
-    if settings.redis_password:
-        options["password"] = settings.redis_password.get_secret_value()
-    if settings.redis_ca_file:
-        if not url.startswith("rediss://"):
-            raise NewsiftError("NEWSIFT_REDIS_CA_FILE needs a rediss:// URL in NEWSIFT_REDIS.")
-        options["ssl_ca_certs"] = str(settings.redis_ca_file)
-    try:
-        return BlockingConnectionPool.from_url(url, **options)
-    except ValueError:
-        # The library's message may quote the password.
-        raise NewsiftError("NEWSIFT_REDIS is not a URL like redis://host:6379.") from None
-
-
-async def _check_version(state: RedisState) -> None:
-    await state.apply([Put("version", b"%d" % STATE_VERSION)], {"version": None})
-    (version,) = await state.get(["version"])
-    if int(version or 0) > STATE_VERSION:
-        raise NewsiftError("This Redis was written by a newer newsift. Upgrade to use it.")
-
-
-async def _check_durability(state: RedisState) -> None:
-    # INFO answers on hosted servers too, where CONFIG is often withheld.
-    info = await state.call("INFO")
-    faults = []
-    if info.get("maxmemory_policy") != "noeviction":
-        faults.append("may evict keys (set maxmemory-policy noeviction)")
-    if not info.get("aof_enabled"):
-        faults.append("does not log its writes (set appendonly yes and appendfsync always)")
-    if faults:
-        raise NewsiftError(
-            f"Redis holds the only copy of the frontier, but this one {' and '.join(faults)}. "
-            "To accept the risk, pass --allow-unsafe-redis."
-        )
