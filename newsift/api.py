@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from newsift_shared.backend import open_bus
+from newsift_shared.bus.outputs import read_output
 from newsift_shared.messages import FeedRecord, Topic
 from newsift_shared.settings import load_settings
 
@@ -23,6 +24,7 @@ async def feed(
     With a `group`, reading goes on where that group left off. An article counts as read when the
     loop asks for the next, so the one in hand at a crash or a `break` comes again. With `follow`
     it waits for more. What is not given here comes from NEWSIFT_* and newsift.toml.
+    A message that is no article is passed over, with a warning in the log.
     """
     if data_dir is not None:
         settings.update(data_dir=data_dir, kafka=None)
@@ -32,6 +34,7 @@ async def feed(
         start = await bus.bookmarks(Topic.FEED, group) if group else None
         async with aclosing(bus.read(Topic.FEED, start, follow)) as deliveries:
             async for delivery in deliveries:
-                yield FeedRecord.model_validate_json(delivery.value)
+                if record := read_output(FeedRecord, delivery):
+                    yield record
                 if group:
                     await bus.set_bookmark(Topic.FEED, group, delivery)

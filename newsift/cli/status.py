@@ -6,13 +6,15 @@ from collections.abc import Awaitable, Callable
 from typing import Annotated
 
 import typer
+from pydantic_core import from_json, to_json
 from rich.table import Table
 
 from newsift.cli.app import app
 from newsift.cli.options import PLACE_FLAGS, with_settings
 from newsift.cli.progress import describe_run, log_for_people
 from newsift.cli.terminal import plain, stdout, write_json_line
-from newsift_shared.backend import Backend, open_existing_backend
+from newsift_shared.backend import Backend, open_bus, open_existing_backend
+from newsift_shared.bus.outputs import OUTPUTS, read_output
 from newsift_shared.messages import Topic
 from newsift_shared.runner.stage import ROUTES
 from newsift_shared.runner.tally import STAGES, Funnel, read_tally
@@ -50,20 +52,22 @@ def tail(
     """Print what a topic holds, as JSON Lines."""
     chosen = _topic(topic, settings)
 
-    async def work(backend: Backend) -> None:
-        async for delivery in backend.bus.read(chosen, follow=follow):
-            write_json_line(_as_json(delivery.value))
+    async def main() -> None:
+        async with open_bus(settings, waits=False) as bus:
+            async for delivery in bus.read(chosen, follow=follow):
+                if chosen not in OUTPUTS or read_output(OUTPUTS[chosen], delivery):
+                    write_json_line(_as_json(delivery.value))
 
-    on_backend(settings, work)
+    log_for_people()
+    asyncio.run(main())
 
 
 def _as_json(value: bytes) -> bytes:
     """Other programs may have sent a bare URL, or JSON over several lines."""
     try:
-        parsed = json.loads(value)
-    except (ValueError, RecursionError):
-        parsed = value.decode(errors="replace")
-    return json.dumps(parsed, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+        return to_json(from_json(value, allow_inf_nan=False), inf_nan_mode="null")
+    except ValueError:
+        return to_json(value.decode(errors="replace"))
 
 
 async def waiting_work(backend: Backend) -> tuple[dict[str, int], int]:

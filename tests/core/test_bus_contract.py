@@ -9,6 +9,7 @@ import pytest
 from newsift_shared.bus import Record, TooLargeError
 from newsift_shared.limits import MAX_MESSAGE_BYTES, MAX_PAGE_BYTES
 from newsift_shared.messages import DeadLetter, Page, Topic
+from tests.core.support import next_batch
 from tests.support import settles_at
 
 
@@ -18,13 +19,6 @@ def records(topic, *values):
 
 async def values_on(bus, topic, start=None):
     return [delivery.value async for delivery in bus.read(topic, start)]
-
-
-async def next_batch(subscription, limit=10):
-    async with asyncio.timeout(60):
-        while not (batch := await subscription.poll(limit, 0.1)):
-            pass
-    return batch
 
 
 async def test_a_commit_sends_outputs_and_moves_on(backend):

@@ -7,13 +7,14 @@ import pytest
 from newsift.pipeline import replay
 from newsift_shared.bus import Record
 from newsift_shared.messages import Article, DeadLetter, Page, Topic, rejection
-from newsift_shared.ops.concurrency import ReadWriteLock, all_of
+from newsift_shared.ops.concurrency import ReadWriteLock
 from newsift_shared.runner.attempts import MAX_CRASHES, Attempts
 from newsift_shared.runner.breaker import StageBrokenError
 from newsift_shared.runner.context import StageContext
 from newsift_shared.runner.loop import run_stage
 from newsift_shared.runner.stage import Forward, GiveUp, Reject, Stage
 from newsift_shared.runner.tally import Funnel, read_tally
+from tests.core.support import drain
 from tests.support import settles_at
 
 
@@ -43,17 +44,6 @@ async def send(backend, *texts):
     await backend.bus.publish([Record(Topic.PAGES, page.id, page.encode()) for page in pages])
 
 
-async def drain(backend, settings, stage=STAGE):
-    stop = asyncio.Event()
-
-    async def watch():
-        while await backend.bus.lag(Topic.PAGES, "extractor"):
-            await asyncio.sleep(0.05)
-        stop.set()
-
-    await all_of(run_stage(stage, StageContext("extractor", backend, settings), stop), watch())
-
-
 async def keys_on(backend, topic):
     return [delivery.key async for delivery in backend.bus.read(topic)]
 
@@ -61,7 +51,7 @@ async def keys_on(backend, topic):
 async def test_a_bad_message_fails_alone_and_can_be_replayed(backend, backend_settings):
     await backend.bus.publish([Record(Topic.PAGES, "garbled", b"\xff{")])
     await send(backend, "fine", "raise", "junk", "fine")
-    await drain(backend, backend_settings)
+    await drain(backend, backend_settings, STAGE)
     await settles_at(["page-0", "page-3"], keys_on, backend, Topic.ARTICLES)
     await settles_at(["page-2"], keys_on, backend, Topic.REJECTED)
     await settles_at(["garbled", "page-1"], keys_on, backend, Topic.DEAD_LETTER)
@@ -96,16 +86,24 @@ async def test_a_broken_stage_halts_and_keeps_its_messages(backend, backend_sett
     await send(backend, *["raise"] * 100)
     for _ in range(2):
         with pytest.raises(StageBrokenError, match="a fault of ours"):
-            await drain(backend, backend_settings)
+            await drain(backend, backend_settings, STAGE)
     dead = await keys_on(backend, Topic.DEAD_LETTER)
     assert len(dead) < 10
     assert await backend.bus.lag(Topic.PAGES, "extractor") == 100 - len(dead)
 
 
+async def test_one_bad_batch_after_good_ones_halts_nothing(backend, backend_settings):
+    await send(backend, *["fine"] * 48)
+    await drain(backend, backend_settings, STAGE)
+    await send(backend, *["raise"] * STAGE.batch_size, "fine")
+    await drain(backend, backend_settings, STAGE)
+    await settles_at([f"page-{n}" for n in range(16)], keys_on, backend, Topic.DEAD_LETTER)
+
+
 async def test_bad_input_never_halts_a_stage(backend, backend_settings):
     await backend.bus.publish([Record(Topic.PAGES, "", b"not json")] * 50)
     await send(backend, *["junk"] * 50, "fine")
-    await drain(backend, backend_settings)
+    await drain(backend, backend_settings, STAGE)
     await settles_at(["page-50"], keys_on, backend, Topic.ARTICLES)
     letters = [each.value async for each in backend.bus.read(Topic.DEAD_LETTER)]
     assert len({DeadLetter.model_validate_json(letter).id for letter in letters}) == 50

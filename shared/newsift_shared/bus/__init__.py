@@ -1,6 +1,6 @@
 """The Bus interface: ordered, durable topics whose readers commit input and output together."""
 
-from collections.abc import AsyncGenerator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
@@ -16,6 +16,10 @@ class Record(NamedTuple):
     topic: Topic
     key: str
     value: bytes
+
+    @property
+    def size(self) -> int:
+        return len(self.key.encode()) + len(self.value)
 
 
 class Delivery(NamedTuple):
@@ -45,11 +49,12 @@ def size_limit(topic: Topic) -> int:
     return MAX_DEAD_LETTER_BYTES if topic is Topic.DEAD_LETTER else MAX_MESSAGE_BYTES
 
 
-def check_sizes(records: Sequence[Record]) -> None:
-    for topic, _, value in records:
-        if len(value) > size_limit(topic):
+def check_sizes(records: Sequence[Record], limit: Callable[[Topic], int] = size_limit) -> None:
+    for record in records:
+        if record.size > limit(record.topic):
             raise TooLargeError(
-                f"A message of {len(value):,} bytes is over the limit of {size_limit(topic):,}."
+                f"A message of {record.size:,} bytes is over the limit of "
+                f"{limit(record.topic):,} for the topic {record.topic}."
             )
 
 
@@ -69,6 +74,12 @@ class Bus(Protocol):
 
     async def publish(self, records: Sequence[Record]) -> None:
         """Send records, which are durable on return. An outage may double some."""
+
+    def size_limit(self, topic: Topic) -> int:
+        """Give the size of the largest record. A refused `publish` or `commit` lowers it."""
+
+    async def check(self) -> None:
+        """Return once every topic is there. An idle service would not notice otherwise."""
 
     def subscribe(self, topic: Topic, stage: str) -> AbstractAsyncContextManager[Subscription]:
         """Share a topic's messages with the other replicas of a stage."""

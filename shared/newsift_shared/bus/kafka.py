@@ -1,19 +1,22 @@
 """The bus on Kafka."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, Generic, TypeVar
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.structs import TopicPartition
 
-from newsift_shared.bus import Delivery, Offsets, Record
+from newsift_shared.bus import Delivery, Offsets, Record, TooLargeError, kafka_offsets
 from newsift_shared.bus import kafka_clients as clients
 from newsift_shared.bus.kafka_clients import Client, ClientError
+from newsift_shared.bus.kafka_login import connection_options
+from newsift_shared.bus.kafka_sizes import SizeLimits
 from newsift_shared.bus.kafka_subscription import KafkaSubscription
-from newsift_shared.bus.kafka_topics import create_topics
+from newsift_shared.bus.kafka_topics import create_topics, message_sizes, partitions_of
 from newsift_shared.messages import Topic
 from newsift_shared.ops.retry import retry
 from newsift_shared.settings import Settings
@@ -37,7 +40,7 @@ class ReconnectingClient(Generic[Client]):
                     self.client = self.client or await clients.started(self.make())
                     async with asyncio.timeout(clients.DEADLINE_SECONDS):
                         return await call(self.client)
-            except ClientError:
+            except (ClientError, TooLargeError):
                 await self.close()
                 raise
 
@@ -53,22 +56,33 @@ class ReconnectingClient(Generic[Client]):
 class KafkaBus:
     def __init__(self, settings: Settings, max_wait: float | None) -> None:
         self.settings, self.max_wait = settings, max_wait
-        options = clients.connection_options(settings)
+        options = connection_options(settings)
         self.admin = ReconnectingClient(lambda: AIOKafkaAdminClient(**options), max_wait)
         self.producer = ReconnectingClient(lambda: clients.new_producer(settings), max_wait)
         self.offset_reader = ReconnectingClient(lambda: clients.new_consumer(settings), max_wait)
-        self.readers: dict[str, ReconnectingClient[AIOKafkaConsumer]] = {}
+        self.limits = SizeLimits()
 
     async def publish(self, records: Sequence[Record]) -> None:
         async def send(producer: AIOKafkaProducer) -> None:
-            await clients.send_all(producer, self.settings, records)
+            await clients.send_all(producer, self.settings, self.limits, records)
 
         if records:
             await self.producer.use(send)
 
+    def size_limit(self, topic: Topic) -> int:
+        return self.limits.of(topic)
+
+    async def check(self) -> None:
+        async def describe(admin: AIOKafkaAdminClient) -> dict[Topic, int]:
+            await partitions_of(admin, (clients.topic_name(self.settings, each) for each in Topic))
+            return await message_sizes(admin, self.settings)
+
+        for topic, size in (await self.admin.use(describe)).items():
+            self.limits.configure(topic, size)
+
     @asynccontextmanager
     async def subscribe(self, topic: Topic, stage: str) -> AsyncIterator[KafkaSubscription]:
-        subscription = KafkaSubscription(self.settings, topic, stage)
+        subscription = KafkaSubscription(self.settings, self.limits, topic, stage)
         try:
             yield subscription
         finally:
@@ -81,7 +95,7 @@ class KafkaBus:
         offsets = {each: (start or {}).get(each.partition, 0) for each in ends}
 
         async def fetch(consumer: AIOKafkaConsumer) -> list[Delivery]:
-            if not consumer.assignment():
+            if consumer.assignment() != offsets.keys():
                 consumer.assign(list(offsets))
                 for partition, offset in offsets.items():
                     consumer.seek(partition, offset)
@@ -95,8 +109,13 @@ class KafkaBus:
             ]
 
         reader = ReconnectingClient(lambda: clients.new_consumer(self.settings), self.max_wait)
+        listed_at = time.monotonic()
         try:
             while follow or any(offsets[each] < end for each, end in ends.items()):
+                if follow and time.monotonic() - listed_at > clients.METADATA_SECONDS:
+                    # Partitions may have been added.
+                    offsets = {each: offsets.get(each, 0) for each in await self._partitions(topic)}
+                    listed_at = time.monotonic()
                 for delivery in await reader.use(fetch):
                     yield delivery
         finally:
@@ -104,43 +123,44 @@ class KafkaBus:
 
     async def lag(self, topic: Topic, stage: str) -> int:
         ends = await self._ends(topic)
-        done = await self._committed(stage, list(ends))
+        done = await self._committed(topic, stage, ends)
         return sum(max(0, end - done.get(each.partition, 0)) for each, end in ends.items())
 
     async def bookmarks(self, topic: Topic, reader: str) -> Offsets:
-        return await self._committed(f"reader.{reader}", list(await self._ends(topic)))
+        if offsets := await self.committed(topic, f"reader.{reader}"):
+            # Those that another client has set would expire, on a partition that stays quiet.
+            await self._set_bookmarks(topic, reader, offsets)
+        return offsets
 
     async def set_bookmark(self, topic: Topic, reader: str, last_read: Delivery) -> None:
-        partition = TopicPartition(clients.topic_name(self.settings, topic), last_read.partition)
+        await self._set_bookmarks(topic, reader, {last_read.partition: last_read.offset + 1})
 
-        async def commit(consumer: AIOKafkaConsumer) -> None:
-            if partition not in consumer.assignment():
-                consumer.assign([partition, *consumer.assignment()])
-                consumer.pause(*consumer.assignment())
-            await consumer.commit({partition: last_read.offset + 1})
+    async def committed(self, topic: Topic, stage: str) -> Offsets:
+        return await self._committed(topic, stage, await self._partitions(topic))
 
-        def make() -> AIOKafkaConsumer:
-            return clients.new_consumer(self.settings, f"reader.{reader}")
-
-        await self.readers.setdefault(reader, ReconnectingClient(make, self.max_wait)).use(commit)
-
-    async def _committed(self, name: str, partitions: list[TopicPartition]) -> Offsets:
-        group = clients.group_name(self.settings, name)
-        committed = await self.admin.use(
-            lambda admin: admin.list_consumer_group_offsets(group, partitions=partitions)
+    async def _committed(self, topic: Topic, stage: str, of: Iterable[TopicPartition]) -> Offsets:
+        partitions = [each.partition for each in of]
+        names = clients.group_name(self.settings, stage), clients.topic_name(self.settings, topic)
+        return await self.admin.use(
+            lambda admin: kafka_offsets.committed(clients.inner_client(admin), *names, partitions)
         )
-        return {each.partition: max(0, found.offset) for each, found in committed.items()}
 
-    async def _ends(self, topic: Topic) -> dict[TopicPartition, int]:
+    async def _set_bookmarks(self, topic: Topic, reader: str, offsets: Offsets) -> None:
+        group = clients.group_name(self.settings, f"reader.{reader}")
         name = clients.topic_name(self.settings, topic)
 
-        async def describe(admin: AIOKafkaAdminClient) -> list[TopicPartition]:
-            (described,) = await admin.describe_topics([name])
-            if not described["partitions"]:
-                raise errors.UnknownTopicOrPartitionError(name)
-            return [TopicPartition(name, each["partition"]) for each in described["partitions"]]
+        async def commit(admin: AIOKafkaAdminClient) -> None:
+            await kafka_offsets.commit_bookmarks(clients.inner_client(admin), group, name, offsets)
 
-        partitions = await self.admin.use(describe)
+        await self.admin.use(commit)
+
+    async def _partitions(self, topic: Topic) -> list[TopicPartition]:
+        name = clients.topic_name(self.settings, topic)
+        found = await self.admin.use(lambda admin: partitions_of(admin, [name]))
+        return [TopicPartition(name, partition) for partition in found[name]]
+
+    async def _ends(self, topic: Topic) -> dict[TopicPartition, int]:
+        partitions = await self._partitions(topic)
         return dict(await self.offset_reader.use(lambda consumer: consumer.end_offsets(partitions)))
 
 
@@ -152,12 +172,8 @@ async def open_kafka(
     try:
         if create:
             await bus.admin.use(lambda admin: create_topics(admin, settings))
+            await bus.check()
         yield bus
     finally:
-        opened: list[ReconnectingClient[Any]] = [
-            bus.producer,
-            bus.offset_reader,
-            bus.admin,
-            *bus.readers.values(),
-        ]
+        opened: list[ReconnectingClient[Any]] = [bus.producer, bus.offset_reader, bus.admin]
         await asyncio.gather(*(client.close() for client in opened))

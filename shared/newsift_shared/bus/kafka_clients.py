@@ -4,15 +4,17 @@ import asyncio
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from logging.handlers import BufferingHandler
 from typing import Any, TypeVar
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
+from aiokafka import AIOKafkaClient, AIOKafkaConsumer, AIOKafkaProducer, errors
 from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.conn import collect_hosts
-from aiokafka.helpers import create_ssl_context
+from aiokafka.protocol.metadata import MetadataRequest
 
 from newsift_shared.bus import Delivery, Record, check_sizes
+from newsift_shared.bus.kafka_login import connection_options
+from newsift_shared.bus.kafka_sizes import BATCH_BYTES, SizeLimits
 from newsift_shared.errors import NewsiftError
 from newsift_shared.limits import MAX_DEAD_LETTER_BYTES, MEGABYTE
 from newsift_shared.messages import Topic
@@ -22,14 +24,17 @@ Client = TypeVar("Client", AIOKafkaConsumer, AIOKafkaProducer, AIOKafkaAdminClie
 
 DEADLINE_SECONDS = 30
 MAX_POLL_SECONDS = 900
+# Added partitions are found within this time.
+METADATA_SECONDS = 5
+# Brokers limit a whole request too, and a request holds the batches of many partitions.
+IN_FLIGHT_BYTES = 4 * MEGABYTE
 REFUSED = (
     errors.TopicAuthorizationFailedError,
     errors.GroupAuthorizationFailedError,
     errors.ClusterAuthorizationFailedError,
     errors.TransactionalIdAuthorizationFailed,
-    errors.MessageSizeTooLargeError,
-    errors.RecordListTooLargeError,
 )
+TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
 
 
 class ClientError(Exception):
@@ -63,38 +68,6 @@ def group_name(settings: Settings, stage: str) -> str:
     return f"{settings.prefix}.{stage}"
 
 
-def _check_brokers(brokers: str) -> None:
-    with suppress(ValueError):
-        if all(
-            host and "/" not in host and port < 2**16 for host, port, _ in collect_hosts(brokers)
-        ):
-            return
-    raise NewsiftError("NEWSIFT_KAFKA must be host:port, or several of them with commas.")
-
-
-def connection_options(settings: Settings) -> dict[str, Any]:
-    _check_brokers(settings.kafka or "")
-    tls = settings.kafka_tls or settings.kafka_ca_file is not None
-    options: dict[str, Any] = {
-        "bootstrap_servers": settings.kafka,
-        "client_id": "newsift",
-        "security_protocol": ("SASL_" if settings.kafka_sasl else "")
-        + ("SSL" if tls else "PLAINTEXT"),
-    }
-    if tls:
-        options["ssl_context"] = create_ssl_context(cafile=settings.kafka_ca_file)
-    has_login = settings.kafka_username and settings.kafka_password
-    if bool(settings.kafka_sasl) != bool(has_login):
-        raise NewsiftError(
-            "Set NEWSIFT_KAFKA_SASL, NEWSIFT_KAFKA_USERNAME and NEWSIFT_KAFKA_PASSWORD together."
-        )
-    if settings.kafka_password:
-        options["sasl_mechanism"] = settings.kafka_sasl
-        options["sasl_plain_username"] = settings.kafka_username
-        options["sasl_plain_password"] = settings.kafka_password.get_secret_value()
-    return options
-
-
 def new_producer(settings: Settings, transactional_id: str | None = None) -> AIOKafkaProducer:
     return AIOKafkaProducer(
         **connection_options(settings),
@@ -102,7 +75,8 @@ def new_producer(settings: Settings, transactional_id: str | None = None) -> AIO
         enable_idempotence=True,
         transactional_id=transactional_id,
         max_request_size=MAX_DEAD_LETTER_BYTES + MEGABYTE,
-        max_batch_size=MEGABYTE // 2,
+        max_batch_size=BATCH_BYTES,
+        metadata_max_age_ms=METADATA_SECONDS * 1000,
         retry_backoff_ms=30,
     )
 
@@ -122,20 +96,52 @@ def new_consumer(
         heartbeat_interval_ms=min(3000, timeout_ms // 4),
         request_timeout_ms=timeout_ms + 10_000,
         max_poll_interval_ms=MAX_POLL_SECONDS * 1000,
+        metadata_max_age_ms=METADATA_SECONDS * 1000,
     )
 
 
+def inner_client(client: Client) -> AIOKafkaClient:
+    return client.client if isinstance(client, AIOKafkaProducer) else client._client
+
+
+def _never_create_topics(client: AIOKafkaClient) -> None:
+    """aiokafka has the broker create any topic that it asks about, and has no option against it.
+
+    Such a topic would get the broker's retention and size limit, and would hide a deleted one.
+    """
+    connect = client._get_conn
+
+    def forbidding(send: Any, request: Any, *arguments: Any, **options: Any) -> Any:
+        if isinstance(request, MetadataRequest):
+            request._allow_auto_topic_creation = False
+        return send(request, *arguments, **options)
+
+    async def get_connection(*arguments: Any, **options: Any) -> Any:
+        connection = await connect(*arguments, **options)
+        if connection and not isinstance(connection.send, partial):
+            connection.send = partial(forbidding, connection.send)
+        return connection
+
+    client._get_conn = get_connection
+
+
 async def started(client: Client) -> Client:
+    _never_create_topics(inner_client(client))
     # Why a connection failed (password, certificate) is only in aiokafka's log.
     logged, library = BufferingHandler(100), logging.getLogger("aiokafka")
     library.addHandler(logged)
     try:
         async with asyncio.timeout(DEADLINE_SECONDS):
             await client.start()
+        if not inner_client(client).cluster.brokers():
+            # aiokafka misses the refusal of a token, and reads it as an empty cluster.
+            raise ConnectionError("it names no broker: it is starting, or refuses the OAuth token")
     except BaseException as error:
         await discard(client)
         if isinstance(error, errors.KafkaConnectionError) and logged.buffer:
-            raise ConnectionError(logged.buffer[-1].getMessage()) from None
+            cause = logged.buffer[-1].getMessage()
+            hint = "; it may refuse the client certificate" if "closed" in cause else ""
+            raise ConnectionError(cause + hint) from None
         raise
     finally:
         library.removeHandler(logged)
@@ -160,19 +166,34 @@ async def discard(client: Client) -> None:
 
 
 async def send_all(
-    producer: AIOKafkaProducer, settings: Settings, records: Sequence[Record]
+    producer: AIOKafkaProducer, settings: Settings, limits: SizeLimits, records: Sequence[Record]
 ) -> None:
     """Send and await every acknowledgement: a commit would not notice a failed send."""
-    check_sizes(records)
-    answers = []
+    check_sizes(records, limits.of)
+    sent: dict[asyncio.Future[Any], Record] = {}
+    in_flight = 0
     try:
-        for topic, key, value in records:
-            answers.append(await producer.send(topic_name(settings, topic), value, key.encode()))
+        for record in records:
+            if (in_flight := in_flight + record.size) > IN_FLIGHT_BYTES:
+                await _acknowledged(sent, limits)
+                sent, in_flight = {}, record.size
+            name = topic_name(settings, record.topic)
+            sent[await producer.send(name, record.value, record.key.encode())] = record
     except errors.IllegalOperation:
         # An earlier send has broken the transaction, and its answer names the cause.
-        await asyncio.gather(*answers)
+        await _acknowledged(sent, limits)
         raise
-    await asyncio.gather(*answers)
+    await _acknowledged(sent, limits)
+
+
+async def _acknowledged(sent: dict[asyncio.Future[Any], Record], limits: SizeLimits) -> None:
+    try:
+        await asyncio.gather(*sent)
+    except errors.KafkaError:
+        for answer, record in sent.items():
+            if answer.done() and isinstance(answer.exception(), TOO_LARGE):
+                raise limits.refused(record) from None
+        raise
 
 
 def delivery(record: Any) -> Delivery:

@@ -16,9 +16,11 @@ from dataclasses import dataclass
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRebalanceListener, errors
 from aiokafka.structs import TopicPartition
 
-from newsift_shared.bus import Delivery, LostMessagesError, Record
+from newsift_shared.bus import Delivery, LostMessagesError, Record, TooLargeError
 from newsift_shared.bus import kafka_clients as clients
 from newsift_shared.bus.kafka_clients import ClientError
+from newsift_shared.bus.kafka_offsets import committed
+from newsift_shared.bus.kafka_sizes import SizeLimits
 from newsift_shared.messages import Topic
 from newsift_shared.ops.retry import retry
 from newsift_shared.settings import Settings
@@ -47,8 +49,8 @@ class RebalanceListener(ConsumerRebalanceListener):  # type: ignore[misc]
 
 
 class KafkaSubscription:
-    def __init__(self, settings: Settings, topic: Topic, stage: str) -> None:
-        self.settings, self.stage = settings, stage
+    def __init__(self, settings: Settings, limits: SizeLimits, topic: Topic, stage: str) -> None:
+        self.settings, self.limits, self.stage = settings, limits, stage
         self.topic = clients.topic_name(settings, topic)
         self.group = clients.group_name(settings, stage)
         self.consumer: AIOKafkaConsumer | None = None
@@ -126,11 +128,13 @@ class KafkaSubscription:
                 raise result
 
     async def _open_producer(self, consumer: AIOKafkaConsumer, partition: TopicPartition) -> None:
-        name = f"{self.group}.{partition.partition}"
+        number = partition.partition
+        name = f"{self.group}.{number}"
         producer = await clients.started(clients.new_producer(self.settings, name))
-        owned = self.producers[partition.partition] = PartitionProducer(producer)
+        owned = self.producers[number] = PartitionProducer(producer)
         async with asyncio.timeout(clients.DEADLINE_SECONDS):
-            owned.next_offset = await consumer.committed(partition) or 0
+            offsets = await committed(producer.client, self.group, self.topic, [number])
+            owned.next_offset = offsets.get(number, 0)
             first = (await consumer.beginning_offsets([partition]))[partition]
             last = (await consumer.end_offsets([partition]))[partition]
         if owned.next_offset < first:
@@ -153,11 +157,11 @@ class KafkaSubscription:
             with clients.translating_errors():
                 async with asyncio.timeout(clients.DEADLINE_SECONDS):
                     await owned.producer.begin_transaction()
-                    await clients.send_all(owned.producer, self.settings, outputs)
+                    await clients.send_all(owned.producer, self.settings, self.limits, outputs)
                     offsets = {TopicPartition(self.topic, partition): offset}
                     await owned.producer.send_offsets_to_transaction(offsets, self.group)
                     await owned.producer.commit_transaction()
-        except ClientError as error:
+        except (ClientError, TooLargeError) as error:
             log.warning("A commit was not confirmed (%s); reading on from the last one", error)
             self.rebalances.pending = True
             return False

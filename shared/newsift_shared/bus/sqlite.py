@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
-from newsift_shared.bus import Delivery, Offsets, Record, check_sizes
+from newsift_shared.bus import Delivery, Offsets, Record, check_sizes, size_limit
 from newsift_shared.database import transaction
 from newsift_shared.messages import Topic
 
@@ -24,6 +24,12 @@ class SqliteBus:
     async def publish(self, records: Sequence[Record]) -> None:
         with transaction(self.db):
             self.insert(records)
+
+    def size_limit(self, topic: Topic) -> int:
+        return size_limit(topic)
+
+    async def check(self) -> None:
+        pass
 
     @asynccontextmanager
     async def subscribe(self, topic: Topic, stage: str) -> AsyncIterator["SqliteSubscription"]:

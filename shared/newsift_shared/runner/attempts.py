@@ -12,7 +12,7 @@ from newsift_shared.dates import DAY
 from newsift_shared.limits import MAX_MESSAGE_BYTES
 from newsift_shared.messages import DeadLetter
 from newsift_shared.ops.concurrency import ReadWriteLock
-from newsift_shared.runner.context import records_for
+from newsift_shared.runner.records import records_for
 from newsift_shared.runner.stage import ROUTES, GiveUp, M, Outcome, Stage
 from newsift_shared.state import Delete, Put, State
 

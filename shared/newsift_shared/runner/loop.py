@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import Sequence
 
-from newsift_shared.bus import Delivery, Record, Subscription
+from newsift_shared.bus import Bus, Delivery, Record, Subscription
 from newsift_shared.ops import metrics
 from newsift_shared.ops.concurrency import ReadWriteLock, first_of
 from newsift_shared.ops.health import HEALTH
 from newsift_shared.runner.attempts import Attempt, Attempts
 from newsift_shared.runner.breaker import check_failures
-from newsift_shared.runner.context import StageContext, records_for
+from newsift_shared.runner.context import StageContext
+from newsift_shared.runner.records import fitted
 from newsift_shared.runner.stage import ROUTES, M, Outcome, Stage
 
 POLL_SECONDS = 0.3
@@ -42,7 +43,8 @@ async def _handle(
     made = await attempts.make(batch)
     await check_failures(context.state, stage.name, made, context.settings.max_failure_rate)
     # From here on nothing is dead-lettered: an error ends the process, and the batch comes again.
-    claimed = [await _claim(stage, *pair) for pair in zip(batch, made, strict=True)]
+    bus = context.backend.bus
+    claimed = [await _claim(stage, bus, *pair) for pair in zip(batch, made, strict=True)]
     outcomes = [outcome for outcome, _ in claimed]
     await context.mark(outcomes)
     if await subscription.commit(batch, [record for _, records in claimed for record in records]):
@@ -50,10 +52,11 @@ async def _handle(
 
 
 async def _claim(
-    stage: Stage[M], delivery: Delivery, attempt: Attempt
+    stage: Stage[M], bus: Bus, delivery: Delivery, attempt: Attempt
 ) -> tuple[Outcome, list[Record]]:
+    # Fitted first, so that nothing is claimed which could not be sent.
+    outcome, records = fitted(bus, stage.name, attempt.outcome, attempt.records)
     if stage.claim is None or attempt.message is None:
-        return attempt.outcome, attempt.records
-    outcome = await stage.claim(attempt.message, attempt.outcome, delivery.position)
-    unchanged = outcome is attempt.outcome
-    return outcome, attempt.records if unchanged else records_for(stage.name, outcome)
+        return outcome, records
+    claimed = await stage.claim(attempt.message, outcome, delivery.position)
+    return (outcome, records) if claimed is outcome else fitted(bus, stage.name, claimed)
