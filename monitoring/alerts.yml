@@ -2,7 +2,7 @@
 groups:
   - name: newsift
     rules:
-      # A service that halts ends after its next scrape, so these two look back in time.
+      # A service that halts ends after its next scrape, so these three look back in time.
       - alert: NewsiftStageHalted
         expr: max by (stage) (max_over_time(newsift_halted[15m])) > 0
         labels: {severity: critical}
@@ -16,6 +16,28 @@ groups:
           summary: >-
             Kafka deleted {{ $value }} offsets before the {{ $labels.stage }} read them.
             Start it once with --skip-lost to go on.
+
+      - alert: NewsiftStateLost
+        expr: max(max_over_time(newsift_state_lost[15m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Redis has lost its data. Restore it, or start one service once with --skip-lost.
+
+      - alert: NewsiftServerUnusable
+        expr: max by (server) (newsift_waiting_calls) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Services are waiting for {{ $labels.server }}. Their logs name the cause.
+
+      - alert: NewsiftRedisFilling
+        expr: max(newsift_redis_memory_ratio) > 0.8
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            Redis uses {{ $value | humanizePercentage }} of its maxmemory. Once it is full,
+            every stage waits.
 
       - alert: NewsiftStageDown
         expr: >-
@@ -35,17 +57,26 @@ groups:
         annotations:
           summary: "{{ $value }} messages wait for the {{ $labels.stage }}. Add replicas."
 
-      # increase() misses what a new replica counted before its first scrape.
+      - record: newsift:dead_letters:increase30m
+        expr: sum by (stage) (increase(newsift_outcomes_total{outcome="dead_letter"}[30m]))
+      - record: newsift:dead_letter_share:30m
+        expr: >-
+          newsift:dead_letters:increase30m
+          / sum by (stage) (increase(newsift_outcomes_total{outcome!="absorbed"}[30m]))
+
+      # Some domains are always dead, while a later stage fails only through a fault of its own.
       - alert: NewsiftDeadLetters
         expr: >-
-          count by (stage) (
-            increase(newsift_outcomes_total{outcome="dead_letter"}[30m]) > 0
-            or newsift_outcomes_total{outcome="dead_letter"} > 0
-            unless newsift_outcomes_total{outcome="dead_letter"} offset 30m
+          (
+            newsift:dead_letter_share:30m{stage="crawler"} > 0.1
+            or newsift:dead_letter_share:30m{stage!="crawler"} > 0.01
           )
+          and newsift:dead_letters:increase30m >= 10
         labels: {severity: warning}
         annotations:
-          summary: The {{ $labels.stage }} has new dead letters. See `newsift dead-letters list`.
+          summary: >-
+            The {{ $labels.stage }} dead-letters {{ $value | humanizePercentage }} of its work.
+            See `newsift dead-letters list`.
 
       - alert: NewsiftFeedSilent
         expr: >-

@@ -16,6 +16,11 @@ tests:
       - {series: 'newsift_outcomes_total{stage="classifier",outcome="dead_letter"}', values: 0+0x240}
       - {series: 'newsift_outcomes_total{stage="classifier",outcome="forwarded"}', values: 0+4x120 485+5x119}
       - {series: 'newsift_outcomes_total{stage="classifier",outcome="rejected"}', values: 0+6x240}
+      - {series: 'newsift_outcomes_total{stage="crawler",outcome="forwarded"}', values: 0+100x240}
+      - {series: 'newsift_outcomes_total{stage="crawler",outcome="dead_letter"}', values: 0+5x240}
+      - {series: 'newsift_state_lost', values: 0+0x240}
+      - {series: 'newsift_waiting_calls{server="Redis"}', values: 0+0x100 3 3 0+0x138}
+      - {series: 'newsift_redis_memory_ratio', values: 0.7+0x240}
       - {series: 'newsift_sources{state="healthy"}', values: 90+0x240}
       - {series: 'newsift_sources{state="failing"}', values: 10+0x240}
     promql_expr_test:
@@ -39,11 +44,28 @@ tests:
           - {labels: '{alertname="NewsiftStageDown",stage="extractor"}', value: 1}
           - {labels: '{alertname="NewsiftLag",stage="enricher"}', value: 1}
 
-  - name: a dead letter counts even before a replica's first scrape, and only for a while
+  - name: Redis fills up, refuses writes, and is flushed
     interval: 1m
     input_series:
-      - {series: 'newsift_outcomes_total{stage="crawler",outcome="dead_letter"}', values: 0+0x40 1+0x60}
-      - {series: 'newsift_outcomes_total{stage="enricher",outcome="dead_letter"}', values: _x40 1+0x60}
+      - {series: 'newsift_redis_memory_ratio', values: 0.75+0.02x12}
+      - {series: 'newsift_waiting_calls{server="Redis"}', values: 0+0x4 1+0x8}
+      - {series: 'newsift_state_lost', values: 0+0x8 1 stale}
+    promql_expr_test:
+      - expr: sum by (alertname) (ALERTS{alertstate="firing",alertname!="NewsiftStageDown"})
+        eval_time: 12m
+        exp_samples:
+          - {labels: '{alertname="NewsiftRedisFilling"}', value: 1}
+          - {labels: '{alertname="NewsiftServerUnusable"}', value: 1}
+          - {labels: '{alertname="NewsiftStateLost"}', value: 1}
+
+  - name: many dead letters fire for a while, and a few do not, though they are all that a stage did
+    interval: 1m
+    input_series:
+      - {series: 'newsift_outcomes_total{stage="crawler",outcome="forwarded"}', values: 0+100x100}
+      - {series: 'newsift_outcomes_total{stage="crawler",outcome="dead_letter"}', values: 0+0x40 500+0x60}
+      - {series: 'newsift_outcomes_total{stage="extractor",outcome="dead_letter"}', values: 0+0x40 3+0x60}
+      - {series: 'newsift_outcomes_total{stage="enricher",outcome="forwarded"}', values: 0+20x100}
+      - {series: 'newsift_outcomes_total{stage="enricher",outcome="dead_letter"}', values: 0+0x40 12+0x60}
     promql_expr_test:
       - expr: &dead sum by (stage) (ALERTS{alertname="NewsiftDeadLetters"})
         eval_time: 45m

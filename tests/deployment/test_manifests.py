@@ -155,7 +155,7 @@ def test_the_tryout_overlay_points_the_services_at_its_servers(tryout, compose):
         assert service["spec"]["selector"] == pod["metadata"]["labels"]
 
 
-def test_the_documented_overlay_scales_each_stage_on_its_own_lag(root, kustomize, tmp_path):
+def test_the_documented_overlay_scales_each_stage_on_its_own_work(root, kustomize, tmp_path):
     (sample,) = re.findall(r"(?s)```yaml\n(.*?)```", (root / "docs/deployment.md").read_text())
     shutil.copytree(root / "k8s", tmp_path / "k8s")
     overlay = tmp_path / "k8s/overlays/production"
@@ -170,5 +170,14 @@ def test_the_documented_overlay_scales_each_stage_on_its_own_lag(root, kustomize
         assert container_of(deployment)["image"].startswith("registry.example.com/")
         assert scaler["maxReplicaCount"] == settings.partitions
         (trigger,) = scaler["triggers"]
-        assert trigger["metadata"]["consumerGroup"] == group_name(settings, stage)
-        assert trigger["metadata"]["topic"] == topic_name(settings, topic)
+        if stage == "crawler":
+            url, service = urlsplit(trigger["metadata"]["url"]), resources["Service", stage]
+            assert url.hostname == "{name}.{namespace}.svc".format(**service["metadata"])
+            assert service["spec"]["ports"] == [
+                {"name": "http", "port": url.port, "targetPort": "http"}
+            ]
+            labels = deployment["spec"]["template"]["metadata"]["labels"]
+            assert service["spec"]["selector"].items() <= labels.items()
+        else:
+            assert trigger["metadata"]["consumerGroup"] == group_name(settings, stage)
+            assert trigger["metadata"]["topic"] == topic_name(settings, topic)

@@ -100,7 +100,7 @@ def ask(root, command_for, services, tmp_path):
 
 
 def test_the_dashboard_and_the_alerts_follow_real_services(
-    cluster, services, ask, dashboard, rules, compose
+    cluster, services, ask, dashboard, rules, compose, root
 ):
     def values(query):
         return [value for _, value in ask(query)]
@@ -135,6 +135,11 @@ def test_the_dashboard_and_the_alerts_follow_real_services(
         sleep(0.2)
     assert found == expected
     wait_until(lambda: ask("newsift:accept_rate:1h"), "the recording rules")
+
+    scalers = yaml.safe_load_all((root / "k8s/components/keda/scaled-objects.yaml").read_text())
+    asked = next(each for each in scalers if "triggers" in each["spec"])["spec"]["triggers"][0]
+    answer = services[0].get(asked["metadata"]["url"].partition(":8000")[2])
+    assert re.findall(r"(?m)^\w+", answer) == [asked["metadata"]["valueLocation"]]
 
     enricher = services[-1]
     check = compose["enricher"]["healthcheck"]["test"][-1].replace("8000", str(enricher.port))

@@ -1,3 +1,12 @@
+# Every replica reports the size of the whole frontier, so KEDA may ask any.
+apiVersion: v1
+kind: Service
+metadata: {name: crawler, namespace: newsift}
+spec:
+  selector: {app.kubernetes.io/component: crawler}
+  ports:
+    - {name: http, port: 8000, targetPort: http}
+---
 # A stage can use one replica for each partition, of which there are 6 by default.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
@@ -7,13 +16,13 @@ spec:
   minReplicaCount: 1
   maxReplicaCount: 6
   triggers:
-    - type: kafka
+    # The crawler empties its topic into the frontier at once, so its lag says nothing.
+    - type: metrics-api
       metadata:
-        bootstrapServersFromEnv: NEWSIFT_KAFKA
-        consumerGroup: newsift.crawler
-        topic: newsift.urls
-        lagThreshold: "1000"
-        offsetResetPolicy: earliest
+        url: http://crawler.newsift.svc:8000/metrics?name[]=newsift_frontier_urls
+        format: prometheus
+        valueLocation: newsift_frontier_urls
+        targetValue: "5000"
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
