@@ -14,6 +14,7 @@ from tools import servers
 from tools.cluster import NEWSIFT, clean_environment, open_cluster
 from tools.faults.injector import FaultInjector
 from tools.fixtures.corpus import Original, serve_corpus
+from tools.sentinel import sentinel_group
 
 Records = Sequence[Mapping[str, Any]]
 
@@ -43,18 +44,20 @@ def fault_run(
     with ExitStack() as stack:
         urls = stack.enter_context(serve_corpus(originals, random.Random(0)))
         calm_feed, calm_rejected = _calm_run(list(urls), folder)
-        running = stack.enter_context(servers.temporary_servers(folder, brokers))
+        kafka = servers.kafka_brokers(folder, brokers)
+        stack.enter_context(servers.running(*kafka))
+        redis = stack.enter_context(sentinel_group(folder, replicas=2, sentinels=3))
         cluster = stack.enter_context(
             open_cluster(
                 folder / "cluster",
-                running.kafka_address,
-                running.redis.address,
+                ",".join(broker.address for broker in kafka),
+                redis.url,
                 partitions=4,
                 extract_workers=1,
                 fetch_timeout=5,
             )
         )
-        FaultInjector(cluster, running, without).run(list(urls), faults)
+        FaultInjector(cluster, kafka, redis, without).run(list(urls), faults)
         feed, rejected, dead = (
             [json.loads(message.value() or b"") for message in cluster.read(topic)]
             for topic in ("feed", "rejected", "dead-letter")

@@ -12,9 +12,12 @@ from pathlib import Path
 import confluent_kafka
 import psutil
 
+from newsift_shared.messages import Topic
 from newsift_shared.runner.stage import ROUTES
 from tools.cluster import Cluster, Service, wait_until
-from tools.servers import Servers
+from tools.faults.kafka_admin import Operator
+from tools.sentinel import SentinelGroup
+from tools.servers import Server
 
 LAUNCHER = (sys.executable, str(Path(__file__).with_name("launcher.py")))
 NARROW_POINTS = ("after-claim", "after-send", "before-commit")
@@ -22,19 +25,30 @@ MAX_WAIT_SECONDS = 600
 SHORT_FAULTS = [
     *("enricher.freeze", "enricher.after-claim", "redis", "enricher.before-commit"),
     *("crawler.after-send", "extractor.after-claim", "classifier.random", "kafka"),
+    *("redis.failover", "partitions", "redis.switchover"),
 ]
 
 
 @dataclass
 class FaultInjector:
     cluster: Cluster
-    servers: Servers
+    brokers: Sequence[Server]
+    redis: SentinelGroup
     without: str | None = None
     rng: random.Random = field(default_factory=lambda: random.Random(0))
     replicas: list[Service] = field(default_factory=list)
 
     def run(self, urls: Sequence[str], faults: Sequence[str]) -> None:
-        """Faults are `STAGE.POINT`, `STAGE.random`, `enricher.freeze`, `kafka` and `redis`."""
+        """Send the URLs, and wait until the cluster is at rest. The faults are:
+
+        `STAGE.POINT`, `STAGE.random`: kill a replica, at a narrow point or at any moment.
+        `enricher.freeze`: stop a replica until the other has redone its batch.
+        `STAGE.reset`: set the stage's consumer group back to the earliest offsets.
+        `kafka`, `redis`: kill and restart each broker, or the primary.
+        `partitions`: add one to every topic.
+        `redis.failover`: kill the primary while its replicas are behind.
+        `redis.switchover`: promote a replica while the primary still takes writes.
+        """
         self.replicas = [self._start(stage) for stage in ROUTES for _ in range(2)]
         wait_until(
             lambda: all(each.ready() for each in self.replicas), "services", MAX_WAIT_SECONDS
@@ -51,31 +65,80 @@ class FaultInjector:
         env = {"TRAPS": str(self.cluster.folder), "WITHOUT": self.without or ""}
         return self.cluster.start(stage, LAUNCHER, env)
 
+    @property
+    def _operator(self) -> Operator:
+        return Operator(self.cluster.env["NEWSIFT_KAFKA"], self.cluster.env["NEWSIFT_PREFIX"])
+
     def _inflict(self, fault: str, urls: Sequence[str]) -> None:
-        stage, _, point = fault.partition(".")
-        trap = self.cluster.folder / fault
-        if point in (*NARROW_POINTS, "freeze"):
+        match fault.split("."):
+            case ["kafka"]:
+                self._produce(urls)
+                self._restart(self.brokers)
+            case ["redis"]:
+                self.redis.wait_until_whole()
+                self._produce(urls)
+                self._restart([self.redis.primary()])
+            case ["redis", "failover"]:
+                self.redis.wait_until_whole()
+                old = self.redis.primary()
+                with self.redis.crash_with_replicas_behind():
+                    self._produce(urls)
+                    time.sleep(self.rng.uniform(2, 4))
+                old.start()
+            case ["redis", "switchover"]:
+                self.redis.wait_until_whole()
+                self._produce(urls[::2])
+                self.redis.switch_over()
+                self._produce(urls[1::2])
+            case ["partitions"]:
+                for topic in Topic:
+                    self._operator.add_partition(topic)
+                self._produce(urls)
+            case [stage, "reset"]:
+                self._produce(urls)
+                self._reset(stage)
+            case [stage, point] if point in (*NARROW_POINTS, "freeze", "random"):
+                self._hit_replica(stage, point, urls)
+            case _:
+                raise ValueError(f"There is no fault {fault}.")
+
+    def _restart(self, servers: Sequence[Server]) -> None:
+        for server in servers:
+            time.sleep(self.rng.uniform(0.3, 1))
+            server.stop(signal.SIGKILL)
+            time.sleep(1)
+            server.start()
+
+    def _replicas_of(self, stage: str) -> list[Service]:
+        return [each for each in self.replicas if each.stage == stage]
+
+    def _replace(self, replica: Service) -> None:
+        self.replicas[self.replicas.index(replica)] = self._start(replica.stage)
+
+    def _reset(self, stage: str) -> None:
+        time.sleep(self.rng.uniform(0.3, 3))
+        for replica in (own := self._replicas_of(stage)):
+            replica.process.terminate()
+            replica.process.wait()
+        self._operator.reset_group(stage, ROUTES[stage][0])
+        for replica in own:
+            self._replace(replica)
+
+    def _hit_replica(self, stage: str, point: str, urls: Sequence[str]) -> None:
+        trap, own = self.cluster.folder / f"{stage}.{point}", self._replicas_of(stage)
+        if point != "random":
             trap.touch()
         self._produce(urls)
-        wait_until(lambda: not trap.exists(), f"the trap {fault}", MAX_WAIT_SECONDS)
-        own = [each for each in self.replicas if each.stage == stage]
+        wait_until(lambda: not trap.exists(), f"the trap {trap.name}", MAX_WAIT_SECONDS)
         if point == "freeze":
             self._wake_late(own)
-        elif fault in ("kafka", "redis"):
-            for server in self.servers.brokers if fault == "kafka" else [self.servers.redis]:
-                time.sleep(self.rng.uniform(0.3, 1))
-                server.stop(signal.SIGKILL)
-                time.sleep(1)
-                server.start()
-        else:
-            if point == "random":
-                time.sleep(self.rng.uniform(0.3, 3))
-                self.rng.choice(own).process.kill()
-            wait_until(
-                lambda: any(each.process.poll() == -signal.SIGKILL for each in own), "a kill"
-            )
-            (dead,) = [each for each in own if each.process.poll() is not None]
-            self.replicas[self.replicas.index(dead)] = self._start(stage)
+            return
+        if point == "random":
+            time.sleep(self.rng.uniform(0.3, 3))
+            self.rng.choice(own).process.kill()
+        wait_until(lambda: any(each.process.poll() == -signal.SIGKILL for each in own), "a kill")
+        (dead,) = [each for each in own if each.process.poll() is not None]
+        self._replace(dead)
 
     def _wake_late(self, replicas: Sequence[Service]) -> None:
         """Let the other replica redo the frozen one's batch, and only then wake it to commit."""

@@ -1,6 +1,6 @@
 """`newsift`, with traps at the narrow points. A trap springs when its file appears in TRAPS.
 
-WITHOUT=claims or WITHOUT=fencing takes a safeguard out, to show that the fault run can fail.
+WITHOUT=claims, fencing or replicas takes a safeguard out, to show that the fault run can fail.
 """
 
 import os
@@ -19,6 +19,7 @@ from newsift_shared.bus import kafka_clients
 from newsift_shared.bus.kafka_subscription import KafkaSubscription
 from newsift_shared.messages import Topic
 from newsift_shared.runner.stage import ROUTES
+from newsift_shared.state.redis_primary import Primary
 
 STAGE = sys.argv[2]
 TARGET = ROUTES[STAGE][1]
@@ -63,6 +64,9 @@ def take_out(safeguard: str | None) -> None:
         kafka_clients.new_producer = lambda settings, transactional_id=None: fenced(
             settings, transactional_id and f"{transactional_id}.{uuid.uuid4()}"
         )
+    elif safeguard == "replicas":
+        # Writes count as soon as the primary has them.
+        Primary._count_replicas = lambda self, client, info: None  # type: ignore[method-assign]
     elif safeguard == "claims" and STAGE == "enricher":
         from newsift_enricher.dedup.claims import Claims
 
