@@ -1,15 +1,19 @@
 # One image for the four services, the review page and every other command.
-FROM python:3.11-slim AS build
+# BASE needs Python 3.11 or later as `python`, with pip and venv, and useradd.
+ARG BASE=python:3.11-slim
+
+FROM $BASE AS build
 WORKDIR /src
 COPY requirements.lock ./
 RUN pip install --constraint requirements.lock uv && python -m venv /opt/newsift
 COPY . ./
-# The default build of torch would bring gigabytes of CUDA libraries.
+# The default build of torch would bring gigabytes of CUDA libraries. Empty, it comes from PyPI.
+ARG TORCH_BACKEND=cpu
 RUN --mount=type=cache,target=/root/.cache/uv \
-    uv pip install --python /opt/newsift --constraint requirements.lock --torch-backend cpu \
-    --compile-bytecode --link-mode copy .
+    uv pip install --python /opt/newsift --constraint requirements.lock \
+    ${TORCH_BACKEND:+--torch-backend $TORCH_BACKEND} --compile-bytecode --link-mode copy .
 
-FROM python:3.11-slim
+FROM $BASE
 RUN useradd --uid 10001 --no-create-home --home-dir /tmp newsift \
     && install -d -o newsift -g newsift /data /var/cache/newsift
 COPY --from=build /opt/newsift /opt/newsift

@@ -1,0 +1,1 @@
+"""What `make deployment-check` runs: the real image and the real manifests, with no registry."""
