@@ -36,7 +36,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: >-
-            Redis uses {{ $value | humanizePercentage }} of its maxmemory. Once it is full,
+            Redis uses {{ $value | humanizePercentage }} of its memory. Once it is full,
             every stage waits.
 
       - alert: NewsiftStageDown

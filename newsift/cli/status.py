@@ -53,7 +53,8 @@ def tail(
     chosen = _topic(topic, settings)
 
     async def main() -> None:
-        async with open_bus(settings, waits=False) as bus:
+        # A follower waits for a cluster to start, but a missing data folder is a typo.
+        async with open_bus(settings, waits=follow and settings.kafka is not None) as bus:
             async for delivery in bus.read(chosen, follow=follow):
                 if chosen not in OUTPUTS or read_output(OUTPUTS[chosen], delivery):
                     write_json_line(_as_json(delivery.value))

@@ -26,5 +26,5 @@ async def test_a_command_gives_up_with_the_cause():
     async def refused():
         raise ConnectionError("nobody home")
 
-    with pytest.raises(NewsiftError, match=r"A server does not answer.*nobody home"):
+    with pytest.raises(NewsiftError, match=r"A server cannot be used.*nobody home"):
         await retry("A server", (OSError,), refused, max_wait=0)

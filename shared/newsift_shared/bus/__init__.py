@@ -79,7 +79,7 @@ class Bus(Protocol):
         """Give the size of the largest record. A refused `publish` or `commit` lowers it."""
 
     async def check(self) -> None:
-        """Return once every topic is there. An idle service would not notice otherwise."""
+        """Return once every topic is there, with their size limits read anew."""
 
     def subscribe(self, topic: Topic, stage: str) -> AbstractAsyncContextManager[Subscription]:
         """Share a topic's messages with the other replicas of a stage."""

@@ -92,15 +92,20 @@ class KafkaBus:
         self, topic: Topic, start: Offsets | None = None, follow: bool = False
     ) -> AsyncGenerator[Delivery, None]:
         ends = await self._ends(topic)
-        offsets = {each: (start or {}).get(each.partition, 0) for each in ends}
+        read_to = dict(start or {})
+        partitions, listed_at = list(ends), time.monotonic()
 
         async def fetch(consumer: AIOKafkaConsumer) -> list[Delivery]:
-            if consumer.assignment() != offsets.keys():
-                consumer.assign(list(offsets))
-                for partition, offset in offsets.items():
-                    consumer.seek(partition, offset)
+            nonlocal partitions, listed_at
+            if follow and time.monotonic() - listed_at > clients.METADATA_SECONDS:
+                # Some may have been added.
+                partitions, listed_at = await self._partitions(topic), time.monotonic()
+            if consumer.assignment() != set(partitions):
+                consumer.assign(partitions)
+                for each in partitions:
+                    consumer.seek(each, read_to.get(each.partition, 0))
             fetched = await consumer.getmany(timeout_ms=200, max_records=256)
-            offsets.update({each: await consumer.position(each) for each in offsets})
+            read_to.update({each.partition: await consumer.position(each) for each in partitions})
             return [
                 clients.delivery(record)
                 for partition, records in fetched.items()
@@ -109,13 +114,8 @@ class KafkaBus:
             ]
 
         reader = ReconnectingClient(lambda: clients.new_consumer(self.settings), self.max_wait)
-        listed_at = time.monotonic()
         try:
-            while follow or any(offsets[each] < end for each, end in ends.items()):
-                if follow and time.monotonic() - listed_at > clients.METADATA_SECONDS:
-                    # Partitions may have been added.
-                    offsets = {each: offsets.get(each, 0) for each in await self._partitions(topic)}
-                    listed_at = time.monotonic()
+            while follow or any(read_to.get(p.partition, 0) < end for p, end in ends.items()):
                 for delivery in await reader.use(fetch):
                     yield delivery
         finally:

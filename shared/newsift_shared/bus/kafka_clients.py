@@ -50,7 +50,7 @@ def translating_errors() -> Iterator[None]:
     """
     try:
         yield
-    except NewsiftError:
+    except (NewsiftError, ClientError):
         raise
     except REFUSED as error:
         raise NewsiftError(f"Kafka refuses: {error!r}") from None

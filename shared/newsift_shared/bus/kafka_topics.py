@@ -7,7 +7,7 @@ from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from newsift_shared.bus import size_limit
-from newsift_shared.bus.kafka_clients import topic_name
+from newsift_shared.bus.kafka_clients import ClientError, topic_name
 from newsift_shared.dates import DAY
 from newsift_shared.errors import NewsiftError
 from newsift_shared.limits import MEGABYTE
@@ -74,7 +74,7 @@ async def partitions_of(admin: AIOKafkaAdminClient, names: Iterable[str]) -> dic
     for described in await admin.describe_topics(list(names)):
         name, error = described["topic"], errors.for_code(described["error_code"])
         if error is errors.UnknownTopicOrPartitionError:
-            raise LookupError(f"there is no topic {name}; a service creates it when it starts")
+            raise ClientError(f"there is no topic {name}; a service creates it when it starts")
         if error is not errors.NoError:
             raise error(name)
         partitions[name] = [each["partition"] for each in described["partitions"]]

@@ -25,7 +25,9 @@ WAITING_CALLS = Gauge(
     "newsift_waiting_calls", "Calls that failed and are being repeated, by server.", ["server"]
 )
 STATE_LOST = Gauge("newsift_state_lost", "1 if the service halted as Redis had lost its data.")
-REDIS_MEMORY = Gauge("newsift_redis_memory_ratio", "Share of maxmemory in use; 0 without a limit.")
+REDIS_MEMORY = Gauge(
+    "newsift_redis_memory_ratio", "Share of maxmemory in use, or of the machine's."
+)
 FETCHES = Counter("newsift_fetches", "HTTP fetches by result.", ["result"])
 FRONTIER_URLS = Gauge("newsift_frontier_urls", "URLs that wait to be fetched.", ["stage"])
 SOURCES = Gauge(

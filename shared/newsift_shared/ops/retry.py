@@ -33,7 +33,7 @@ async def retry(
             except transient as error:
                 cause = str(error).rstrip(".") or type(error).__name__
                 if max_wait is not None and clock() - started > max_wait:
-                    raise NewsiftError(f"{server} does not answer ({cause}).") from None
+                    raise NewsiftError(f"{server} cannot be used ({cause}).") from None
                 log.warning("Waiting for %s (%s)", server, cause)
             if pause == FIRST_PAUSE_SECONDS:
                 outage.enter_context(HEALTH.waiting_for(server))

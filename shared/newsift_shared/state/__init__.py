@@ -73,6 +73,10 @@ class State(ABC):
     @abstractmethod
     async def size(self, queue: str) -> int: ...
 
+    async def fullness(self) -> float:
+        """Give the share of its room that is in use, or 0 if that is not known."""
+        return 0
+
     @abstractmethod
     async def apply(self, writes: Sequence[Write], expect: Expected | None = None) -> bool:
         """Compare and set: make all writes, in order and durably, if `expect` holds; else none.
@@ -80,10 +84,6 @@ class State(ABC):
         None expects an absent key. After a long outage the answer can be False although the
         writes were made, so a caller reads again and must recognise its own work.
         """
-
-    @abstractmethod
-    async def check(self) -> None:
-        """Return once writes are possible. An idle service would not notice otherwise."""
 
     async def update(self, change: Callable[["Transaction"], Awaitable[T]]) -> T:
         """Run `change` as an optimistic transaction, and give its result.

@@ -9,7 +9,6 @@ from math import ceil, inf
 from typing import Any
 
 from newsift_shared.errors import NewsiftError
-from newsift_shared.ops import metrics
 from newsift_shared.settings import Settings
 from newsift_shared.state import (
     STATE_VERSION,
@@ -86,9 +85,14 @@ class RedisState(State):
     async def size(self, queue: str) -> int:
         return int(await self.call("ZCARD", self._queue(queue)))
 
+    async def fullness(self) -> float:
+        info = await self.call("INFO", "memory")
+        room = info.get("maxmemory") or info.get("total_system_memory") or inf
+        return float(info["used_memory"] / room)
+
     async def apply(self, writes: Sequence[Write], expect: Expected | None = None) -> bool:
         expect, token = expect or {}, os.urandom(8).hex()
-        receipt = self.free_receipts.pop() if self.free_receipts else f"{self.prefix}:r:{token}"
+        receipt = self.free_receipts.pop() if self.free_receipts else self._key(f"receipt:{token}")
         keys = [self._key(VERSION_KEY), receipt, *map(self._key, expect)]
         arguments: list[object] = [b"" if v is None else b"=" + v for v in expect.values()]
         for command in map(self._command, writes):
@@ -98,12 +102,6 @@ class RedisState(State):
         if answer < 0:
             raise LostStateError(LOST)
         return bool(answer)
-
-    async def check(self) -> None:
-        info = await self.call("INFO", "memory")
-        metrics.REDIS_MEMORY.set(info["used_memory"] / (info.get("maxmemory") or inf))
-        # A write, since a Redis that is full or demoted still answers reads.
-        await self.apply([])
 
     async def call(self, *command: object) -> Any:
         return await self.primary.read(lambda client: client.execute_command(*command))

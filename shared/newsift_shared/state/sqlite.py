@@ -42,9 +42,6 @@ class SqliteState(State):
                 self._write(write)
         return True
 
-    async def check(self) -> None:
-        await self.apply([])
-
     def prune(self) -> None:
         self.db.execute("DELETE FROM keys WHERE expires_at <= ?", (time.time(),))
 
