@@ -60,6 +60,28 @@ async def test_a_switch_while_the_old_primary_still_takes_writes(tmp_path, valke
             await asyncio.to_thread(group.switch_over)
 
 
+async def test_a_switch_just_after_a_replica_has_come_back(tmp_path):
+    """The client is idle meanwhile, and finds as many replicas as it knew of."""
+    with sentinel_group(tmp_path, 2, 1, require("redis-server")) as group:
+        old, late, other = group.nodes
+        late.stop(signal.SIGKILL)
+        # Sentinel would have it follow the new primary at once.
+        ask(other, "ACL", "SETUSER", "default", "-slaveof", "-replicaof")
+        ask(other, "CONFIG", "SET", "replica-priority", 200)
+        await until(lambda: ask(old, "INFO", "replication")["connected_slaves"] == 1)
+        async with open_redis(Settings(redis=group.url)) as state:
+            await state.apply([Put("early", b"1")])
+            late.start()
+            group.wait_until_whole()
+            group.switch_over()
+            writing = asyncio.create_task(state.apply([Put("late", b"1")]))
+            await asyncio.wait([writing], timeout=1)
+            ask(other, "ACL", "SETUSER", "default", "+@all")
+            ask(other, "REPLICAOF", "127.0.0.1", group.primary().port)
+            await writing
+        assert ask(group.primary(), "GET", "newsift:k:late") == b"1"
+
+
 async def test_a_crash_while_the_only_replica_is_behind(tmp_path, monkeypatch):
     # However long it has been cut off, a replica that Sentinel may promote is waited for.
     monkeypatch.setattr(redis_primary, "MISSED_SECONDS", 0)

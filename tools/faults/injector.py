@@ -156,10 +156,14 @@ class FaultInjector:
         env = self.cluster.env
         options = {"bootstrap.servers": env["NEWSIFT_KAFKA"], "enable.idempotence": True}
         producer = confluent_kafka.Producer({**options, "log_level": 0})
+        answers: list[object] = []
         for url in urls:
-            producer.produce(f"{env['NEWSIFT_PREFIX']}.urls", url.encode(), url.encode())
-        if producer.flush(120):
-            raise TimeoutError("Kafka did not take the URLs.")
+            topic, value = f"{env['NEWSIFT_PREFIX']}.urls", url.encode()
+            producer.produce(
+                topic, value, value, on_delivery=lambda error, _: answers.append(error)
+            )
+        if producer.flush(120) or any(answers):
+            raise RuntimeError(f"Kafka did not take the URLs: {set(map(str, answers))}")
 
     def _drained(self) -> bool:
         # Twice, since a transaction's offsets can show a moment before its messages.

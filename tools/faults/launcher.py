@@ -65,8 +65,11 @@ def take_out(safeguard: str | None) -> None:
             settings, transactional_id and f"{transactional_id}.{uuid.uuid4()}"
         )
     elif safeguard == "replicas":
-        # Writes count as soon as the primary has them.
-        Primary._count_replicas = lambda self, client, info: None  # type: ignore[method-assign]
+
+        async def unconfirmed(self: Primary, *command: object) -> Any:
+            return await self.read(lambda redis: redis.execute_command(*command))
+
+        Primary.write = unconfirmed  # type: ignore[method-assign]
     elif safeguard == "claims" and STAGE == "enricher":
         from newsift_enricher.dedup.claims import Claims
 

@@ -1,7 +1,8 @@
 """Calls to the Redis primary that follow a failover, and writes that survive one.
 
-Replication is asynchronous, so a write counts only once WAIT says that the replicas have it. A
-replica that has gone may have been promoted, so it is awaited for a while longer.
+Replication is asynchronous, so a write counts only once WAIT says that the replicas have it. Any
+change among them may be part of a failover, so the primary is then looked for anew. A replica that
+has gone may have been promoted, so it is awaited for a while longer.
 """
 
 import asyncio
@@ -9,7 +10,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from math import inf
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from redis import exceptions
 from redis.asyncio import BlockingConnectionPool, Redis
@@ -23,8 +24,28 @@ from newsift_shared.state.redis_checks import TOO_OLD, check_kind
 T = TypeVar("T")
 
 CONFIRM_SECONDS = 2.0
-RECOUNT_SECONDS = 1.0
+# How often a primary without replicas is asked whether it has any.
+RECHECK_SECONDS = 1.0
 MISSED_SECONDS = 30.0
+
+
+class Replication(NamedTuple):
+    """What INFO says of a primary's replicas."""
+
+    history: str
+    """The replication id, which a promotion or a restart changes."""
+    online: int
+    joined: int
+    """How often one has connected. It also shows a replica that came and went unseen."""
+
+    @classmethod
+    def of(cls, info: dict[str, Any]) -> "Replication":
+        if info.get("role") == "slave":
+            raise ConnectionError("the server is a replica, not the primary")
+        replicas = [info.get(f"slave{n}", {}) for n in range(info.get("connected_slaves", 0))]
+        online = sum(each.get("state") == "online" for each in replicas)
+        joined = info.get("sync_full", 0) + info.get("sync_partial_ok", 0)
+        return cls(info.get("master_replid", ""), online, joined)
 
 
 @dataclass
@@ -32,10 +53,10 @@ class RedisClient:
     """A pool of connections to one server. It is replaced after any error."""
 
     redis: Redis
-    may_fail_over: bool
-    counted_at: float = -inf
-    replicas: int = 0
-    """How many must confirm a write."""
+    replication: Replication
+    confirmations: int
+    """How many replicas must have a write."""
+    checked_at: float = -inf
     calls: int = 0
 
 
@@ -44,15 +65,12 @@ class ReplicaCount:
     """The most replicas that the primary has had lately."""
 
     history: str = ""
-    """The primary's replication id, which a promotion or a restart changes."""
     last_had: dict[int, float] = field(default_factory=dict)
 
-    def update(self, info: dict[str, Any]) -> int:
-        if (history := info.get("master_replid", "")) != self.history:
-            self.history, self.last_had = history, {}
-        replicas = [info.get(f"slave{n}", {}) for n in range(info.get("connected_slaves", 0))]
-        now = time.monotonic()
-        self.last_had[sum(each.get("state") == "online" for each in replicas)] = now
+    def update(self, replication: Replication) -> int:
+        if replication.history != self.history:
+            self.history, self.last_had = replication.history, {}
+        now = self.last_had[replication.online] = time.monotonic()
         return max(count for count, at in self.last_had.items() if now - at <= MISSED_SECONDS)
 
 
@@ -70,13 +88,13 @@ class Primary:
         """Run a command until the replicas confirm it. It must be safe to repeat."""
 
         async def confirmed(client: RedisClient) -> Any:
-            if time.monotonic() - client.counted_at > RECOUNT_SECONDS:
-                self._count_replicas(client, await client.redis.info("replication"))
             # A pipeline, since WAIT only covers the writes of its own connection.
             pipeline: Any = client.redis.pipeline(transaction=False)
             pipeline.execute_command(*command)
-            if wanted := client.replicas:
+            if wanted := client.confirmations:
                 pipeline.execute_command("WAIT", wanted, round(CONFIRM_SECONDS * 1000))
+            if checks := wanted or time.monotonic() - client.checked_at > RECHECK_SECONDS:
+                pipeline.info("replication", "stats")
             # Its own exception would quote the command, with all its values.
             answers = await pipeline.execute(raise_on_error=False)
             for answer in answers:
@@ -84,6 +102,11 @@ class Primary:
                     raise answer
             if wanted and answers[1] < wanted:
                 raise ConnectionError(f"{answers[1]} of {wanted} replicas confirm a write")
+            if checks:
+                self.replica_count.update(replication := Replication.of(answers[-1]))
+                if replication != client.replication:
+                    raise ConnectionError("its replicas have changed")
+                client.checked_at = time.monotonic()
             return answers[0]
 
         return await self._patiently(confirmed)
@@ -120,21 +143,18 @@ class Primary:
     async def _connect(self) -> RedisClient:
         location = await self.address.locate()
         pool = BlockingConnectionPool(timeout=None, **location.options)
-        client = RedisClient(Redis.from_pool(pool), location.may_fail_over)
+        redis = Redis.from_pool(pool)
         try:
-            info = await client.redis.info()
-            check_kind(info)
-            self._count_replicas(client, info)
+            check_kind(info := await redis.info())
+            replication = Replication.of(info)
+            # Asked again, since a failover may have begun before the replicas were counted.
+            if await self.address.locate() != location:
+                raise ConnectionError("a failover is under way")
         except BaseException:
-            await client.redis.aclose()
+            await redis.aclose()
             raise
-        return client
-
-    def _count_replicas(self, client: RedisClient, info: dict[str, Any]) -> None:
-        if info.get("role") == "slave":
-            raise ConnectionError("the server is a replica, not the primary")
-        client.replicas = max(self.replica_count.update(info), int(client.may_fail_over))
-        client.counted_at = time.monotonic()
+        wanted = max(self.replica_count.update(replication), int(location.may_fail_over))
+        return RedisClient(redis, replication, wanted)
 
 
 def _translated(error: exceptions.RedisError) -> Exception:
