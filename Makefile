@@ -5,7 +5,7 @@ READY := .venv/.installed
 # The tests start newsift many times, and compiling its libraries anew would double that cost.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo install test lint services-up services-down docs lock model bench
+.PHONY: demo install test lint services-up services-down deployment-check docs lock model bench
 
 demo: $(READY)  ## Crawl a sample site on loopback, and show what was forwarded
 	@$(BIN)/newsift demo
@@ -29,6 +29,9 @@ services-up: $(READY)  ## Kafka on 127.0.0.1:9092 and Redis on 127.0.0.1:6379
 
 services-down: $(READY)
 	$(BIN)/python -m tools.servers down
+
+deployment-check: $(READY)  ## As root on Debian: build and run the image, and apply the manifests
+	$(BIN)/python -m tools.deployment_check
 
 docs: $(READY)  ## Write the generated pages: the settings and the feed's JSON Schema
 	$(BIN)/python -m tools.generated_docs

@@ -24,8 +24,11 @@ KILLS = [
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--short", action="store_true", help="the version that the tests run")
-    parser.add_argument("--without", choices=["claims", "fencing"], help="take a safeguard out")
+    parser.add_argument(
+        "--without", choices=["claims", "fencing", "replicas"], help="take a safeguard out"
+    )
     parser.add_argument("--brokers", type=int, default=1, help="how many, each killed in turn")
+    parser.add_argument("--faults", nargs="+", help="these, in place of the usual ones")
     options = parser.parse_args()
     if options.short:
         originals, faults = invented_pages(), SHORT_FAULTS
@@ -34,7 +37,9 @@ def main() -> None:
         pages = rng.sample([*real_pages("test"), *real_pages("train")], ORIGINALS)
         originals = [Original(page.url or "", page.body or b"") for page in pages]
         faults = [*KILLS, "enricher.freeze", "kafka", "redis"]
+        faults += ["partitions", "redis.failover", "redis.switchover"]
         rng.shuffle(faults)
+    faults = options.faults or faults
     with tempfile.TemporaryDirectory() as folder:
         verdict = fault_run(originals, faults, Path(folder), options.without, options.brokers)
     for name, count in verdict._asdict().items():

@@ -14,6 +14,7 @@ Command = Callable[..., None]
 
 # A flag shows in the process list, so secrets come from the environment or newsift.toml.
 SECRETS = {"kafka_password", "redis_password", "review_token"}
+SECRETS |= {"kafka_key_password", "redis_sentinel_password"}
 MODEL_FLAGS = ("models", "encoders", "cache_dir")
 PLACE_FLAGS = ("data_dir", "kafka", "redis", "prefix")
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 from newsift.inputs import Item, read_input
 from newsift_shared.backend import Backend
-from newsift_shared.bus import Record
-from newsift_shared.limits import BACKFILL_BACKLOG, MAX_MESSAGE_BYTES
+from newsift_shared.bus import Bus, Record, TooLargeError, check_sizes
+from newsift_shared.limits import BACKFILL_BACKLOG
 from newsift_shared.messages import Page, Rejected, Topic, UrlRequest, rejection
 from newsift_shared.ops.concurrency import batches_from_thread
 from newsift_shared.runner import marks
@@ -38,7 +38,7 @@ async def submit_inputs(
         records: list[Record] = []
         others: list[Outcome] = []
         for item, seen in zip(batch, await _already_seen(batch, context), strict=True):
-            routed = SEEN if seen else _route(item)
+            routed = SEEN if seen else _route(item, context.backend.bus)
             if isinstance(routed, Record):
                 records.append(routed)
             else:
@@ -49,15 +49,18 @@ async def submit_inputs(
         await context.emit(others)
 
 
-def _route(item: Item) -> Record | Reject:
+def _route(item: Item, bus: Bus) -> Record | Reject:
     if isinstance(item, Rejected):
         log.warning("%s", item.detail)
         return Reject(item)
     if isinstance(item, UrlRequest):
         return Record(Topic.URLS, url_id(item.url), item.encode())
-    if len(value := item.encode()) > MAX_MESSAGE_BYTES:
-        return Reject(rejection(item, INPUT_STAGE, "too_large"), permanent=False)
-    return Record(Topic.PAGES, item.id, value)
+    record = Record(Topic.PAGES, item.id, item.encode())
+    try:
+        check_sizes([record], bus.size_limit)
+    except TooLargeError as error:
+        return Reject(rejection(item, INPUT_STAGE, "too_large", detail=str(error)), permanent=False)
+    return record
 
 
 async def _already_seen(batch: Sequence[Item], context: StageContext) -> list[bool]:

@@ -20,7 +20,7 @@ from newsift.pipeline.stages import open_stage
 from newsift_crawler.frontier.queues import frontier_size
 from newsift_shared.backend import Backend
 from newsift_shared.bus.sqlite import SqliteBus
-from newsift_shared.database import open_database
+from newsift_shared.database import open_database, shrink
 from newsift_shared.dates import DAY
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Topic
@@ -136,7 +136,7 @@ async def prune(
     for topic, offset in finished.items():
         bus.prune(topic, time.time() - settings.retention * DAY, offset)
     state.prune()
-    bus.db.execute("PRAGMA incremental_vacuum").fetchall()
+    shrink(bus.db)
 
 
 @contextmanager

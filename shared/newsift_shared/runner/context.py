@@ -6,33 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from newsift_shared.backend import Backend
-from newsift_shared.bus import Record, check_sizes
 from newsift_shared.dates import DAY
-from newsift_shared.messages import Article, FeedRecord, Page, Topic, now
+from newsift_shared.messages import Article, FeedRecord, Page, now
 from newsift_shared.ops import metrics
 from newsift_shared.runner import marks
-from newsift_shared.runner.stage import ROUTES, Absorb, Forward, GiveUp, Outcome, Reject
+from newsift_shared.runner.records import publish_outcomes
+from newsift_shared.runner.stage import Forward, GiveUp, Outcome, Reject
 from newsift_shared.runner.tally import Result, add_to_tally, result_of
 from newsift_shared.runner.yields import add_to_yields
 from newsift_shared.settings import Settings
 from newsift_shared.state import State
 
 log = logging.getLogger(__name__)
-
-
-def records_for(stage: str, outcome: Outcome) -> list[Record]:
-    """Give the records that an outcome publishes. Raise if one is too large."""
-    match outcome:
-        case Forward(message):
-            records = [Record(ROUTES[stage][1], message.id, message.encode())]
-        case Reject(record):
-            records = [Record(Topic.REJECTED, record.id, record.encode())]
-        case GiveUp(letter):
-            records = [Record(Topic.DEAD_LETTER, letter.id, letter.encode())]
-        case Absorb():
-            records = []
-    check_sizes(records)
-    return records
 
 
 def _subject_and_change(outcome: Outcome) -> tuple[str | None, marks.MarkChange | None]:
@@ -69,9 +54,7 @@ class StageContext:
 
     async def emit(self, outcomes: Sequence[Outcome]) -> None:
         """Publish, mark and count outcomes that belong to no batch, such as a fetch's."""
-        records = [record for each in outcomes for record in records_for(self.stage, each)]
-        if records:
-            await self.backend.bus.publish(records)
+        outcomes = await publish_outcomes(self.backend.bus, self.stage, outcomes)
         await self.mark(outcomes)
         await self.count(outcomes)
 
