@@ -11,7 +11,7 @@ from rich.spinner import Spinner
 
 from newsift.cli.terminal import plain, say, stderr
 from newsift_shared.ops.concurrency import first_of
-from newsift_shared.ops.logs import URL_LOGIN, log_to
+from newsift_shared.ops.logs import log_to
 from newsift_shared.runner.tally import Funnel, Result
 
 UNATTENDED_SECONDS = 30
@@ -19,7 +19,7 @@ UNATTENDED_SECONDS = 30
 
 class PlainLog(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(URL_LOGIN.sub("***@", record.getMessage()), "yellow")
+        say(record.getMessage(), "yellow")
 
 
 def log_for_people() -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections import Counter
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
@@ -15,9 +16,8 @@ from newsift.cli.status import on_backend
 from newsift.cli.terminal import say, write_json_line
 from newsift.pipeline import replay
 from newsift_shared.backend import Backend
-from newsift_shared.bus import Record
 from newsift_shared.errors import NewsiftError
-from newsift_shared.messages import Article, Rejected, Topic, now
+from newsift_shared.messages import Rejected, now
 from newsift_shared.settings import Settings
 from newsift_shared.settings.classifier import ClassifierSettings
 
@@ -106,7 +106,7 @@ def replay_rejected(
         typer.Option("--dry-run", help="Queue nothing; print each with the verdict it would get."),
     ] = False,
 ) -> None:
-    """Have kept articles judged again, after a change of model or threshold."""
+    """Have kept articles judged again, and the URLs of other rejects fetched again."""
     given = [name for name in VERDICT_FLAGS if context.params[name]]
     if given and not dry_run:
         judge = "newsift serve classifier" if settings.kafka else "newsift run"
@@ -116,26 +116,39 @@ def replay_rejected(
         )
 
     async def work(backend: Backend) -> None:
-        kept = replay.replayable_rejects(backend, settings, since, reasons or ())
+        counts: Counter[str] = Counter()
+
+        async def usable() -> AsyncIterator[Rejected]:
+            async for record in replay.replayable_rejects(backend, settings, since, reasons or ()):
+                way = "kept" if record.article else "url" if replay.can_be_fetched(record) else ""
+                counts[way] += 1
+                if way:
+                    yield record
+
         if dry_run:
-            await _preview(kept, settings)
-            return
-        count = 0
-        async for _, article in kept:
-            await backend.bus.publish([Record(Topic.ARTICLES, article.id, article.encode())])
-            count += 1
-        _say_replayed(count, "articles", settings)
+            await _preview(usable(), settings)
+        else:
+            sender = await replay.RejectReplay.open(backend)
+            async for record in usable():
+                await sender.send(record)
+            _say_replayed(counts["kept"] + counts["url"], "articles", settings)
+        if counts["url"]:
+            say(f"{counts['url']:,} {'would be' if dry_run else 'will be'} fetched again.")
+        if counts[""]:
+            say(f"{counts['']:,} left nothing to replay. Give their inputs again, with --again.")
 
     on_backend(settings, work)
 
 
-async def _preview(kept: AsyncIterator[tuple[Rejected, Article]], settings: Settings) -> None:
+async def _preview(kept: AsyncIterator[Rejected], settings: Settings) -> None:
     from newsift_classifier.model import load_relevance
 
     model = await asyncio.to_thread(load_relevance, settings)
     count = passing = 0
-    async for record, article in kept:
-        verdict = await asyncio.to_thread(model.judge, article)
+    async for record in kept:
+        if record.article is None:
+            continue
+        verdict = await asyncio.to_thread(model.judge, record.article)
         line = record.model_dump(mode="json", exclude={"article"})
         line["now"] = {
             "relevant": verdict.relevant,

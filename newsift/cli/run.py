@@ -35,6 +35,13 @@ INPUTS = typer.Argument(
     help="A URL (article, feed, sitemap, home page), a file (URL list, OPML, WARC, HTML, "
     "table of articles), a folder, or - for stdin.",
 )
+Again = Annotated[
+    bool,
+    typer.Option(
+        "--again", help="Fetch and judge these inputs even if they were seen. No feed id repeats."
+    ),
+]
+PAST_THE_MARKS = "To have what was already seen judged again, add --again."
 
 
 def run_with_progress(local_run: "LocalRun", settings: Settings) -> Counter[Result]:
@@ -58,6 +65,8 @@ def run_with_progress(local_run: "LocalRun", settings: Settings) -> Counter[Resu
         say(f"{settings.data_dir} remembers earlier runs. `newsift tail` prints their feed.")
     elif funnel.rejected and not funnel.forwarded:
         say("`newsift rejected list` gives the cause of each rejection.")
+    if funnel.seen and local_run.inputs and not local_run.again:
+        say(PAST_THE_MARKS)
     if funnel.rejected["private_address"]:
         say("Only public addresses are fetched, unless --allow-network names others.", "yellow")
     if funnel.dead_letters:
@@ -80,20 +89,29 @@ def run(
         Path | None, typer.Option(metavar="FILE", help="Append rejected records here.")
     ] = None,
     column: ColumnOption = None,
+    again: Again = False,
 ) -> None:
     """Run the whole pipeline on this machine. Run again, it resumes and repeats nothing."""
     from newsift.pipeline.local import LocalRun
 
     if not inputs and not settings.follow and not settings.data_dir.exists():
         raise NewsiftError("Name a URL or a file, as in: newsift run https://example.com/feed.xml")
+    if again and not inputs:
+        raise NewsiftError(
+            "--again needs the inputs to read again. Or use `newsift rejected replay`."
+        )
     to_file = None if str(out) == "-" else out
-    run_with_progress(LocalRun(inputs or [], to_file, rejected, parse_overrides(column)), settings)
+    local_run = LocalRun(inputs or [], to_file, rejected, parse_overrides(column), again)
+    run_with_progress(local_run, settings)
 
 
 @app.command(rich_help_panel="Cluster")
 @with_settings(*PLACE_FLAGS)
 def submit(
-    settings: Settings, inputs: Annotated[list[str], INPUTS], column: ColumnOption = None
+    settings: Settings,
+    inputs: Annotated[list[str], INPUTS],
+    column: ColumnOption = None,
+    again: Again = False,
 ) -> None:
     """Hand inputs to the cluster, or to the run that uses a data folder."""
     from newsift.pipeline.intake import SUBMITTED, submit_inputs
@@ -115,10 +133,12 @@ def submit(
     async def work() -> None:
         async with open_backend(settings) as backend:
             await submit_inputs(
-                inputs, columns, StageContext(INPUT_STAGE, backend, settings, counts)
+                inputs, columns, StageContext(INPUT_STAGE, backend, settings, counts), again
             )
 
     asyncio.run(with_progress(work(), describe))
     say(f"{describe()}.")
+    if Funnel.of(counts).seen and not again:
+        say(PAST_THE_MARKS)
     if settings.kafka is None:
         say(f"NEWSIFT_KAFKA is not set, so they wait in {settings.data_dir} for `newsift run`.")

@@ -15,6 +15,7 @@ from newsift.cli.app import group
 from newsift.cli.options import PLACE_FLAGS, with_settings
 from newsift.cli.progress import log_for_people
 from newsift.cli.terminal import plain, say, stdout, write_json_line
+from newsift_crawler.credentials import Access, parse_headers
 from newsift_shared import limits
 from newsift_shared.backend import open_backend, open_existing_backend
 from newsift_shared.dates import format_date
@@ -22,6 +23,7 @@ from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Origin, Rejected, UrlRequest
 from newsift_shared.settings import Settings
 from newsift_shared.state import State
+from newsift_shared.urls import origin_of
 
 if TYPE_CHECKING:
     from newsift_crawler.sources.registry import SourceReport
@@ -48,11 +50,19 @@ def add(
     tag: Annotated[
         list[str] | None, typer.Option(help="A tag for these sources' articles. Repeatable.")
     ] = None,
+    header: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar='"NAME: VALUE"',
+            help="A header for requests to this source's own origin. Repeatable.",
+        ),
+    ] = None,
 ) -> None:
-    """Add feeds, sitemaps or home pages. One that is there already gains the tags."""
+    """Add feeds, sitemaps or home pages. One that is there already gains the tags and headers."""
     from newsift_crawler.sources.registry import add_sources
 
     requests, faults = _read(given)
+    access = _access(requests, header) if header else None
     try:
         tagged = [(each.url, _with_tags(each.origin, tag or [])) for each in requests]
     except ValidationError:
@@ -61,7 +71,7 @@ def add(
         ) from None
 
     async def work(state: State) -> None:
-        added = await add_sources(state, tagged)
+        added = await add_sources(state, tagged, access=access)
         known = f"; {len(tagged) - added:,} already there" if added < len(tagged) else ""
         poller = "The crawler" if settings.kafka else "`newsift run --follow`"
         say(f"Added {_count(added)}{known}. {poller} polls them.")
@@ -114,8 +124,11 @@ def list_sources(
 def _on_state(
     settings: Settings, work: Callable[[State], Awaitable[None]], create: bool = False
 ) -> None:
+    from newsift_crawler.sources.registry import migrate_sources
+
     async def main() -> None:
         async with (open_backend if create else open_existing_backend)(settings) as backend:
+            await migrate_sources(backend.state)
             await work(backend.state)
 
     asyncio.run(main())
@@ -145,6 +158,13 @@ def _read(names: Sequence[str]) -> tuple[list[UrlRequest], int]:
     return requests, faults
 
 
+def _access(requests: Sequence[UrlRequest], lines: Sequence[str]) -> Access:
+    origin, *others = {origin_of(request.url) for request in requests}
+    if others:
+        raise NewsiftError("--header would go to several sites. Add the sources of one at a time.")
+    return Access(origin=origin, headers=parse_headers(lines))
+
+
 def _with_tags(origin: Origin, tags: Sequence[str]) -> Origin:
     return Origin(tags=list(dict.fromkeys([*origin.tags, *tags])), metadata=origin.metadata)
 
@@ -161,7 +181,7 @@ def _as_record(report: "SourceReport") -> dict[str, object]:
         "next_poll_at": report.next_poll_at,
     }
     return {
-        "url": source.url,
+        "url": source.shown,
         "state": report.health,
         "links": source.links,
         "forwarded": report.yielded.forwarded,
@@ -179,7 +199,9 @@ def _show(reports: Sequence["SourceReport"]) -> None:
     table.add_column("source", overflow="fold")
     for report in reports:
         source = report.source
-        about = plain(source.url) + plain("".join(f" #{tag}" for tag in source.origin.tags), "dim")
+        about = plain(source.shown) + plain(
+            "".join(f" #{tag}" for tag in source.origin.tags), "dim"
+        )
         table.add_row(
             plain(report.health, STYLES.get(report.health, "")),
             f"{source.links:,}",

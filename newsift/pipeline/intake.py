@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from newsift.inputs import Item, read_input
+from newsift_crawler.credentials import seal
 from newsift_shared.backend import Backend
 from newsift_shared.bus import Record
 from newsift_shared.limits import BACKFILL_BACKLOG, MAX_MESSAGE_BYTES
@@ -15,8 +16,10 @@ from newsift_shared.messages import Page, Rejected, Topic, UrlRequest, rejection
 from newsift_shared.ops.concurrency import batches_from_thread
 from newsift_shared.runner import marks
 from newsift_shared.runner.context import StageContext
+from newsift_shared.runner.old_ids import substitute_ids
 from newsift_shared.runner.stage import SEEN, Outcome, Reject
 from newsift_shared.runner.tally import INPUT_STAGE, Result
+from newsift_shared.state import State, Write
 from newsift_shared.urls import url_id
 
 BATCH_ITEMS = 16
@@ -30,14 +33,16 @@ log = logging.getLogger(__name__)
 
 
 async def submit_inputs(
-    names: Sequence[str], columns: Mapping[str, str], context: StageContext
+    names: Sequence[str], columns: Mapping[str, str], context: StageContext, again: bool = False
 ) -> None:
+    """Submit what the inputs hold. With `again`, it goes past the seen marks."""
     items = (item for name in names for item in read_input(name, columns))
     pace = Pace(context.backend)
     async for batch in batches_from_thread(items, BATCH_ITEMS):
+        batch = await _prepared(batch, context.state, again)
         records: list[Record] = []
         others: list[Outcome] = []
-        for item, seen in zip(batch, await _already_seen(batch, context), strict=True):
+        for item, seen in zip(batch, await _already_seen(batch, context, again), strict=True):
             routed = SEEN if seen else _route(item)
             if isinstance(routed, Record):
                 records.append(routed)
@@ -54,25 +59,46 @@ def _route(item: Item) -> Record | Reject:
         log.warning("%s", item.detail)
         return Reject(item)
     if isinstance(item, UrlRequest):
-        return Record(Topic.URLS, url_id(item.url), item.encode())
+        return Record(Topic.URLS, item.sealed or url_id(item.url), item.encode())
     if len(value := item.encode()) > MAX_MESSAGE_BYTES:
         return Reject(rejection(item, INPUT_STAGE, "too_large"), permanent=False)
     return Record(Topic.PAGES, item.id, value)
 
 
-async def _already_seen(batch: Sequence[Item], context: StageContext) -> list[bool]:
+async def _prepared(batch: Sequence[Item], state: State, again: bool) -> list[Item]:
+    """Seal the requests, and give each page an id that it may use."""
+    substitutes = await substitute_ids(state, [item.id for item in batch if isinstance(item, Page)])
+    items: list[Item] = []
+    secrets: list[Write] = []
+    for item in batch:
+        if isinstance(item, UrlRequest):
+            item, writes = seal(item.replace(replay=again), url_id(item.url))
+            secrets += writes
+        elif isinstance(item, Page):
+            item = item.replace(id=substitutes.get(item.id, item.id), replay=again)
+        items.append(item)
+    if secrets:
+        await state.apply(secrets)
+    return items
+
+
+async def _already_seen(batch: Sequence[Item], context: StageContext, again: bool) -> list[bool]:
     """Look up and renew marks. URLs are left to the crawler, which knows feeds from articles."""
 
-    def ids(item: Item) -> list[str]:
+    def ids(item: Item) -> Sequence[str]:
         if isinstance(item, Page):
-            return [item.id, marks.copy_id(item)]
-        return [item.id] if isinstance(item, Rejected) else []
+            return marks.page_ids(item)
+        return [item.id] if isinstance(item, Rejected) and not again else []
 
     wanted = [ids(item) for item in batch]
     changes = [(each, marks.renewed) for group in wanted for each in group]
     found = iter(await marks.change_marks(context.state, context.settings, changes))
-    groups = [[next(found) for _ in group] for group in wanted]
-    return [any(mark and mark.bars_pages for mark in group) for group in groups]
+    return [
+        marks.is_seen(item, group[1], next(found), next(found))
+        if isinstance(item, Page)
+        else bool(group and next(found))
+        for item, group in zip(batch, wanted, strict=True)
+    ]
 
 
 @dataclass

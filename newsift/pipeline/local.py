@@ -28,6 +28,7 @@ from newsift_shared.ops.concurrency import ReadWriteLock, all_of, first_of
 from newsift_shared.ops.lifecycle import Lifecycle
 from newsift_shared.runner.context import StageContext
 from newsift_shared.runner.loop import run_stage
+from newsift_shared.runner.old_ids import migrate_ids
 from newsift_shared.runner.stage import ROUTES, Stage
 from newsift_shared.runner.tally import INPUT_STAGE, Result
 from newsift_shared.settings import Settings
@@ -45,6 +46,7 @@ class LocalRun:
     """None is stdout."""
     rejected: Path | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
+    again: bool = False
 
 
 async def run_locally(
@@ -61,6 +63,7 @@ async def run_locally(
             Sink(bus, state, Topic.REJECTED, local_run.rejected),
         )
         await rejected.recover()
+        await migrate_ids(Backend(bus, state), settings)
         sinks = [feed, rejected] if local_run.rejected else [feed]
         finished = asyncio.Event()
 
@@ -102,7 +105,7 @@ async def _feed_and_wait(
     left = await backend.bus.lag(Topic.PAGES, "extractor")
     while left > sum(n for result, n in intake.counts.items() if result.stage == "extractor"):
         await asyncio.sleep(0.05)
-    await submit_inputs(local_run.inputs, local_run.columns, intake)
+    await submit_inputs(local_run.inputs, local_run.columns, intake, local_run.again)
     while intake.settings.follow or not await _drained(backend, stages):
         await asyncio.sleep(1 if intake.settings.follow else 0.05)
     stop.set()

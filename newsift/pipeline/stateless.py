@@ -7,7 +7,7 @@ import asyncio
 import threading
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -104,21 +104,24 @@ class StatelessPipeline:
         queues: asyncio.Queue[Any] = asyncio.Queue(ITEMS_AHEAD)
         tasks: set[asyncio.Task[None]] = set()
 
-        def start(values: AsyncIterator[Any], queue: asyncio.Queue[Any]) -> asyncio.Queue[Any]:
+        def start(
+            values: AsyncGenerator[Any, None], queue: asyncio.Queue[Any]
+        ) -> asyncio.Queue[Any]:
             tasks.add(task := asyncio.create_task(_fill(queue, values)))
             task.add_done_callback(tasks.discard)
             return queue
 
-        async def results(item: Item | Article) -> AsyncIterator[T | Rejected]:
+        async def results(item: Item | Article) -> AsyncGenerator[T | Rejected, None]:
             if expand and isinstance(item, UrlRequest):
-                async for page in (await self._crawler()).pages(item):
-                    yield await self._process(page, work, check_age=True)
+                async with aclosing((await self._crawler()).pages(item)) as pages:
+                    async for page in pages:
+                        yield await self._process(page, work, check_age=True)
             elif isinstance(item, UrlRequest):
                 yield await self.one(item, work)
             else:
                 yield await self._process(item, work, check_age=expand)
 
-        async def started() -> AsyncIterator[asyncio.Queue[Any]]:
+        async def started() -> AsyncGenerator[asyncio.Queue[Any], None]:
             async for batch in batches_from_thread(iter(items), ITEMS_AHEAD // 2):
                 for item in batch:
                     yield start(results(item), asyncio.Queue(PAGES_AHEAD))
@@ -167,10 +170,11 @@ async def open_pipeline(models: Models, retries: bool = True) -> AsyncIterator[S
         yield StatelessPipeline(models, pool, stack, retries)
 
 
-async def _fill(queue: asyncio.Queue[Any], values: AsyncIterator[Any]) -> None:
+async def _fill(queue: asyncio.Queue[Any], values: AsyncGenerator[Any, None]) -> None:
     try:
-        async for value in values:
-            await queue.put(value)
+        async with aclosing(values):
+            async for value in values:
+                await queue.put(value)
     except Exception as error:
         await queue.put(error)
     await queue.put(END)

@@ -1,8 +1,9 @@
-"""Ids from URLs and texts. Ids are stored, so these rules must give the same answers for ever."""
+"""Ids from URLs and texts. Ids are stored, so a change of these rules needs a migration."""
 
 import hashlib
 import re
 import string
+from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import SplitResult, quote, urljoin, urlsplit
 
@@ -11,11 +12,19 @@ from newsift_shared.limits import MAX_URL_CHARACTERS
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
 # Only names that never choose the page: `ref`, `source`, `cid` and `sid` sometimes do.
+TRACKING_NAMES = (
+    r"utm_\w+|guce_\w+|wt\.\w+|__twitter_impression|_ga|_gl|_hsenc|_hsmi|(?:fb|g|d|ms|tw|tt|y)clid"
+    r"|[gw]braid|igshid|mc_[ce]id|mkt_tok|xtor|intcmp|ref_src|guccounter|jsessionid|phpsessid"
+    r"|(?:mtm|pk|ns|at|itm)_(?:campaign|source|medium|keyword)|ns_(?:mchannel|linkname|fee)"
+    r"|at_(?:custom\d|(?:link|campaign|bbc|ptr)_\w+)|wt_z?mc|hsa_(?:acc|cam|grp|ad|src|tgt|kw|mt|net|ver)"
+)
+# A site may use one of these for an article's number, so they count when they hold a bare number.
+SHORT_TRACKING_NAMES = (
+    r"(?:mtm|pk|itm)_(?:cpn|kwd|cid|vid|content|term|group|placement)|at_(?:format|variant|creation)"
+    r"|cmpid|icid|ncid|ocid|smid|smtyp|ito"
+)
 TRACKING = re.compile(
-    r"(?:utm|mtm|pk|hsa|ns|at|itm|wt|guce)_\w+|wt\.\w+|__twitter_impression|_ga|_gl|_hsenc|_hsmi"
-    r"|(?:fb|g|d|ms|tw|tt|y)clid|[gw]braid|igshid|mc_[ce]id|mkt_tok|cmpid|icid|ncid|ocid|smid"
-    r"|smtyp|xtor|ito|intcmp|ref_src|guccounter|jsessionid|phpsessid",
-    re.IGNORECASE,
+    rf"(?:{TRACKING_NAMES}|(?:{SHORT_TRACKING_NAMES})(?!=\d+$))(?:=|$)", re.IGNORECASE
 )
 EDITIONS = (
     "ar|at|au|be|bg|br|ca|ch|cn|cs|da|de|el|en|es|et|eu|fa|fi|fr|he|hi|hr|hu|id|ie|in|it|ja|jp|ko"
@@ -25,6 +34,9 @@ HOME_PATH = re.compile(
     rf"(?:/(?:{EDITIONS})(?:[-_][a-z]{{2}})?)?"
     r"(?:/(?:index|default|home|homepage)(?:\.\w{2,5})?)?/?",
     re.IGNORECASE,
+)
+FEED_LIKE = re.compile(
+    r"(?:\.(?:xml|rss|atom|rdf|opml|json|gz)|/(?:feeds?|rss2?|atom|sitemap))/?$", re.IGNORECASE
 )
 HOST = re.compile(r"[\w.-]{1,253}|[0-9a-f:.]+")
 ESCAPE = re.compile(r"%([0-9a-fA-F]{2})")
@@ -52,6 +64,24 @@ def site_of(url: str | None) -> str | None:
     return parts and _site(parts)
 
 
+def host_of(url: str) -> str:
+    """Give a web URL's host and any unusual port. Its http and https sides are one host."""
+    parts = urlsplit(url)
+    name = _host(parts)
+    name = f"[{name}]" if ":" in name else name
+    return name if parts.port in (None, DEFAULT_PORTS[parts.scheme]) else f"{name}:{parts.port}"
+
+
+def origin_of(url: str) -> str:
+    return f"{urlsplit(url).scheme}://{host_of(url)}"
+
+
+def is_feed_like(url: str) -> bool:
+    """Tell whether the path is spelt like a feed's or a sitemap's."""
+    parts = _split(url)
+    return bool(parts and FEED_LIKE.search(parts.path))
+
+
 def is_home_page(url: str) -> bool:
     """Tell whether this is the top of a site, or of one of its languages."""
     parts = _split(url)
@@ -60,16 +90,16 @@ def is_home_page(url: str) -> bool:
 
 
 def without_login(url: str) -> str:
-    """Drop `user:password@`. It is never sent, and records must not pass it on."""
+    """Drop `user:password@`."""
     return re.sub(r"^([^/?#]*//)[^/?#]*@", r"\1", url) if "@" in url else url
 
 
 def as_requested(url: str) -> str:
     """Give the path and query that a server acts on, with dot segments resolved."""
     parts = urlsplit(url)
-    folder = "/" if parts.path.endswith(("/", "/.", "/..")) else ""
+    folder = "/" if parts.path.endswith(("/.", "/..")) else ""
     query = "?" if "?" in url.partition("#")[0] else ""
-    return f"{_path(parts) + folder or '/'}{query}{_escaped(parts.query)}"
+    return f"{_resolved(parts.path) + folder or '/'}{query}{_escaped(parts.query)}"
 
 
 def believed_canonical(url: str | None, link: str | None) -> str | None:
@@ -115,20 +145,26 @@ def _parts(url: str) -> SplitResult | None:
         usable = parts.scheme in DEFAULT_PORTS and parts.port != 0
     except ValueError:
         return None
+    return parts if usable and HOST.fullmatch(_host(parts)) else None
+
+
+def _host(parts: SplitResult) -> str:
+    """Spell a host in ASCII, by IDNA 2008 as the HTTP client does."""
     host = (parts.hostname or "").rstrip(".")
-    return parts if usable and HOST.fullmatch(host if host.isascii() else _ascii(host)) else None
+    if host.isascii():
+        return host
+    import idna
 
-
-def _ascii(host: str) -> str:
-    try:
+    with suppress(UnicodeError):
+        return idna.encode(host, uts46=True).decode()
+    # Archives also hold pages from names that only IDNA 2003 allows, such as those with an emoji.
+    with suppress(UnicodeError):
         return host.encode("idna").decode()
-    except UnicodeError:
-        return ""
+    return ""
 
 
 def _site(parts: SplitResult) -> str:
-    host = (parts.hostname or "").rstrip(".")
-    return (host if host.isascii() else _ascii(host)).removeprefix("www.")
+    return _host(parts).removeprefix("www.")
 
 
 def _edition(parts: SplitResult) -> str:
@@ -136,13 +172,17 @@ def _edition(parts: SplitResult) -> str:
 
 
 def _path(parts: SplitResult) -> str:
+    return _resolved(re.sub(r"(?i);jsessionid=[^/]*", "", parts.path)).rstrip("/")
+
+
+def _resolved(path: str) -> str:
     segments: list[str] = []
-    for segment in _escaped(re.sub(r"(?i);jsessionid=[^/]*", "", parts.path)).split("/")[1:]:
+    for segment in _escaped(path).split("/")[1:]:
         if segment == "..":
             del segments[-1:]
         elif segment != ".":
             segments.append(segment)
-    return "".join(f"/{segment}" for segment in segments).rstrip("/")
+    return "".join(f"/{segment}" for segment in segments)
 
 
 def _route(parts: SplitResult) -> str:
@@ -151,7 +191,7 @@ def _route(parts: SplitResult) -> str:
 
 def _parameters(parts: SplitResult) -> list[str]:
     pairs = _escaped(parts.query).split("&")
-    return [pair for pair in pairs if pair and not TRACKING.fullmatch(pair.partition("=")[0])]
+    return [pair for pair in pairs if pair and not TRACKING.match(pair)]
 
 
 def _escaped(text: str) -> str:

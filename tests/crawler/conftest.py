@@ -1,8 +1,12 @@
 from contextlib import AsyncExitStack
 from functools import partial
+from ipaddress import ip_address
 
+import httpcore2
 import pytest
 
+from newsift_crawler.http import address_guard
+from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_shared.backend import Backend
 from newsift_shared.bus.sqlite import SqliteBus
 from newsift_shared.database import open_database
@@ -52,3 +56,27 @@ def crawl(folder):
 @pytest.fixture
 def crawl_on_each_state(folder, state):
     return partial(crawling, Backend(folder.bus, state))
+
+
+@pytest.fixture
+def network(monkeypatch):
+    """Names resolve as the test says, and a connection to anywhere but 127.0.0.1 is only noted."""
+    names, dialled = {}, []
+    connect = httpcore2.AnyIOBackend.connect_tcp
+
+    async def resolve(host):
+        answers = names.get(host) or [[host]]
+        try:
+            return [*map(ip_address, answers.pop(0) if answers[1:] else answers[0])]
+        except ValueError:
+            raise FetchError("dns", "No such name.", ErrorKind.UNREACHABLE) from None
+
+    async def dial(self, host, *more):
+        dialled.append(host)
+        if host != "127.0.0.1":
+            raise httpcore2.ConnectError
+        return await connect(self, host, *more)
+
+    monkeypatch.setattr(address_guard, "resolve", resolve)
+    monkeypatch.setattr(httpcore2.AnyIOBackend, "connect_tcp", dial)
+    return names, dialled

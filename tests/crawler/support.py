@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from itertools import pairwise
 
+from newsift_crawler.fetcher import open_fetcher
 from newsift_crawler.service import open_stage
 from newsift_shared.bus import Record
 from newsift_shared.messages import DeadLetter, Page, Rejected, Topic, UrlRequest
@@ -24,6 +25,22 @@ FOLLOW = {"follow": True, "min_poll_interval": 0.05, "max_poll_interval": 0.2}
 
 def quick(**settings):
     return Settings(**{**QUICK, **settings})
+
+
+async def fetch_once(url, settings=None):
+    async with open_fetcher(settings or quick(), retries=False) as fetcher:
+        return await fetcher.fetch(url)
+
+
+async def reason(url, **settings):
+    return getattr(await fetch_once(url, quick(**settings)), "reason", None)
+
+
+async def on_any_topic(bus):
+    """Give every message, with what is packed inside it, as one text."""
+    values = [delivery.value for topic in Topic async for delivery in bus.read(topic)]
+    letters = [DeadLetter.model_validate_json(d.value) async for d in bus.read(Topic.DEAD_LETTER)]
+    return b"".join(values + [letter.payload for letter in letters]).decode()
 
 
 def ago(days):

@@ -5,19 +5,17 @@ import gzip
 import ssl
 import tracemalloc
 import zlib
-from contextlib import nullcontext
+from contextlib import aclosing, nullcontext
 from ipaddress import IPv6Address, ip_address, ip_network
 
 import brotli
-import httpcore2
 import pytest
 import trustme
 from hypothesis import given
 from hypothesis import strategies as st
 from protego import Protego
 
-from newsift_crawler.fetcher import open_fetcher
-from newsift_crawler.http import address_guard
+from newsift_crawler.fetcher import LINKS_AHEAD, open_fetcher
 from newsift_crawler.http.address_guard import is_allowed
 from newsift_crawler.http.client import MAX_REDIRECTS
 from newsift_crawler.http.errors import FetchError
@@ -25,7 +23,18 @@ from newsift_crawler.http.robots import MAX_ROBOTS_BYTES, parse_robots
 from newsift_shared.limits import MEGABYTE
 from newsift_shared.messages import Page
 from newsift_shared.urls import url_id
-from tests.crawler.support import ARTICLE, FOLLOW, gaps, in_turn, quick, redirect, rss
+from tests.crawler.support import (
+    ARTICLE,
+    FOLLOW,
+    fetch_once,
+    gaps,
+    in_turn,
+    quick,
+    reason,
+    redirect,
+    rss,
+    sitemap,
+)
 from tools.fixtures.sites import Answer
 
 HTML = ARTICLE.body.encode()
@@ -41,36 +50,6 @@ NOT_PUBLIC = [
         "2002:7f00:1::",
     ),
 ]
-
-
-async def fetch_once(url, settings):
-    async with open_fetcher(settings, retries=False) as fetcher:
-        return await fetcher.fetch(url)
-
-
-async def reason(url, **settings):
-    return getattr(await fetch_once(url, quick(**settings)), "reason", None)
-
-
-@pytest.fixture
-def network(monkeypatch):
-    """Names resolve as the test says, and a connection to anywhere but 127.0.0.1 is only noted."""
-    names, dialled = {}, []
-    connect = httpcore2.AnyIOBackend.connect_tcp
-
-    async def resolve(host):
-        answers = names.get(host) or [[host]]
-        return [*map(ip_address, answers.pop(0) if answers[1:] else answers[0])]
-
-    async def dial(self, host, *more):
-        dialled.append(host)
-        if host != "127.0.0.1":
-            raise httpcore2.ConnectError
-        return await connect(self, host, *more)
-
-    monkeypatch.setattr(address_guard, "resolve", resolve)
-    monkeypatch.setattr(httpcore2.AnyIOBackend, "connect_tcp", dial)
-    return names, dialled
 
 
 def test_only_public_addresses_are_allowed():
@@ -111,13 +90,6 @@ async def test_a_name_that_changes_its_address_is_checked_again(serve, network):
     assert (dialled, site.paths) == (["127.0.0.1"], ["/robots.txt"])
 
 
-async def test_a_proxy_in_the_environment_is_not_used(serve, monkeypatch):
-    proxy, site = await serve(), await serve()
-    monkeypatch.setenv("HTTP_PROXY", proxy.url)
-    assert await reason(f"{site.url}/a") is None
-    assert proxy.hits == []
-
-
 async def test_certificates_are_checked_against_the_name(serve, network, tmp_path, monkeypatch):
     network[0].update({"right.test": [["127.0.0.1"]], "wrong.test": [["127.0.0.1"]]})
     authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -131,12 +103,11 @@ async def test_certificates_are_checked_against_the_name(serve, network, tmp_pat
     assert wrong.reason == "bad_certificate"
 
 
-async def test_the_user_agent_is_honest_and_cookies_are_not_kept(serve):
-    site = await serve({"/a": Answer(status=302, headers={"Location": "/b", "Set-Cookie": "a=1"})})
+async def test_the_user_agent_is_honest(serve):
+    site = await serve()
     await fetch_once(f"{site.url}/a", quick(contact="desk@news.example"))
     agent = site.hits[-1].headers["user-agent"]
     assert agent.startswith("newsift/") and "desk@news.example" in agent
-    assert "cookie" not in site.hits[-1].headers
 
 
 @pytest.mark.parametrize(("encoding", "path"), [("utf-8", "/caf%C3%A9"), ("latin-1", "/caf%E9")])
@@ -227,6 +198,12 @@ async def test_a_compression_bomb_takes_little_memory(serve, encoding):
         ("User-agent: *\nDisallow: /*?", ["/a"], ["/a?x=1"]),
         ("User agent *\nDissallow: a\nDisallow: https://news.example/b", ["/c"], ["/a", "/b"]),
         ("User-agent: *\nDisallow: /a%2A\nDisallow: /*q=é$", ["/ab"], ["/a*", "/s?q=%c3%a9"]),
+        (
+            "User-agent: *\nDisallow: /*;jsessionid=",
+            ["/a"],
+            ["/a;jsessionid=12", "/;jsessionid=1/a"],
+        ),
+        ("User-agent: *\nDisallow: /a//$\nDisallow: /*utm_", ["/a/"], ["/a//", "/b?utm_source=x"]),
         ("<html><body>Not found</body></html>", ["/a"], []),
     ],
 )
@@ -336,3 +313,35 @@ async def test_a_fetcher_answers_each_caller_that_asks_for_one_url(serve):
     async with open_fetcher(quick(**FOLLOW)) as fetcher:
         pages = await asyncio.gather(*(fetcher.fetch(f"{site.url}/a") for _ in range(3)))
     assert [page.id for page in pages] == [url_id(f"{site.url}/a")] * 3
+
+
+async def test_a_listings_links_are_fetched_side_by_side_and_given_in_order(serve):
+    """The first link only works once the last one has been asked for."""
+    late, early = await serve(), await serve()
+    late.other = lambda hit: ARTICLE if "/2" in early.paths else Answer(status=503)
+    urls = [f"{late.url}/0", f"{early.url}/1", f"{early.url}/2"]
+    site = await serve({"/map": sitemap(*urls)})
+    async with open_fetcher(quick(retry_delay=1)) as fetcher:
+        pages = [page async for page in fetcher.pages(f"{site.url}/map")]
+    assert [(page.url, page.body) for page in pages] == [(url, HTML) for url in urls]
+
+
+async def test_a_dead_host_costs_a_listing_one_round_of_tries(serve, network, dead_host):
+    dead = dead_host()
+    site = await serve({"/map": sitemap(*(f"{dead}/{n}" for n in range(200)), "/a")})
+    async with open_fetcher(quick(retry_delay=0.1)) as fetcher:
+        *failed, page = [page async for page in fetcher.pages(f"{site.url}/map")]
+    assert [each.url for each in failed] == [f"{dead}/{n}" for n in range(200)]
+    assert page.body == HTML
+    assert len(network[1]) < 15
+
+
+async def test_a_reader_that_stops_leaves_most_of_a_listing_unfetched(serve):
+    site = await serve({"/map": sitemap(*(f"/{n}" for n in range(200)))})
+    async with (
+        open_fetcher(quick()) as fetcher,
+        aclosing(fetcher.pages(f"{site.url}/map")) as pages,
+    ):
+        await anext(pages)
+        await asyncio.sleep(0.3)
+    assert len(site.hits) <= 2 + LINKS_AHEAD

@@ -3,18 +3,21 @@
 import asyncio
 import json
 import random
+import time
+from functools import partial
 
 import pytest
 
 from newsift_crawler import crawl as crawl_module
 from newsift_crawler.frontier import schedule
-from newsift_crawler.frontier.queues import BACKFILL, LIVE, frontier_size, queue_of
-from newsift_crawler.http.client import host_of
+from newsift_crawler.frontier.queues import BACKFILL, LIVE, RETRIES, frontier_size, queue_of
+from newsift_crawler.visit import Visit
 from newsift_shared.backend import Backend
 from newsift_shared.limits import MAX_PAGE_BYTES
 from newsift_shared.messages import Hints, UrlRequest
+from newsift_shared.ops import health
 from newsift_shared.state import Enqueue
-from newsift_shared.urls import url_id
+from newsift_shared.urls import host_of, url_id
 from tests.crawler.support import ARTICLE, ago, crawling, gaps, redirect, until
 from tools.fixtures.sites import Answer
 
@@ -201,3 +204,32 @@ async def test_the_largest_page_gets_through_both_buses(backend, serve):
         await until(lambda: crawler.counted("forwarded") and crawler.counted("rejected"), 120)
         assert [page.body == body for page in await crawler.pages()] == [True]
         assert await crawler.reasons() == ["too_large"]
+
+
+@pytest.mark.parametrize("part", ["_start_visits", "_follow_the_clock", "visit"])
+async def test_a_hang_in_the_background_fails_the_probe(crawl, serve, monkeypatch, part):
+    probe = health.Health(serving=True)
+    monkeypatch.setattr(crawl_module, "HEALTH", probe)
+    monkeypatch.setattr(crawl_module, "MAX_PAUSES_SECONDS", -1e9)
+    monkeypatch.setattr(health, "STALL_SECONDS", 0.6)
+    site = await serve()
+    async with crawl() as crawler:
+        await until(lambda: len(probe.beats) == 2 and probe.alive())
+        owner, name = (Visit, "make") if part == "visit" else (crawl_module.Crawl, part)
+        monkeypatch.setattr(owner, name, lambda *_: asyncio.Event().wait())
+        await crawler.submit(f"{site.url}/a")
+        await until(lambda: not probe.alive())
+
+
+async def test_a_finite_run_after_the_clock_was_set_back_waits_for_nothing(
+    crawl, serve, monkeypatch
+):
+    site = await serve({"/a": Answer(status=429, headers={"Retry-After": "1"})})
+    async with crawl() as crawler:
+        await crawler.submit(f"{site.url}/a", f"{site.url}/b")
+        await until(partial(crawler.state.size, RETRIES))
+    site.routes["/a"], real_time = ARTICLE, time.time
+    monkeypatch.setattr("time.time", lambda: real_time() - 7200)
+    async with crawl() as crawler:
+        await crawler.drain()
+        assert sorted(await crawler.fetched()) == ["a", "b"]

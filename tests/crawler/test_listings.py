@@ -11,11 +11,13 @@ from hypothesis import strategies as st
 
 from newsift_crawler.http.bodies import MAX_GZIP_MEMBERS
 from newsift_crawler.listings import MAX_SITEMAP_BYTES, Link, Listing, ListingError, parse_listing
-from newsift_crawler.listings.home_page import read_home_page
-from newsift_crawler.listings.links import MAX_LINKS
+from newsift_crawler.listings.home_page import MAX_FEEDS, read_home_page
+from newsift_crawler.listings.links import MAX_CONTENT_BYTES, MAX_LINKS
 from newsift_crawler.listings.selection import MAX_UNDATED, choose
+from newsift_crawler.requests import parse_request
 from newsift_shared.dates import DAY
 from newsift_shared.limits import MEGABYTE
+from newsift_shared.messages import Origin
 from newsift_shared.urls import is_web_url
 from tests.crawler.support import ago, sitemap
 
@@ -69,7 +71,8 @@ def links(document, **options):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("name", FORMATS)
 def test_each_feed_format_gives_the_same_link(name, encoding):
-    assert links(FORMATS[name].encode(encoding)) == [STORY]
+    modified_at = "2026-04-01T00:00:00Z" if name == "atom" else None
+    assert links(FORMATS[name].encode(encoding)) == [STORY._replace(modified_at=modified_at)]
 
 
 @pytest.mark.parametrize(
@@ -276,11 +279,12 @@ def test_new_links_come_first_and_old_ones_are_stale():
     assert choose(listing, None).fresh == [newer, older, *old, undated]
 
 
-def test_an_archive_index_is_read_at_its_ends_only():
+def test_only_a_home_pages_archive_index_is_sampled():
     pages = [Link(f"{SITE}/sitemap{n}.xml") for n in range(1_000)]
     listing = Listing("sitemap", children=[Link(f"{SITE}/sitemap-2019-03.xml"), *pages])
-    children = choose(listing, 7 * DAY).children
+    children = choose(listing, 7 * DAY, from_home=True).children
     assert (children[:2], len(children)) == ([pages[0], pages[-1]], MAX_UNDATED)
+    assert sorted(choose(listing, 7 * DAY).children) == sorted(pages)
     assert sorted(choose(listing, None).children) == sorted(listing.children)
 
 
@@ -288,3 +292,123 @@ def test_countless_empty_gzip_members_are_refused():
     with pytest.raises(ListingError, match="members") as raised:
         parse_listing(gzip.compress(b"") * (MAX_GZIP_MEMBERS + 1))
     assert raised.value.reason == "too_large"
+
+
+def atom(entry, before="", after=""):
+    return f'<feed>{before}<entry><link href="{A}"/>{entry}</entry>{after}</feed>'
+
+
+def json_feed(item, **top):
+    version = "https://jsonfeed.org/version/1.1"
+    return json.dumps({"version": version, **top, "items": [{"url": A, **item}]})
+
+
+@pytest.mark.parametrize("title", ["Müller’s café", "Мост закрыт", "大桥封闭"])
+@pytest.mark.parametrize("start", ["", '<?xml version="1.0"?>'])
+def test_a_stray_byte_spoils_no_other_letter(title, start):
+    body = feed(f"<link>{A}</link><title>{title}</title><category>@</category>", start).encode()
+    assert links(body.replace(b"@", b"\xa0"), content_type="text/xml")[0].title == title
+
+
+@pytest.mark.parametrize(
+    ("title", "encoding"),
+    [("Müller’s café schließt", "cp1252"), ("受连日暴雨影响，市政府宣布封闭东河大桥", "gbk")],
+)
+def test_an_undeclared_older_encoding_is_still_detected(title, encoding):
+    assert links(feed(f"<link>{A}</link><title>{title}</title>").encode(encoding))[0].title == title
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        atom('<title type="text">Why &lt;video&gt; fails &amp;amp; more</title>'),
+        atom("<title><![CDATA[Why <video> fails &amp; more]]></title>"),
+        atom(
+            '<title type="html"><![CDATA[<b>Why</b> &lt;video&gt; fails &amp;amp; more]]></title>'
+        ),
+        json_feed({"title": "Why <video> fails &amp; more"}),
+    ],
+)
+def test_a_title_in_plain_text_keeps_its_brackets(document):
+    assert links(document)[0].title == "Why <video> fails &amp; more"
+
+
+ANN, BOB = (f"<author><name>{name}</name></author>" for name in ("Ann Lee", "Bob Ray"))
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        atom("", before=ANN),
+        atom("", after=ANN),
+        atom(ANN, before=BOB),
+        atom(f"<source>{ANN}</source>", before=BOB),
+        json_feed({}, authors=[{"name": "Ann Lee"}]),
+        json_feed({"author": {"name": "Ann Lee"}}, author={"name": "Bob Ray"}),
+    ],
+)
+def test_an_entry_without_an_author_has_its_feeds(document):
+    assert [link.authors for link in links(document)] == [("Ann Lee",)]
+
+
+WORDS = "The quay &amp; the bridge are shut. " * 20
+BODY = f"<p>{WORDS}</p><p>Ferries stay in port.</p>"
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        feed(f"<link>{A}</link><content:encoded><![CDATA[{BODY}]]></content:encoded>"),
+        feed(f"<link>{A}</link><media:content>x</media:content><y:full-text>{BODY}</y:full-text>"),
+        feed(f"<link>{A}</link><description>{escape(BODY)}</description>"),
+        atom(f'<summary>Shut.</summary><content type="html">{escape(BODY)}</content>'),
+        atom(f"<content>{escape(BODY)}</content>"),
+        atom(f'<content type="xhtml">{BODY}</content>'),
+        atom(f'<content type="text">{WORDS}\n\nFerries stay in port.</content>'),
+        json_feed({"content_html": BODY}),
+        json_feed({"content_text": f"{WORDS.replace('&amp;', '&')}\nFerries stay in port."}),
+    ],
+    ids=range(9),
+)
+def test_an_entrys_full_text_travels_as_html(document):
+    assert links(document)[0].request(Origin(), True).hints.content == BODY
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        "<description>A storm.</description>",
+        f"<description>{WORDS} [&#8230;]</description>",
+        f"<content:encoded>{'x' * (MAX_CONTENT_BYTES + 1)}</content:encoded>",
+        f"<content:encoded>{'&#120;' * MAX_CONTENT_BYTES}</content:encoded>",
+    ],
+    ids=range(4),
+)
+def test_a_part_of_a_text_is_never_given_as_the_whole(field):
+    assert links(feed(f"<link>{A}</link>{field}"))[0].content is None
+
+
+def test_the_longest_full_text_fits_in_a_request():
+    (link,) = links(json_feed({"content_html": '"\x01' * MAX_CONTENT_BYTES}))
+    assert (
+        len(parse_request(link.request(Origin(), True).encode()).hints.content) == MAX_CONTENT_BYTES
+    )
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        atom("<updated>2026-03-26</updated>"),
+        feed(f"<link>{A}</link><atom:updated>2026-03-26</atom:updated>"),
+        json_feed({"date_modified": "2026-03-26"}),
+        f"<urlset><url><loc>{A}</loc><lastmod>2026-03-26</lastmod></url></urlset>",
+    ],
+)
+def test_the_date_of_a_change_travels_with_its_link(document):
+    assert links(document)[0].request(Origin(), True).hints.modified_at == "2026-03-26"
+
+
+def test_a_home_page_past_a_limit_says_so():
+    tags = [f'<link rel="feed" href="/{n}">' for n in range(MAX_FEEDS + 1)]
+    assert read_home_page("".join(tags[1:]).encode(), SITE).problem is None
+    assert "limits" in read_home_page("".join(tags).encode(), SITE).problem

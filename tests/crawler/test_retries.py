@@ -1,9 +1,11 @@
 """What follows from each kind of failure."""
 
 import asyncio
+import errno
 import time
 from email.utils import format_datetime
 
+import httpcore2
 import pytest
 
 from newsift_crawler import crawl as crawl_module
@@ -32,13 +34,20 @@ def quick_rechecks(monkeypatch):
     monkeypatch.setattr(schedule, "PARKED_RECHECK_SECONDS", 0.2)
 
 
-async def test_a_permanent_failure_is_rejected_with_its_status(crawl, serve):
-    site = await serve({f"/{status}": Answer(status=status) for status in (403, 404, 410)})
+@pytest.mark.parametrize(("status", "tries"), [(403, MAX_TRIES), (404, MAX_TRIES), (410, 1)])
+async def test_a_refused_link_has_few_tries_from_listings_and_any_from_a_user(
+    crawl, serve, status, tries
+):
+    site = await serve({"/feed": rss("/a"), "/a": Answer(status=status)})
     async with crawl() as crawler:
-        for _ in range(2):
-            await crawler.drain(f"{site.url}/403", f"{site.url}/404", f"{site.url}/410")
-        assert await crawler.reasons() == ["http_403", "http_404", "http_410"]
-    assert len(site.hits) == 4
+        for _ in range(MAX_TRIES + 1):
+            await crawler.drain(f"{site.url}/feed")
+        assert await crawler.reasons() == [f"http_{status}"] * tries
+        await crawler.drain(f"{site.url}/a")
+        site.routes["/a"] = ARTICLE
+        await crawler.drain(f"{site.url}/a")
+        assert await crawler.fetched() == ["a"]
+    assert site.paths.count("/a") == tries + 2
 
 
 async def test_a_transient_failure_is_retried_then_dead_lettered(crawl_on_each_state, serve):
@@ -197,3 +206,18 @@ async def test_a_fault_of_ours_dead_letters_that_url_alone(crawl, serve, monkeyp
         await crawler.drain(f"{site.url}/bad", f"{site.url}/good")
         assert ["ZeroDivisionError" in letter.error for letter in await crawler.dead()] == [True]
         assert await crawler.fetched() == ["good"]
+
+
+async def test_a_lack_of_files_costs_no_url_a_try(crawl, serve, monkeypatch):
+    async def no_socket(*_):
+        raise httpcore2.ConnectError from OSError(errno.EMFILE, "Too many open files")
+
+    site = await serve()
+    with monkeypatch.context() as patched:
+        patched.setattr(httpcore2.AnyIOBackend, "connect_tcp", no_socket)
+        async with crawl() as crawler:
+            await crawler.drain(f"{site.url}/a")
+            assert not await crawler.dead()
+    async with crawl() as crawler:
+        await crawler.drain()
+        assert await crawler.fetched() == ["a"]

@@ -9,6 +9,8 @@ from email.utils import format_datetime
 import httpx2
 import pytest
 
+from newsift_crawler.fetcher import open_fetcher
+from newsift_crawler.frontier.queues import job_key
 from newsift_crawler.listings import selection
 from newsift_crawler.responses import MAX_DEPTH
 from newsift_crawler.sources import expansion
@@ -27,7 +29,7 @@ from newsift_shared.messages import Origin, UrlRequest, rejection
 from newsift_shared.runner.marks import MAX_TRIES
 from newsift_shared.runner.stage import Reject
 from newsift_shared.urls import url_id
-from tests.crawler.support import FOLLOW, XML, ago, in_turn, quick, rss, sitemap, until
+from tests.crawler.support import ARTICLE, FOLLOW, XML, ago, in_turn, quick, rss, sitemap, until
 from tools.fixtures.sites import Answer
 
 FEED_LINK = '<link rel="alternate" type="application/rss+xml" href="/feed">'
@@ -130,14 +132,6 @@ async def test_a_home_pages_undated_archive_is_sampled_and_then_watched(crawl, s
         assert sorted(await crawler.fetched()) == ["0", "8", "new"]
         assert crawler.counted("undated") == 7
     assert "/post_tag-sitemap.xml" not in site.paths
-
-
-async def test_a_login_in_a_url_reaches_no_record(crawl, serve):
-    site = await serve({"/feed": rss("/a")})
-    async with crawl(**FOLLOW) as crawler:
-        await crawler.submit(site.url.replace("//", "//ann:p@ss-word@") + "/feed")
-        await until(crawler.pages)
-        assert b"ss-word" not in (await crawler.pages())[0].encode()
 
 
 async def test_endless_nesting_stops(crawl, serve):
@@ -323,3 +317,71 @@ async def test_polling_follows_the_sources_pace(folder, monkeypatch):
 
     assert 1500 < await wait_after(20, new=0) <= 1800
     assert await wait_after(2, new=3) == 120
+
+
+async def test_sitemaps_among_a_sitemaps_links_are_read_and_polled(crawl, serve):
+    top = replace(sitemap("/a", "/maps?month=3"), headers={**XML, "ETag": "1"})
+    site = await serve(
+        {"/top": conditional(top), "/maps?month=3": sitemap("/part/7"), "/part/7": sitemap("/b")}
+    )
+    async with open_fetcher(quick()) as fetcher:
+        assert [page.url[-1] async for page in fetcher.pages(f"{site.url}/top")] == ["a", "b"]
+    async with crawl(**FOLLOW) as crawler:
+        await crawler.submit(f"{site.url}/top")
+        await until(lambda: crawler.counted("forwarded") == 2)
+        site.routes["/part/7"] = sitemap("/b", "/c")
+        await until(lambda: crawler.counted("forwarded") == 3)
+        assert {page.origin.source for page in await crawler.pages()} == {f"{site.url}/top"}
+        assert await crawler.reasons() == []
+        assert (await count_sources(crawler.state)).total() == 1
+
+
+async def test_endless_nesting_in_plain_links_stops(crawl, serve):
+    site = await serve(other=lambda hit: sitemap(f"{hit.path}x"))
+    async with crawl() as crawler:
+        await crawler.drain(f"{site.url}/x")
+        assert await crawler.reasons() == ["too_deep"]
+
+
+async def test_a_replayed_listing_has_its_links_fetched_again(crawl, serve):
+    site = await serve({"/index": sitemap("/map", index=True), "/map": sitemap("/a")})
+    async with crawl() as crawler:
+        for again in (False, False, True):
+            await crawler.drain(UrlRequest(url=f"{site.url}/index", replay=again))
+        assert [page.replay for page in await crawler.pages()] == [False, True]
+
+
+async def test_a_feeds_full_text_waits_deflated(crawl, serve):
+    text = "".join(f"<p>Paragraph {n} of the report on the storm.</p>" for n in range(500))
+    item = f"<item><link>/a</link><content:encoded><![CDATA[{text}]]></content:encoded></item>"
+    site = await serve({"/feed": Answer(f"<rss>{item}</rss>"), "/a": replace(ARTICLE, wait=1)})
+    async with crawl() as crawler:
+        await crawler.submit(f"{site.url}/feed")
+        await until(lambda: "/a" in site.paths)
+        (stored,) = await crawler.state.get([job_key(url_id(f"{site.url}/a"))])
+        await crawler.drain()
+        assert [page.hints.content for page in await crawler.pages()] == [text]
+    assert len(stored) < len(text) / 4
+
+
+@pytest.mark.parametrize("restart", [False, True])
+async def test_polling_goes_on_when_the_clock_is_set_back(
+    crawl_on_each_state, serve, monkeypatch, restart
+):
+    site = await serve({"/feed": rss("/a")})
+    real_time = time.time
+
+    def set_back():
+        monkeypatch.setattr("time.time", lambda: real_time() - 7200)
+        site.routes["/feed"] = rss("/a", "/b")
+
+    async with crawl_on_each_state(**FOLLOW, host_delay=0.02) as crawler:
+        await crawler.submit(f"{site.url}/feed")
+        await polls(site, 2)
+        if not restart:
+            set_back()
+            await until(lambda: "/b" in site.paths)
+    if restart:
+        set_back()
+        async with crawl_on_each_state(**FOLLOW, host_delay=0.02):
+            await until(lambda: "/b" in site.paths)

@@ -1,9 +1,9 @@
+import httpx2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from newsift_crawler.http.client import host_of
-from newsift_shared.urls import believed_canonical, is_home_page, is_web_url, url_id
+from newsift_shared.urls import believed_canonical, host_of, is_home_page, is_web_url, url_id
 
 STORY = "https://news.example/world/storm?id=5&page=2"
 
@@ -61,3 +61,24 @@ def test_any_text_has_an_id_and_any_web_url_a_host(start, rest):
 @given(st.from_regex(r"[a-z0-9/._%-]*", fullmatch=True), st.sampled_from(["utm_medium", "gclid"]))
 def test_a_tracker_never_changes_the_id(path, tracker):
     assert url_id(f"https://a.example/{path}?{tracker}=1") == url_id(f"https://a.example/{path}")
+
+
+@pytest.mark.parametrize(
+    "name", ["pk_id", "at_id", "ns_story", "wt_nr", "itm_id", "pk_cid", "ncid"]
+)
+def test_a_parameter_that_only_looks_like_a_tracker_counts(name):
+    assert len({url_id(f"https://news.example/news.php?{name}={n}") for n in range(5)}) == 5
+
+
+@pytest.mark.parametrize(
+    "pair", ["pk_campaign=5", "at_medium=RSS", "WT.mc_id=7", "ncid=rss", "ito"]
+)
+def test_known_trackers_do_not_count(pair):
+    assert url_id(f"{STORY}&{pair}") == url_id(STORY)
+
+
+@pytest.mark.parametrize(("name", "other"), [("straße", "strasse"), ("νέος", "νέοσ")])
+def test_hosts_are_those_that_the_client_dials(name, other):
+    url, other_url = (f"https://{each}.example/a" for each in (name, other))
+    assert host_of(url) == httpx2.URL(url).raw_host.decode() != host_of(other_url)
+    assert url_id(url) == url_id(f"https://{host_of(url)}/a") != url_id(other_url)

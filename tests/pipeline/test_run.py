@@ -1,17 +1,24 @@
 """`newsift run` and the commands around it, as a user types them."""
 
+import asyncio
 import json
+import re
 import signal
 import subprocess
+from contextlib import AsyncExitStack
+from functools import partial
 
+import httpx2
 import pytest
 
+from newsift.demo.server import serve_pages
 from newsift.demo.site import FEED_PATH, PAGES
 from newsift_shared.messages import FeedRecord, Page
 from tests.support import json_lines, newsift
 from tests.texts import BRIDGE
 from tools.cluster import NEWSIFT, clean_environment, wait_until
 from tools.fixtures.corpus import invented_pages, write_warc
+from tools.fixtures.sites import Answer, Site, serving
 
 LOOPBACK = ("--allow-network", "127.0.0.0/8", "--host-delay", 0)
 FILES = ("--out", "feed.jsonl", "--rejected", "rejected.jsonl")
@@ -166,3 +173,52 @@ def test_a_mistake_is_named_and_leaves_nothing_behind(site, tmp_path, arguments,
     assert done.returncode
     assert cause in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["urls.txt"]
+
+
+def test_every_rejection_has_a_way_back(site, tmp_path):
+    news = [httpx2.get(site + page.path).content for page in PAGES if page.kind == "news"]
+    pages = {"/1": news[1], "/2": re.sub(rb"20\d\d-\d\d-\d\d", b"2020-03-02", news[2])}
+    items = "".join(f"<item><link>/{n}</link></item>" for n in range(3))
+
+    def find(path):
+        body = (pages | {"/feed.xml": f"<rss>{items}</rss>".encode()}).get(path)
+        return body and ("text/html", body)
+
+    def run(*words):
+        done = newsift("run", *words, *LOOPBACK, "--skip-enrichments", "all", cwd=tmp_path)
+        return sorted(each["url"][-1] for each in json_lines(done.stdout)), done.stderr
+
+    with serve_pages(find) as own:
+        _, said = run(f"{own}/feed.xml", "--languages", "de")
+        assert all(f"1 {reason}" in said for reason in ("http_404", "language", "stale"))
+        forwarded, said = run(f"{own}/feed.xml", "--max-age", 0)
+        assert forwarded == ["2"] and "--again" in said
+        assert run(f"{own}/feed.xml", "--again")[0] == ["1"]
+        pages["/0"] = news[0]
+        assert newsift("rejected", "replay", cwd=tmp_path).stderr.startswith("1 articles")
+        assert run()[0] == ["0"]
+
+
+def test_a_row_is_judged_again_under_another_column(tmp_path):
+    title = "Council closes Mill Street bridge after cracks are found"
+    row = {"url": "https://sample.example/a", "title": title, "text": "Read it", "full": BRIDGE}
+    (tmp_path / "rows.jsonl").write_text(json.dumps(row) + "\n")
+    run = partial(newsift, "run", "rows.jsonl", "--skip-enrichments", "all", cwd=tmp_path)
+    assert "1 rejected" in run("--languages", "de").stderr
+    assert "--again" in newsift("submit", "rows.jsonl", cwd=tmp_path).stderr
+    assert "1 submitted" in newsift("submit", "rows.jsonl", "--again", cwd=tmp_path).stderr
+    assert [each["text"] for each in json_lines(run("--column", "text=full").stdout)] == [BRIDGE]
+
+
+def test_many_hosts_are_fetched_within_a_low_limit_of_open_files(tmp_path):
+    html = f"<html lang=en><h1>Council closes Mill Street bridge</h1><p>{BRIDGE}</p></html>"
+
+    async def work():
+        async with AsyncExitStack() as stack:
+            routes = {"/a": Answer(html, wait=1.5)}
+            sites = [await stack.enter_async_context(serving(Site(routes))) for _ in range(130)]
+            limited = ["sh", "-c", 'ulimit -n 128 && exec "$@"', "sh", *NEWSIFT]
+            words = ["run", *(f"{site.url}/a" for site in sites), *LOOPBACK, "--languages", "de"]
+            return await asyncio.to_thread(newsift, *words, program=limited, cwd=tmp_path)
+
+    assert "130 rejected (130 language), 0 already seen, 0 failed" in asyncio.run(work()).stderr

@@ -9,6 +9,7 @@ from functools import partial
 from math import inf
 
 from newsift_crawler.frontier.batching import Batcher, Change, apply_each
+from newsift_crawler.frontier.clock import ClockWatch, rewind_queues
 from newsift_crawler.frontier.host_health import (
     MAX_WAIT_SECONDS,
     Backoff,
@@ -16,25 +17,28 @@ from newsift_crawler.frontier.host_health import (
     is_continuous,
 )
 from newsift_crawler.frontier.jobs import STAGE
+from newsift_crawler.frontier.overflow import overflow_size
 from newsift_crawler.frontier.queues import (
     ALL_JOBS,
     BACKFILL,
     LIVE,
     RETRIES,
-    Frontier,
     Host,
     frontier_size,
     host_key,
+    requeue_retries,
 )
 from newsift_crawler.frontier.schedule import LOOK_AHEAD_SECONDS, Lease, Schedule
 from newsift_crawler.http.client import Client
 from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_crawler.http.robots import RobotsCache
-from newsift_crawler.sources.polling import start_due_polls
-from newsift_crawler.sources.registry import count_sources
+from newsift_crawler.later_pages import MAX_PAGES, MAX_PAUSES_SECONDS
+from newsift_crawler.sources.polling import rewind_polls, start_due_polls
+from newsift_crawler.sources.registry import count_sources, migrate_sources
 from newsift_crawler.visit import CrawlContext, Handler, Visit
 from newsift_shared.limits import BACKFILL_BACKLOG
 from newsift_shared.ops import metrics
+from newsift_shared.ops.health import HEALTH
 from newsift_shared.settings import Settings
 from newsift_shared.state import State
 
@@ -65,7 +69,6 @@ class Crawl:
     ) -> None:
         self.settings, self.state, self.client = settings, state, client
         self.count_backlog = count_backlog
-        self.frontier = Frontier(state, settings)
         self.schedule = Schedule(state, settings)
         self.health = HostHealth(backoff or Backoff.of(settings), parks=not is_continuous(settings))
         self.releases: Batcher[Change, bool] = Batcher(partial(apply_each, state))
@@ -75,15 +78,20 @@ class Crawl:
         self.wake = asyncio.Event()
         self.moving = asyncio.Lock()
         """Held while work moves between the queues, which cannot all be read in one step."""
+        self.visits: dict[Visit, float] = {}
+        """When each began, the oldest first. One that hangs fails /healthz."""
+        self.clock = ClockWatch()
         self.backlog = 0
         self.backlog_at = -inf
 
     async def run(self) -> None:
+        await migrate_sources(self.state)
         try:
             async with asyncio.TaskGroup() as tasks:
                 for work in (self.releases.run, self._housekeeping, self._gauges):
                     tasks.create_task(work())
                 while True:
+                    HEALTH.beat("crawl")
                     self.wake.clear()
                     async with self.moving:
                         again = await self._start_visits(tasks)
@@ -93,6 +101,7 @@ class Crawl:
 
     async def idle(self) -> bool:
         """Tell whether a finite run may end: what is left is for the next run."""
+        await self._follow_the_clock()
         async with self.moving:
             return not self.schedule.held and not await self._work_is_near()
 
@@ -102,13 +111,15 @@ class Crawl:
             return None
         if name in self.health.parked:
             return self.health.parked[name].cause
-        wait = Host.decode(*await self.state.get([host_key(name)])).ready_at - time.time()
+        wait = Host.decode(*await self.state.get([host_key(name)])).turn - time.time()
         if wait > MAX_WAIT_SECONDS + self.settings.host_delay:
             detail = f"{name} asks for a pause of {wait:.0f} s."
             return FetchError("host_busy", detail, ErrorKind.FOR_NOW)
         return None
 
     async def _work_is_near(self) -> bool:
+        if await overflow_size(self.state):
+            return True
         if not await self.state.peek(ALL_JOBS, 1):
             return False
         soon = time.time() + MAX_WAIT_SECONDS + self.settings.host_delay
@@ -125,7 +136,8 @@ class Crawl:
         again = now + LOOK_AHEAD_SECONDS
         stalled = min(self.client.stalled(), STALLED_PER_SLOT * slots)
         for lane, backlog_limit in BACKLOG_LIMITS.items():
-            free = max(1, round(slots * SLOT_SHARES[lane])) + stalled - len(self.schedule.held)
+            free = max(1, round(slots * SLOT_SHARES[lane])) + stalled
+            free = min(free, self.client.max_requests) - len(self.schedule.held)
             if free > 0 and (room := backlog_limit - await self._backlog(lane)) > 0:
                 parked = self.health.parked
                 leases, due = await self.schedule.take(lane, min(free, room), now, parked)
@@ -150,23 +162,29 @@ class Crawl:
     async def _pause(self, until: float) -> None:
         await asyncio.sleep(0)
         with suppress(TimeoutError):
-            async with asyncio.timeout(until - time.time()):
+            async with asyncio.timeout(min(until - time.time(), LOOK_AHEAD_SECONDS)):
                 await self.wake.wait()
 
     async def _visit(self, lease: Lease) -> None:
         visit = Visit(self.context, lease)
+        self.visits[visit] = time.monotonic()
         writes = await visit.make()
         await self.releases.submit(self.schedule.release(lease, visit.host, writes))
         self.schedule.held.discard(lease.name)
+        del self.visits[visit]
         self.wake.set()
 
     async def _housekeeping(self) -> None:
         outage = False
+        longest_visit = MAX_PAUSES_SECONDS + MAX_PAGES * self.settings.fetch_timeout
         while True:
+            if time.monotonic() - next(iter(self.visits.values()), inf) < longest_visit:
+                HEALTH.beat("visits")
+            await self._follow_the_clock()
             if self.schedule.held:
                 await self.schedule.heartbeat()
             async with self.moving:
-                if await self.frontier.requeue_retries():
+                if await requeue_retries(self.state):
                     self.wake.set()
             if is_continuous(self.settings) and await start_due_polls(self.state, self.settings):
                 self.wake.set()
@@ -178,6 +196,12 @@ class Crawl:
             outage = self.health.outage()
             await self.client.close_idle()
             await asyncio.sleep(HOUSEKEEPING_SECONDS)
+
+    async def _follow_the_clock(self) -> None:
+        async with self.moving:
+            if self.clock.stepped_back():
+                await rewind_queues(self.state, self.health.backoff.longest)
+                await rewind_polls(self.state)
 
     async def _gauges(self) -> None:
         while is_continuous(self.settings):

@@ -5,39 +5,38 @@ from dataclasses import dataclass
 
 import httpx2
 
+from newsift_crawler.frontier.admission import Frontier
 from newsift_crawler.frontier.jobs import Job, fallback_job
-from newsift_crawler.frontier.queues import Frontier
 from newsift_crawler.http.errors import FetchError
 from newsift_crawler.listings.links import Listing
 from newsift_crawler.sources.expansion import Expansion
 from newsift_crawler.sources.polling import note_failure
 from newsift_crawler.sources.snapshots import conditions_from
 from newsift_shared.messages import Page
-from newsift_shared.runner.marks import Mark, mark_key
+from newsift_shared.runner.marks import Mark
 from newsift_shared.runner.stage import SEEN, Forward, Outcome
-from newsift_shared.settings import Settings
-from newsift_shared.state import Delete, State, Write
+from newsift_shared.state import Write
 
 
 @dataclass(frozen=True)
 class OutcomeHandler:
     """The stage's Handler. It honours seen marks, queues listings' links and updates sources."""
 
-    state: State
-    settings: Settings
+    frontier: Frontier
     emit: Callable[[Sequence[Outcome]], Awaitable[None]]
 
     @property
     def expansion(self) -> Expansion:
-        return Expansion(self.state, self.settings, self.emit)
+        return Expansion(self.frontier, self.emit)
 
     async def prepare(self, job: Job, mark: Mark | None) -> Mapping[str, str] | None:
-        if not job.listing and mark and mark.status not in ("queued", "again"):
+        done = mark and mark.status != "queued" and not mark.open
+        if done and not job.listing and not job.request.replay:
             # It was sent just before a crash, or a file has brought the same page.
             await self.emit([SEEN])
             return None
         last = await self.expansion.last_snapshot(job)
-        return None if last is None else last.headers(self.settings)
+        return None if last is None else last.headers(self.frontier.settings)
 
     async def fetched(
         self, job: Job, found: Page | Listing, headers: httpx2.Headers
@@ -57,14 +56,11 @@ class OutcomeHandler:
         await self.emit([j.refusal(error) if error.final else j.dead_letter(error) for j in given])
         for job in jobs:
             if fallback := fallback_job(job, error):
-                outcomes = await Frontier(self.state, self.settings).admit([fallback])
+                outcomes = await self.frontier.admit([fallback], may_defer=False)
                 await self.emit([] if job.source else outcomes)
             top_level = not (job.source or job.trail or job.page_links)
-            if self.settings.follow and job.listing and top_level:
+            if self.frontier.settings.follow and job.listing and top_level:
                 job = await self.expansion.follow(job)
             if job.source:
-                await note_failure(self.state, job.source, job.request.url, error)
-        if error.reason == "private_address":
-            # Our own setting refused it, so giving it again must cost none of its tries.
-            return [Delete(mark_key(job.id)) for job in given if not job.request.discovered]
+                await note_failure(self.frontier.state, job.source, job.request.url, error)
         return []

@@ -12,8 +12,9 @@ from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_shared.dates import latest_instant, parse_date
 from newsift_shared.limits import MAX_URL_CHARACTERS
 from newsift_shared.messages import Hints, Origin, Rejected, UrlRequest
+from newsift_shared.redaction import redact
 from newsift_shared.settings import Settings
-from newsift_shared.urls import is_web_url, text_id, without_login
+from newsift_shared.urls import is_web_url, text_id
 
 # With the largest page, a request's origin and hints still fit in one message.
 MAX_REQUEST_BYTES = 256 * 1024
@@ -42,18 +43,17 @@ def parse_request(value: bytes) -> UrlRequest | Rejected:
 
 
 def checked(given: str | UrlRequest) -> UrlRequest | Rejected:
-    url = without_login((given if isinstance(given, str) else given.url).strip())
+    url = (given if isinstance(given, str) else given.url).strip()
     origin = Origin() if isinstance(given, str) else given.origin
     if not is_web_url(url) or UNSENDABLE.search(url):
         detail = f"It is no http or https URL of at most {MAX_URL_CHARACTERS:,} characters."
         return _refusal(url, "bad_url", detail, origin)
-    submitted_url = without_login(origin.submitted_url or url)
-    origin = origin.model_copy(update={"submitted_url": submitted_url})
+    origin = origin if origin.submitted_url else origin.replace(submitted_url=url)
     if isinstance(given, str):
         return UrlRequest(url=url, origin=origin, hints=Hints())
-    date = given.hints.published_at and parse_date(given.hints.published_at)
-    hints = given.hints.model_copy(update={"published_at": date or None})
-    return given.model_copy(update={"url": url, "origin": origin, "hints": hints})
+    dates = {"published_at": given.hints.published_at, "modified_at": given.hints.modified_at}
+    hints = given.hints.replace(**{name: parse_date(d) if d else None for name, d in dates.items()})
+    return given.replace(url=url, origin=origin, hints=hints)
 
 
 def is_stale(request: UrlRequest, settings: Settings) -> bool:
@@ -73,9 +73,14 @@ def _with_origin(given: dict[str, Any]) -> dict[str, Any]:
 def _refusal(text: str, reason: str, detail: str, origin: Origin | None = None) -> Rejected:
     return Rejected(
         id=text_id(f"request {text}"),
-        url=text[:SHOWN_CHARACTERS].encode(errors="replace").decode() or None,
+        url=_shown(text) or None,
         origin=origin or Origin(),
         stage=STAGE,
         reason=reason,
-        detail=detail[:SHOWN_CHARACTERS].encode(errors="replace").decode(),
+        detail=_shown(detail),
     )
+
+
+def _shown(text: str) -> str:
+    """Redact before cutting, since a login is only known by its end."""
+    return redact(text[:MAX_URL_CHARACTERS])[:SHOWN_CHARACTERS].encode(errors="replace").decode()

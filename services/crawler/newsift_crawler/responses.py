@@ -4,7 +4,8 @@ import asyncio
 import re
 from concurrent.futures import ThreadPoolExecutor
 
-from newsift_crawler.frontier.jobs import Job, is_feed_like
+from newsift_crawler.forwarding import forwarding_target
+from newsift_crawler.frontier.jobs import Job
 from newsift_crawler.http.bodies import start_of, too_large
 from newsift_crawler.http.client import HttpResponse
 from newsift_crawler.http.errors import ErrorKind, FetchError
@@ -13,7 +14,7 @@ from newsift_crawler.listings import Listing, ListingError, parse_listing
 from newsift_crawler.listings.home_page import read_home_page
 from newsift_shared.limits import MAX_PAGE_BYTES
 from newsift_shared.messages import Page, now
-from newsift_shared.urls import is_home_page, url_id
+from newsift_shared.urls import is_feed_like, is_home_page
 
 MAX_DEPTH = 4
 MAX_CONTENT_TYPE_CHARACTERS = 200
@@ -23,9 +24,12 @@ PLAINLY_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype\s+)?html", re.IGNO
 _parsers = ThreadPoolExecutor(3, "listings")
 
 
-async def parse_response(job: Job, response: HttpResponse, robots: Robots) -> Page | Listing:
+async def parse_response(job: Job, response: HttpResponse, robots: Robots) -> Page | Listing | str:
+    """Give the page, the listing, or the URL to which a page only forwards."""
     body = start_of(response.body)
     content_type = response.headers.get("content-type", "")[:MAX_CONTENT_TYPE_CHARACTERS] or None
+    if target := forwarding_target(job.url, body, response.headers):
+        return target
     if job.listing or not PLAINLY_HTML.match(body):
         listing = await asyncio.get_running_loop().run_in_executor(
             _parsers, _as_listing, job, body, content_type, robots
@@ -38,7 +42,7 @@ async def parse_response(job: Job, response: HttpResponse, robots: Robots) -> Pa
     if is_home_page(job.url) and not is_home_page(request.url):
         raise FetchError("soft_404", "It redirects to a home page.", ErrorKind.FOR_NOW)
     return Page(
-        id=url_id(request.url),
+        id=job.article_id,
         url=job.url,
         origin=request.origin,
         hints=request.hints,
@@ -55,7 +59,8 @@ def _as_listing(job: Job, body: bytes, content_type: str | None, robots: Robots)
         listing = parse_listing(body, job.url, content_type)
     except ListingError as error:
         raise FetchError(error.reason, str(error), ErrorKind.FOR_NOW) from None
-    if listing and job.request.discovered:
+    nested = job.request.depth if listing and listing.kind == "sitemap" else 0
+    if listing and job.request.discovered and not nested:
         raise FetchError("not_html", "It is a listing, where an article was promised.")
     given = job.request.url
     polled_page = job.source and not job.trail and not is_feed_like(given)
@@ -63,7 +68,7 @@ def _as_listing(job: Job, body: bytes, content_type: str | None, robots: Robots)
         listing = _home_page(job, body, content_type, robots)
     if listing is None and (job.source or job.trail or job.page_links):
         raise FetchError("no_links", "It is no feed or sitemap, nor a page with article links.")
-    if listing and listing.children and len(job.trail) >= MAX_DEPTH:
+    if listing and max(nested, len(job.trail)) + bool(listing.children) > MAX_DEPTH:
         raise FetchError("too_deep", f"Listings are nested more than {MAX_DEPTH} deep.")
     return listing
 
@@ -73,5 +78,5 @@ def _home_page(job: Job, body: bytes, content_type: str | None, robots: Robots) 
         body, job.url, content_type, robots.sitemaps, is_home_page(job.request.url)
     )
     if home.children and not job.page_links:
-        return Listing("home", children=home.children)
-    return Listing("home", links=home.links) if home.links else None
+        return Listing("home", children=home.children, problem=home.problem)
+    return Listing("home", links=home.links, problem=home.problem) if home.links else None

@@ -5,19 +5,23 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager, suppress
 
 from newsift_crawler.crawl import Crawl
+from newsift_crawler.frontier.admission import Frontier
 from newsift_crawler.frontier.batching import Batcher
-from newsift_crawler.frontier.jobs import STAGE, Job
+from newsift_crawler.frontier.jobs import STAGE
 from newsift_crawler.http.client import Client
 from newsift_crawler.outcomes import OutcomeHandler
-from newsift_crawler.requests import is_stale, parse_request
+from newsift_crawler.requests import parse_request
+from newsift_crawler.submissions import keep_taking_overflow, take_requests
 from newsift_shared.messages import Rejected, UrlRequest
-from newsift_shared.ops.concurrency import first_of
+from newsift_shared.ops.concurrency import all_of
 from newsift_shared.runner.context import StageContext
-from newsift_shared.runner.stage import Outcome, Reject, Stage
+from newsift_shared.runner.old_ids import migrate_ids
+from newsift_shared.runner.stage import Outcome, Stage
 from newsift_shared.settings import Settings
 
 BATCH_SIZE = 500
 RESIGN_SECONDS = 2
+MIGRATION_SECONDS = 20
 
 
 @asynccontextmanager
@@ -36,28 +40,29 @@ async def open_stage(
                 await emitting.submit(outcomes)
 
         emitting = Batcher(emit_together)
-        handler = OutcomeHandler(context.state, settings, emit)
+        frontier = Frontier(context.backend.bus, context.state, settings)
+        handler = OutcomeHandler(frontier, emit)
         crawl = Crawl(settings, context.state, client, handler, context.backlog)
 
         async def process(messages: Sequence[UrlRequest | Rejected]) -> list[Outcome]:
-            requests = {i: each for i, each in enumerate(messages) if isinstance(each, UrlRequest)}
-            stale = {i: each for i, each in requests.items() if is_stale(each, settings)}
-            jobs = {i: Job.of(each) for i, each in requests.items() if i not in stale}
-            refused = await crawl.frontier.refuse_stale([*stale.values()])
-            admitted = await crawl.frontier.admit([*jobs.values()])
+            outcomes = await take_requests(frontier, messages)
             crawl.wake.set()
-            outcomes = dict(zip([*stale, *jobs], refused + admitted, strict=True))
-            return [
-                Reject(each) if isinstance(each, Rejected) else outcomes[i]
-                for i, each in enumerate(messages)
-            ]
+            return outcomes
 
+        async def background() -> None:
+            work = (crawl.run(), emitting.run(), keep_taking_overflow(frontier, emit))
+            await all_of(*work, migrate_ids(context.backend, settings))
+
+        # A long feed is gone through in the background. Meanwhile its copies are still recognised.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(MIGRATION_SECONDS):
+                await migrate_ids(context.backend, settings)
         try:
             yield Stage(
                 STAGE,
                 parse_request,
                 process,
-                background=lambda: first_of(crawl.run(), emitting.run()),
+                background=background,
                 idle=crawl.idle,
                 batch_size=BATCH_SIZE,
             )

@@ -21,6 +21,7 @@ from pydantic import (
 from newsift_shared import limits
 from newsift_shared.messages.enrichment import Enrichment
 from newsift_shared.messages.page_features import PageFeatures
+from newsift_shared.redaction import redact, redact_source, redact_url
 
 
 def _pack(data: bytes) -> str:
@@ -52,6 +53,7 @@ class Topic(StrEnum):
     FEED = "feed"
     REJECTED = "rejected"
     DEAD_LETTER = "dead-letter"
+    BACKFILL = "backfill"
 
 
 def now() -> datetime:
@@ -64,7 +66,12 @@ def _small(metadata: dict[str, JsonValue]) -> dict[str, JsonValue]:
     return metadata
 
 
-Url = Annotated[str, Field(max_length=limits.MAX_URL_CHARACTERS)]
+RawUrl = Annotated[str, Field(max_length=limits.MAX_URL_CHARACTERS)]
+# Whatever the input was, these types keep its logins and keys out of every record.
+Url = Annotated[RawUrl, AfterValidator(redact_url)]
+SourceName = Annotated[RawUrl, AfterValidator(redact_source)]
+MaybeUrl = Annotated[str, AfterValidator(redact_url)]
+Redacted = Annotated[str, AfterValidator(redact)]
 Tag = Annotated[str, Field(max_length=limits.MAX_TAG_CHARACTERS)]
 
 
@@ -87,9 +94,13 @@ class Origin(Value):
     """Where the user's input came from."""
 
     submitted_url: Url | None = None
-    source: Url | None = None
+    source: SourceName | None = None
     tags: list[Tag] = Field([], max_length=limits.MAX_TAGS)
     metadata: Annotated[dict[str, JsonValue], AfterValidator(_small)] = {}
+
+    def replace(self, **changes: object) -> Self:
+        """Give a copy with these fields changed, and their URLs redacted."""
+        return self.model_validate({**vars(self), **changes})
 
 
 class Hints(Value):
@@ -109,7 +120,8 @@ class Hints(Value):
 class UrlRequest(Message):
     """On `urls`: an article, feed, sitemap or home page to fetch once."""
 
-    url: Url
+    url: RawUrl
+    """May hold a login or a key. Before newsift publishes such a request, it seals it."""
     origin: Origin = Origin()
     hints: Hints = Hints()
     discovered: bool = False
@@ -118,6 +130,10 @@ class UrlRequest(Message):
     """Part of a bulk list, which yields to live work."""
     replay: bool = False
     """Goes past the seen mark."""
+    depth: int = 0
+    """For a sitemap's link, which may be a sitemap itself: how many listings led to it."""
+    sealed: str | None = None
+    """The id under which State holds the URL's login and keys, in place of this message."""
 
 
 class Page(Message):
@@ -191,26 +207,29 @@ class Rejected(Message):
     """On `rejected`: an input that was turned away, and why."""
 
     id: str
-    url: str | None = None
+    url: MaybeUrl | None = None
     title: str | None = None
     origin: Origin = Origin()
     stage: str
     reason: str
-    detail: str | None = None
+    detail: Redacted | None = None
     score: float | None = None
     duplicate_of: str | None = None
     rejected_at: AwareDatetime = Field(default_factory=now)
     article: Article | None = None
+    """Kept for a replay, if the page gave one."""
+    fetched: bool = False
+    """The crawler brought the page, so a replay may fetch it again."""
 
 
 class DeadLetter(Message):
     """On `dead-letter`: a message that newsift failed on, whole, to be replayed onto `topic`."""
 
     id: str
-    url: str | None = None
+    url: MaybeUrl | None = None
     stage: str
     topic: Topic
-    error: str
+    error: Redacted
     failed_at: AwareDatetime = Field(default_factory=now)
     payload: PackedBytes
 
@@ -218,6 +237,8 @@ class DeadLetter(Message):
 def rejection(subject: Page | Content, stage: str, reason: str, **more: Any) -> Rejected:
     """Build the Rejected record for a page or an article."""
     title = subject.hints.title if isinstance(subject, Page) else subject.title
+    if isinstance(subject, Article):
+        more.setdefault("article", subject)
     return Rejected(
         id=subject.id,
         url=subject.url,
@@ -225,5 +246,6 @@ def rejection(subject: Page | Content, stage: str, reason: str, **more: Any) -> 
         origin=subject.origin,
         stage=stage,
         reason=reason,
+        fetched=isinstance(subject, Page) and not subject.from_file,
         **more,
     )

@@ -2,13 +2,12 @@
 
 import json
 import logging
-import re
 from datetime import UTC, datetime
 
+from newsift_shared.redaction import redact
 from newsift_shared.settings import Settings
 
 FIELDS = ("stage", "id", "outcome", "reason")
-URL_LOGIN = re.compile(r"(?<=://)[^/\s]{1,500}@")
 # Their warnings repeat ours many times a second during an outage, or quote whole pages.
 QUIET_LIBRARIES = ("aiokafka", "asyncio", "httpx2", "httpcore2", "trafilatura", "htmldate")
 
@@ -18,11 +17,11 @@ class JsonFormatter(logging.Formatter):
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
-            "message": URL_LOGIN.sub("***@", record.getMessage()),
+            "message": redact(record.getMessage()),
             **{name: value for name in FIELDS if (value := getattr(record, name, None))},
         }
         if record.exc_info:
-            line["error"] = URL_LOGIN.sub("***@", self.formatException(record.exc_info))
+            line["error"] = redact(self.formatException(record.exc_info))
         return json.dumps(line)
 
 

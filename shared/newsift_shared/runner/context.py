@@ -4,13 +4,15 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from newsift_shared.backend import Backend
 from newsift_shared.bus import Record, check_sizes
 from newsift_shared.dates import DAY
-from newsift_shared.messages import Article, FeedRecord, Page, Topic, now
+from newsift_shared.messages import FeedRecord, Page, Rejected, Topic, now
 from newsift_shared.ops import metrics
 from newsift_shared.runner import marks
+from newsift_shared.runner.old_ids import carry_over
 from newsift_shared.runner.stage import ROUTES, Absorb, Forward, GiveUp, Outcome, Reject
 from newsift_shared.runner.tally import Result, add_to_tally, result_of
 from newsift_shared.runner.yields import add_to_yields
@@ -35,19 +37,34 @@ def records_for(stage: str, outcome: Outcome) -> list[Record]:
     return records
 
 
-def _subject_and_change(outcome: Outcome) -> tuple[str | None, marks.MarkChange | None]:
+def _subject(outcome: Outcome) -> str | None:
     match outcome:
-        case Forward(Page() as page):
-            return page.id, marks.fetched
-        case Forward(FeedRecord() as record):
-            return record.id, marks.settled
-        case Forward(Article() as article):
-            return article.id, None
-        case Reject(rejected, permanent):
-            return rejected.id, marks.settled if permanent else marks.reopened
+        case Forward(message):
+            return message.id
+        case Reject(record):
+            return record.id
         case GiveUp(letter):
-            return letter.id, marks.reopened
-    return None, None
+            return letter.id
+    return None
+
+
+def _mark_change(outcome: Outcome, settings: Settings) -> marks.MarkChange | None:
+    match outcome:
+        case Forward(Page()):
+            return marks.fetched
+        case Forward(FeedRecord(truncated=truncated)):
+            return marks.settled if truncated else marks.forwarded
+        case Reject(Rejected(stage="extractor", reason="stale")):
+            return partial(marks.too_old, settings)
+        case Reject(Rejected(stage="input" | "crawler"), permanent=True):
+            return marks.refused
+        case Reject(permanent=True):
+            return marks.settled
+        case Reject(Rejected(stage="classifier" | "enricher")) | GiveUp():
+            return marks.failed
+        case Reject():
+            return marks.reopened
+    return None
 
 
 @dataclass(frozen=True)
@@ -76,9 +93,13 @@ class StageContext:
         await self.count(outcomes)
 
     async def mark(self, outcomes: Sequence[Outcome]) -> None:
-        pairs = map(_subject_and_change, outcomes)
+        pairs = [(_subject(each), _mark_change(each, self.settings)) for each in outcomes]
         changes = [(subject, change) for subject, change in pairs if subject and change]
         await marks.change_marks(self.state, self.settings, changes)
+        for outcome in outcomes:
+            if isinstance(outcome, Forward) and isinstance(record := outcome.message, FeedRecord):
+                url = record.origin.submitted_url or record.url
+                await carry_over(self.state, self.settings, record.id, url)
 
     async def count(self, outcomes: Sequence[Outcome]) -> None:
         results = [result_of(self.stage, outcome) for outcome in outcomes]
@@ -94,7 +115,7 @@ class StageContext:
 
 def _observe(outcome: Outcome, result: Result) -> None:
     metrics.OUTCOMES.labels(*result).inc()
-    subject, _ = _subject_and_change(outcome)
+    subject = _subject(outcome)
     fields = {"id": subject, **result._asdict()}
     if isinstance(outcome, GiveUp):
         log.error("Dead letter %s: %s", subject, outcome.letter.error, extra=fields)

@@ -6,30 +6,44 @@ docs/design.md describes the life of a mark.
 import hashlib
 import json
 from collections.abc import Callable, Sequence
+from math import inf
 from typing import Literal, NamedTuple
 
 from newsift_shared.dates import DAY
-from newsift_shared.messages import Page
+from newsift_shared.messages import Hints, Page
+from newsift_shared.runner.stage import SEEN, GiveUp, Outcome, Reject
 from newsift_shared.settings import Settings
 from newsift_shared.state import Put, State, Transaction
 
 MAX_TRIES = 3
+# These follow from a setting or from the machine's load, and say nothing of the content.
+NO_VERDICT = ("stale", "extract_timeout")
 
 
 class Mark(NamedTuple):
-    status: Literal["queued", "fetched", "judging", "seen", "again"]
-    """In the frontier; on `pages`; past the extractor; settled; or open to another try."""
+    status: Literal["queued", "fetched", "judging", "seen", "forwarded", "again", "stale"]
+    """In the frontier; on `pages`; past the extractor; rejected on its content; on the feed;
+    ended without a verdict; or past the age limit."""
     tries: int = 0
     holder: str = ""
     """The position on `pages` of the copy that the extractor let through."""
+    basis: str = ""
+    """What the status rests on: that copy's digest, or the age limit in seconds."""
 
     @property
-    def bars_fetching(self) -> bool:
-        return self.status != "again" or self.tries >= MAX_TRIES
+    def taken(self) -> bool:
+        """Whether some copy has got past the extractor."""
+        return self.status in ("judging", "seen", "forwarded")
 
     @property
-    def bars_pages(self) -> bool:
-        return self.status in ("judging", "seen")
+    def open(self) -> bool:
+        """Whether the URL is fetched when a user gives it."""
+        return self.status in ("again", "stale")
+
+    def open_to_listings(self, settings: Settings) -> bool:
+        """Tell whether the URL is fetched when a listing names it, as one does all day long."""
+        still_stale = self.status == "stale" and _age_limit(settings) <= float(self.basis)
+        return self.open and self.tries < MAX_TRIES and not still_stale
 
 
 def mark_key(article_id: str) -> str:
@@ -47,7 +61,11 @@ def claim_ttl(state: State, settings: Settings) -> float | None:
 
 
 def read_mark(value: bytes | None) -> Mark | None:
-    return None if value is None else Mark(*json.loads(value))
+    if value is None:
+        return None
+    mark = Mark(*json.loads(value))
+    # Release 0.1.0 also wrote `seen` where the fetch had failed. No copy holds such a mark.
+    return Mark("again", MAX_TRIES) if mark.status == "seen" and not mark.holder else mark
 
 
 def put_mark(article_id: str, mark: Mark, settings: Settings) -> Put:
@@ -56,10 +74,59 @@ def put_mark(article_id: str, mark: Mark, settings: Settings) -> Put:
     return Put(mark_key(article_id), json.dumps(mark, separators=(",", ":")).encode(), ttl)
 
 
-def copy_id(page: Page) -> str:
-    """Give an id for these very bytes, so that a file's empty copy hides no other copy."""
-    content = page.body or (page.text or "").encode()
-    return f"{page.id}:{hashlib.blake2b(content, digest_size=8).hexdigest()}"
+def page_ids(page: Page) -> tuple[str, str]:
+    """Give the ids of a page's two marks: the article's, and one for this very content."""
+    digest = hashlib.blake2b(page.body or (page.text or "").encode(), digest_size=8)
+    if page.later_pages or page.truncated or page.hints != Hints():
+        digest.update(b"".join([*page.later_pages, b"%d" % page.truncated]))
+        digest.update(page.hints.model_dump_json(exclude_defaults=True).encode())
+    return page.id, f"{page.id}:{digest.hexdigest()}"
+
+
+def is_seen(page: Page, copy_id: str, mark: Mark | None, copy_mark: Mark | None) -> bool:
+    """Tell whether marks bar a page. A file's page is only barred by a verdict on its own content.
+
+    A fetched page is barred by any copy, since no two fetches give the same bytes.
+    """
+    if mark and mark.status == "forwarded":
+        return True
+    if page.replay:
+        return False
+    if mark and mark.taken:
+        # Release 0.1.0 kept no digest.
+        same = mark.basis in ("", _digest_in(copy_id))
+        if same or page.truncated or not page.from_file:
+            return True
+    return copy_mark is not None
+
+
+async def admit_page(
+    state: State, settings: Settings, page: Page, outcome: Outcome, position: str
+) -> Outcome:
+    """Let each copy past the extractor once. The first whole one takes the article's mark."""
+    useless = isinstance(outcome, Reject) and not outcome.permanent
+    no_verdict = isinstance(outcome, Reject) and outcome.record.reason in NO_VERDICT
+    if isinstance(outcome, GiveUp) or no_verdict or (useless and not page.from_file):
+        return outcome
+    ids = _, copy_id = page_ids(page)
+
+    async def admit(transaction: Transaction) -> bool:
+        mark, copy_mark = map(read_mark, await transaction.get([*map(mark_key, ids)]))
+        if any(each and each.holder == position for each in (mark, copy_mark)):
+            return True
+        writes, tries = transaction.writes, mark.tries if mark else 0
+        if page.truncated and not (mark and mark.open) and (still_open := reopened(mark)):
+            writes.append(put_mark(page.id, still_open, settings))
+        if is_seen(page, copy_id, mark, copy_mark):
+            return False
+        if useless or page.truncated or (mark and mark.taken and not page.replay):
+            writes.append(put_mark(copy_id, Mark("seen", holder=position), settings))
+        else:
+            taken = Mark("judging", tries, position, _digest_in(copy_id))
+            writes.append(put_mark(page.id, taken, settings))
+        return True
+
+    return outcome if await state.update(admit) else SEEN
 
 
 MarkChange = Callable[[Mark | None], Mark | None]
@@ -89,16 +156,46 @@ def fetched(mark: Mark | None) -> Mark | None:
     return mark._replace(status="fetched") if mark and mark.status == "queued" else None
 
 
-def settled(mark: Mark | None) -> Mark:
-    return mark._replace(status="seen") if mark else Mark("seen")
+def forwarded(mark: Mark | None) -> Mark:
+    return Mark("forwarded")
+
+
+def settled(mark: Mark | None) -> Mark | None:
+    """Note a verdict. That on a truncated copy, which took no mark, settles nothing."""
+    return mark._replace(status="seen") if mark and mark.status == "judging" else None
 
 
 def reopened(mark: Mark | None) -> Mark | None:
-    """Allow another try, unless some copy has been judged."""
-    if mark and mark.status == "seen":
+    """Spend a try, unless another copy has got further."""
+    return None if mark and mark.taken else Mark("again", (mark.tries if mark else 0) + 1)
+
+
+def failed(mark: Mark | None) -> Mark | None:
+    """Spend a try for a dead letter, which may be the very copy that was being judged."""
+    return reopened(mark._replace(status="again") if mark and mark.status == "judging" else mark)
+
+
+def refused(mark: Mark | None) -> Mark | None:
+    """Spend all tries, so that only a user brings it back."""
+    return None if mark and mark.taken else Mark("again", MAX_TRIES)
+
+
+def too_old(settings: Settings, mark: Mark | None) -> Mark | None:
+    """Bar listings until the age limit is raised."""
+    if mark and mark.taken:
         return None
-    return Mark("again", (mark.tries if mark else 0) + 1)
+    limit = str(_age_limit(settings))
+    # Stale twice under one limit means that the crawler has another, and would try for ever.
+    return Mark("stale", mark.tries + 1 if mark and mark.basis == limit else 0, basis=limit)
 
 
 def renewed(mark: Mark | None) -> Mark | None:
     return mark
+
+
+def _age_limit(settings: Settings) -> float:
+    return settings.max_age_seconds(discovered=True) or inf
+
+
+def _digest_in(copy_id: str) -> str:
+    return copy_id.rpartition(":")[2]

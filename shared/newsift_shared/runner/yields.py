@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from newsift_shared.messages import FeedRecord, Value
+from newsift_shared.redaction import redact_source
 from newsift_shared.runner.stage import Forward, Outcome, Reject
 from newsift_shared.state import Put, State, Transaction
 from newsift_shared.urls import url_id
@@ -32,8 +33,9 @@ class Yield(Value):
         return self.model_dump_json().encode()
 
 
-def yield_key(source_id: str) -> str:
-    return f"yield:{source_id}"
+def yield_key(source_url: str) -> str:
+    """Give the key by the source as records name it, without its secrets."""
+    return f"yield:{url_id(redact_source(source_url))}"
 
 
 async def add_to_yields(state: State, outcomes: Sequence[Outcome]) -> None:
@@ -42,9 +44,9 @@ async def add_to_yields(state: State, outcomes: Sequence[Outcome]) -> None:
     for outcome in outcomes:
         match outcome:
             case Forward(FeedRecord(origin=origin)) if origin.source:
-                endings[yield_key(url_id(origin.source))].append(FORWARDED)
+                endings[yield_key(origin.source)].append(FORWARDED)
             case Reject(record) if record.origin.source:
-                endings[yield_key(url_id(record.origin.source))].append(record.reason)
+                endings[yield_key(record.origin.source)].append(record.reason)
 
     async def add(transaction: Transaction) -> None:
         for key, value in zip(endings, await transaction.get(list(endings)), strict=True):

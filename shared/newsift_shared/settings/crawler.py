@@ -1,15 +1,25 @@
 """Settings of the crawler."""
 
+import re
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, SecretStr
 
 from newsift_shared.settings.general import CommaSeparated
+from newsift_shared.urls import is_web_url
 
 
 def _networks(ranges: list[str]) -> list[str]:
     return [str(ip_network(each, strict=False)) for each in ranges]
+
+
+def _proxy_url(given: SecretStr) -> SecretStr:
+    url = given.get_secret_value().strip()
+    url = url if "://" in url else f"http://{url}"
+    if not re.fullmatch(r"\w+://(?:[^/?#\s]*@)?[\w.:\[\]-]+/?", url) or not is_web_url(url):
+        raise ValueError("it is no URL like http://user:password@host:3128 (write / as %2F)")
+    return SecretStr(url)
 
 
 class CrawlerSettings(BaseModel):
@@ -18,6 +28,10 @@ class CrawlerSettings(BaseModel):
     )
     allow_network: Annotated[list[str], CommaSeparated, AfterValidator(_networks)] = Field(
         [], description="A non-public address range (CIDR) that may be fetched. Repeatable."
+    )
+    proxy: Annotated[SecretStr, AfterValidator(_proxy_url)] | None = Field(
+        None,
+        description="Fetch through this HTTP proxy. Give one with a login in NEWSIFT_PROXY.",
     )
     contact: str | None = Field(
         None,
@@ -36,6 +50,11 @@ class CrawlerSettings(BaseModel):
     )
     fetch_concurrency: int = Field(
         64, ge=1, le=1000, description="Hosts that one crawler talks to at once, besides slow ones."
+    )
+    max_backfill: int = Field(
+        500_000,
+        ge=1,
+        description="URLs in Redis past which backfill waits on Kafka; fewer if Redis fills up.",
     )
     retry_delay: float | None = Field(
         None,

@@ -19,6 +19,7 @@ OUTAGE_SHARE = 0.9
 # A finite run does not wait longer than this for a host.
 MAX_WAIT_SECONDS = 90
 PARKED_SECONDS = 300
+JITTER = 0.25
 
 
 def is_continuous(settings: Settings) -> bool:
@@ -39,9 +40,13 @@ class Backoff(NamedTuple):
             return cls(settings.retry_delay or 5, 3, 7)
         return cls(settings.retry_delay or 1, 2, 4)
 
+    @property
+    def longest(self) -> float:
+        return self.first * self.factor ** (self.attempts - 2) * (1 + JITTER)
+
     def wait(self, failures: int) -> float:
         steps = max(0, min(failures, self.attempts - 1) - 1)
-        return self.first * self.factor**steps * random.uniform(0.75, 1.25)
+        return self.first * self.factor**steps * random.uniform(1 - JITTER, 1 + JITTER)
 
 
 class FailureResult(NamedTuple):
@@ -77,7 +82,7 @@ class HostHealth:
         return failed >= OUTAGE_MIN_HOSTS and failed >= OUTAGE_SHARE * (failed + worked)
 
     def forget_old(self) -> None:
-        now = time.time()
+        now = time.monotonic()
         for hosts in (self.worked, self.failed):
             while hosts and next(iter(hosts.values())) < now - OUTAGE_WINDOW_SECONDS:
                 del hosts[next(iter(hosts))]
@@ -96,7 +101,7 @@ class HostHealth:
         connect_failures = (
             host.connect_failures + 1 if error.kind is ErrorKind.UNREACHABLE and not outage else 0
         )
-        charged = not outage and error.kind is not ErrorKind.NO_RULES
+        charged = not outage and error.kind not in (ErrorKind.NO_RULES, ErrorKind.OURS)
         overdue = failures >= attempts and now - since > MAX_DEFERRAL_SECONDS
         hopeless = connect_failures >= attempts or (overdue and not charged)
         if hopeless:
@@ -105,10 +110,11 @@ class HostHealth:
             )
         lasted = now - max(since, self.started_at)
         if self.parks and failures >= attempts and (not charged or lasted > MAX_WAIT_SECONDS):
-            self.parked[name] = Parked(now, error)
+            self.parked[name] = Parked(time.monotonic(), error)
         pause = max(error.retry_after, self._pause(failures, error, outage))
         host = host.replace(
-            ready_at=max(host.ready_at, now + pause),
+            ready_at=max(host.turn, now + pause),
+            written_at=now,
             failures=failures,
             connect_failures=connect_failures,
             failing_since=since,
@@ -127,4 +133,4 @@ class HostHealth:
     def _note(self, name: str, among: dict[str, float]) -> None:
         self.worked.pop(name, None)
         self.failed.pop(name, None)
-        among[name] = time.time()
+        among[name] = time.monotonic()

@@ -7,29 +7,26 @@ BACKFILL, scored by a time that is never later than its turn. The Schedule corre
 import os
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from newsift_crawler.frontier.batching import CHUNK, Change, apply_each, chunks
+from newsift_crawler.frontier.batching import CHUNK, Change, apply_each
 from newsift_crawler.frontier.jobs import Job
-from newsift_crawler.http.client import host_of
-from newsift_crawler.requests import STALE
-from newsift_shared.messages import UrlRequest, Value
-from newsift_shared.runner.marks import Mark, mark_key, put_mark, read_mark
-from newsift_shared.runner.stage import SEEN, Absorb, Outcome
-from newsift_shared.settings import Settings
-from newsift_shared.state import Delete, Dequeue, Enqueue, Put, State, Transaction, Write
+from newsift_crawler.frontier.overflow import overflow_size
+from newsift_shared.messages import Value
+from newsift_shared.runner.marks import mark_key
+from newsift_shared.state import Delete, Dequeue, Enqueue, Put, State, Write
+from newsift_shared.urls import host_of
 
-QUEUED = Absorb("queued")
 ALL_JOBS = "frontier"
 RETRIES = "retries"
 LIVE, BACKFILL = "hosts:live", "hosts:backfill"
 QUEUE_VERSION_SECONDS = 3600
 # Keeps the jobs of one batch in their order.
 STEP = 1e-6
+# A stored time that is further ahead than this shows that the clock has been set back.
+CLOCK_SKEW_SECONDS = 5
 
 
 class Host(Value):
@@ -47,6 +44,16 @@ class Host(Value):
     connect_failures: int = Field(0, alias="strikes")
     """Failures to connect in a row, while other hosts worked."""
     failing_since: float | None = None
+    written_at: float = 0
+
+    @property
+    def from_the_future(self) -> bool:
+        return self.written_at > time.time() + CLOCK_SKEW_SECONDS
+
+    @property
+    def turn(self) -> float:
+        """Give `ready_at` by the present clock: after a step back, its pause starts again."""
+        return self.ready_at - (self.written_at - time.time() if self.from_the_future else 0)
 
     @classmethod
     def decode(cls, value: bytes | None) -> "Host":
@@ -97,7 +104,8 @@ def postponement(job: Job, until: float) -> list[Write]:
 
 
 async def frontier_size(state: State) -> int:
-    return await state.size(ALL_JOBS)
+    """Count the URLs that wait to be fetched, with those on the `backfill` topic."""
+    return await overflow_size(state) + await state.size(ALL_JOBS)
 
 
 async def placement(state: State, jobs: Sequence[Job]) -> list[Write]:
@@ -109,83 +117,24 @@ async def placement(state: State, jobs: Sequence[Job]) -> list[Write]:
         Put(queue_version_key(name), os.urandom(6), QUEUE_VERSION_SECONDS) for name in names
     ]
     for lane, name in {(lane_of(job), name) for job, name in placed}:
-        writes.append(Enqueue(lane, name, Host.decode(hosts[name]).ready_at))
+        writes.append(Enqueue(lane, name, Host.decode(hosts[name]).turn))
     for job, name in placed:
         writes.append(Put(job_key(job.id), job.encode()))
         writes += [Enqueue(queue_of(name), job.id, job.score), Enqueue(ALL_JOBS, job.id, 0)]
     return writes
 
 
-@dataclass(frozen=True)
-class Frontier:
-    """Admits jobs to the queues, honouring seen marks."""
-
-    state: State
-    settings: Settings
-
-    async def admit(self, jobs: Sequence[Job]) -> list[Outcome]:
-        """Queue the jobs that are neither queued nor seen, and renew the marks of the others."""
-        outcomes: list[Outcome] = []
-        now = time.time()
-        for chunk in chunks(await self._recognise_listings(jobs)):
-            chunk = [scored(job, now, len(outcomes) + rank) for rank, job in enumerate(chunk)]
-            outcomes += await self.state.update(partial(self._admit_chunk, chunk))
-        return outcomes
-
-    async def refuse_stale(self, requests: Sequence[UrlRequest]) -> list[Outcome]:
-        """Reject old links, once each. They may still be given directly, with no age limit."""
-        jobs = [Job(v=1, request=request) for request in requests]
-        values = await self.state.get([mark_key(job.id) for job in jobs])
-        marked = {job.id for job, value in zip(jobs, values, strict=True) if value}
-        outcomes: list[Outcome] = []
-        for job in jobs:
-            outcomes.append(SEEN if job.id in marked else job.refusal(STALE))
-            marked.add(job.id)
-        return outcomes
-
-    async def requeue_retries(self) -> bool:
-        """Put the jobs whose wait is over back in their hosts' queues. Say if there were any."""
-        due = [entry.member for entry in await self.state.peek(RETRIES, CHUNK, high=time.time())]
-        changes = []
-        for job_id, value in zip(due, await self.state.get([*map(job_key, due)]), strict=True):
-            writes = await placement(self.state, [Job.model_validate_json(value)] if value else [])
-            changes.append(Change([Dequeue(RETRIES, job_id), *writes], {job_key(job_id): value}))
-        return any(await apply_each(self.state, changes))
-
-    async def _recognise_listings(self, jobs: Sequence[Job]) -> list[Job]:
-        """Flag jobs for URLs that were once listings, so that no seen mark bars them."""
-        given = [job for job in jobs if not job.listing and not job.request.discovered]
-        values = await self.state.get([known_listing_key(job.id) for job in given])
-        known = {job.id for job, value in zip(given, values, strict=True) if value}
-        return [job.replace(listing=True) if job.id in known else job for job in jobs]
-
-    async def _admit_chunk(self, jobs: Sequence[Job], transaction: Transaction) -> list[Outcome]:
-        keys = [key for job in jobs for key in (job_key(job.id), mark_key(job.id))]
-        before = dict(zip(keys, await transaction.get(keys), strict=True))
-        queued: dict[str, Job] = {}
-        writes = transaction.writes
-        outcomes: list[Outcome] = []
-        for job in jobs:
-            value, mark = before[job_key(job.id)], read_mark(before[mark_key(job.id)])
-            if waiting := queued.get(job.id) or (value and Job.model_validate_json(value)):
-                if job.score < 0 < waiting.score:
-                    queued[job.id] = waiting.replace(score=job.score)
-                outcomes.append(SEEN)
-            elif mark and _bars(mark, job):
-                writes.append(put_mark(job.id, mark, self.settings))
-                outcomes.append(SEEN)
-            else:
-                queued[job.id] = job
-                if not job.listing:
-                    tries = mark.tries if mark else 0
-                    writes.append(put_mark(job.id, Mark("queued", tries), self.settings))
-                outcomes.append(QUEUED)
-        writes += await placement(self.state, list(queued.values()))
-        return outcomes
+async def replacement(state: State, job_id: str, job: Job) -> list[Write]:
+    """Give the writes that queue a stored job anew. Release 0.1.0 may have given it another id."""
+    old = [Delete(job_key(job_id)), Delete(mark_key(job_id)), Dequeue(ALL_JOBS, job_id)]
+    return [*(old if job_id != job.id else ()), *await placement(state, [job])]
 
 
-def _bars(mark: Mark, job: Job) -> bool:
-    # The job itself is what shows that a URL is queued.
-    return (
-        mark.bars_fetching and mark.status != "queued" and not (job.listing or job.request.replay)
-    )
+async def requeue_retries(state: State) -> bool:
+    """Put the jobs whose wait is over back in their hosts' queues. Say if there were any."""
+    due = [entry.member for entry in await state.peek(RETRIES, CHUNK, high=time.time())]
+    changes = []
+    for job_id, value in zip(due, await state.get([*map(job_key, due)]), strict=True):
+        writes = await replacement(state, job_id, Job.decode(value)) if value else []
+        changes.append(Change([Dequeue(RETRIES, job_id), *writes], {job_key(job_id): value}))
+    return any(await apply_each(state, changes))

@@ -19,13 +19,14 @@ from newsift_crawler.frontier.queues import (
     lane_of,
     queue_of,
     queue_version_key,
+    replacement,
 )
-from newsift_crawler.http.client import host_of
 from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_shared.dates import DAY
 from newsift_shared.runner.marks import Mark, mark_key, read_mark
 from newsift_shared.settings import Settings
 from newsift_shared.state import Delete, Dequeue, Enqueue, Entry, Put, State, Transaction, Write
+from newsift_shared.urls import host_of
 
 # A lease lasts while its holder's heartbeat does, however long the request takes.
 HEARTBEAT_SECONDS = 1
@@ -60,10 +61,11 @@ class Schedule:
     held: set[str] = field(default_factory=set)
     heartbeat_at: float = -inf
 
-    def with_delay(self, host: Host) -> Host:
-        """Give the host with its politeness delay counted from now."""
-        delay = max(self.settings.host_delay, host.crawl_delay)
-        return host.replace(ready_at=max(host.ready_at, time.time() + delay))
+    def with_delay(self, host: Host, asked_for: float = 0) -> Host:
+        """Give the host with its politeness delay, or a longer pause, counted from now."""
+        delay = max(self.settings.host_delay, host.crawl_delay, asked_for)
+        now = time.time()
+        return host.replace(ready_at=max(host.turn, now + delay), written_at=now)
 
     async def take(
         self, lane: str, limit: int, now: float, parked: Collection[str]
@@ -88,8 +90,8 @@ class Schedule:
             if name in busy or name in parked:
                 wait = RECHECK_SECONDS if name in busy else PARKED_RECHECK_SECONDS
                 change(name, [Enqueue(lane, name, now + wait)])
-            elif host.holder:
-                # Its holder has died, perhaps just after a request.
+            elif host.holder or host.from_the_future:
+                # Its holder has died, perhaps just after a request, or the clock was set back.
                 change(name, [_put(name, self.with_delay(host).replace(holder=None))])
             elif writes := _reschedule(name, host, heads := await self._heads(name), lane, now):
                 change(name, writes, dequeues=True)
@@ -97,7 +99,9 @@ class Schedule:
                 ready[name] = heads
                 # Unless a lease replaces this, the queue entry is stale: its job is gone.
                 change(name, [Dequeue(queue_of(name), heads[0].member)], dequeues=True)
-        leases = await self._leases(ready, hosts)
+        leases, misplaced = await self._leases(ready, hosts)
+        for name, writes in misplaced.items():
+            change(name, [*changes[name].writes, *writes], dequeues=True)
         for lease in leases:
             recheck = Enqueue(lane, lease.name, now + RECHECK_SECONDS)
             change(lease.name, [_put(lease.name, lease.host), recheck])
@@ -115,7 +119,7 @@ class Schedule:
         # A host that has run out of jobs is looked at straight away, to be retired.
         emptied = lease.last and Dequeue(queue_of(lease.name), lease.job.id) in writes
         now = time.time()
-        host = host.replace(holder=None, ready_at=max(host.ready_at, now))
+        host = host.replace(holder=None, ready_at=max(host.turn, now), written_at=now)
         turn = Enqueue(lane_of(lease.job), lease.name, now if emptied else host.ready_at)
         return Change([*writes, _put(lease.name, host), turn], {host_key(lease.name): lease.stored})
 
@@ -126,6 +130,7 @@ class Schedule:
 
         async def take_if_free(transaction: Transaction) -> tuple[Host, Put] | None:
             host = Host.decode(*await transaction.get([host_key(name)]))
+            host = host.replace(ready_at=host.turn, written_at=time.time())
             if max(time.time(), host.ready_at) > deadline:
                 detail = f"It redirects to {name}, which is busy."
                 raise FetchError("host_busy", detail, ErrorKind.TRANSIENT)
@@ -152,7 +157,7 @@ class Schedule:
             self.held.discard(name)
 
     async def heartbeat(self) -> None:
-        if time.time() - self.heartbeat_at >= HEARTBEAT_SECONDS:
+        if abs(time.time() - self.heartbeat_at) >= HEARTBEAT_SECONDS:
             self.heartbeat_at = time.time()
             silence = CLUSTER_SILENCE_SECONDS if self.state.networked else LOCAL_SILENCE_SECONDS
             await self.state.apply([Put(f"crawler:{self.replica}", b"1", silence)])
@@ -169,20 +174,34 @@ class Schedule:
         others = list({host.holder for host in hosts.values()} - {None, self.replica})
         heartbeats = await self.state.get([f"crawler:{other}" for other in others])
         alive = {other for other, heartbeat in zip(others, heartbeats, strict=True) if heartbeat}
-        return {name for name, host in hosts.items() if name in self.held or host.holder in alive}
+
+        def is_held(host: Host) -> bool:
+            # A data folder's heartbeats expire by the clock, so a step back would revive them.
+            return host.holder in alive and (self.state.networked or not host.from_the_future)
+
+        return {name for name, host in hosts.items() if name in self.held or is_held(host)}
 
     async def _heads(self, name: str) -> list[Entry]:
         return await self.state.peek(queue_of(name), 2)
 
-    async def _leases(self, ready: dict[str, list[Entry]], hosts: dict[str, Host]) -> list[Lease]:
+    async def _leases(
+        self, ready: dict[str, list[Entry]], hosts: dict[str, Host]
+    ) -> tuple[list[Lease], dict[str, list[Write]]]:
+        """Give the leases, and for each job that 0.1.0 filed otherwise, the writes that move it."""
         ids = [heads[0].member for heads in ready.values()]
         values = await self.state.get([*map(job_key, ids), *map(mark_key, ids)])
-        leases = []
-        for name, value, mark in zip(ready, values, values[len(ids) :], strict=False):
-            if value and host_of((job := Job.model_validate_json(value)).url) == name:
-                host, last = hosts[name].replace(holder=self.replica), len(ready[name]) == 1
-                leases.append(Lease(name, host, job, read_mark(mark), last, _put(name, host).value))
-        return leases
+        leases, misplaced = [], {}
+        for name, job_id, value, mark in zip(ready, ids, values, values[len(ids) :], strict=False):
+            if value is None:
+                continue
+            job = Job.decode(value)
+            if (job.id, host_of(job.url)) != (job_id, name):
+                misplaced[name] = await replacement(self.state, job_id, job)
+                continue
+            host = hosts[name].replace(holder=self.replica, written_at=time.time())
+            last = len(ready[name]) == 1
+            leases.append(Lease(name, host, job, read_mark(mark), last, _put(name, host).value))
+        return leases, misplaced
 
 
 def _reschedule(name: str, host: Host, heads: list[Entry], lane: str, now: float) -> list[Write]:

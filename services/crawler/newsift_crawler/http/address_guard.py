@@ -9,13 +9,14 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_add
 
 import httpcore2
 
-from newsift_crawler.http.errors import ErrorKind, FetchError
+from newsift_crawler.http.errors import ErrorKind, FetchError, lack_of_files
 
 Address = IPv4Address | IPv6Address
 Network = IPv4Network | IPv6Network
 
 CONNECT_SECONDS = 10
 MAX_ADDRESSES = 4
+EVERYWHERE = (ip_network("0.0.0.0/0"), ip_network("::/0"))
 NAT64 = ip_network("64:ff9b::/96")
 GLOBAL_UNICAST = ip_network("2000::/3")
 # Python calls some of these global: protocol assignments (with Teredo), relays, documentation,
@@ -41,6 +42,11 @@ def is_allowed(address: Address, allowed: Sequence[Network] = ()) -> bool:
     return address.is_global and not special
 
 
+def not_public(host: str, address: Address) -> FetchError:
+    detail = f"{host} is not public. To fetch it, pass --allow-network {address}."
+    return FetchError("private_address", detail, ErrorKind.FOR_NOW)
+
+
 async def resolve(host: str) -> list[Address]:
     with suppress(ValueError):
         return [ip_address(host)]
@@ -49,7 +55,7 @@ async def resolve(host: str) -> list[Address]:
             _resolvers, lambda: socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
         )
     except (OSError, UnicodeError) as error:
-        raise FetchError(
+        raise lack_of_files(error) or FetchError(
             "dns", f"{host} cannot be looked up: {error}", ErrorKind.UNREACHABLE
         ) from None
     return list(dict.fromkeys(ip_address(answer[4][0]) for answer in answers))
@@ -74,8 +80,7 @@ class GuardedNetwork(httpcore2.AsyncNetworkBackend):
         found = await resolve(host)
         vetted = [address for address in found if is_allowed(address, self.allowed)]
         if not vetted:
-            detail = f"{host} is not public. To fetch it, pass --allow-network {found[0]}."
-            raise FetchError("private_address", detail, ErrorKind.FOR_NOW)
+            raise not_public(host, found[0])
         # IPv4 first: an IPv6 route that leads nowhere is the commoner fault.
         choices = sorted(vetted, key=lambda address: address.version)
         choices[MAX_ADDRESSES - 1 : -1] = []
@@ -86,6 +91,8 @@ class GuardedNetwork(httpcore2.AsyncNetworkBackend):
                 )
             except httpcore2.ConnectTimeout:
                 cause = "does not answer"
-            except httpcore2.ConnectError:
+            except httpcore2.ConnectError as error:
+                if ours := lack_of_files(error):
+                    raise ours from None
                 cause = "refuses the connection, or has no route"
         raise FetchError("unreachable", f"{host} port {port} {cause}.", ErrorKind.UNREACHABLE)

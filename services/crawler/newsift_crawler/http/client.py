@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import resource
 import ssl
 import sys
 import time
@@ -11,24 +12,27 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
 from typing import IO
-from urllib.parse import quote_from_bytes, urljoin, urlsplit
+from urllib.parse import quote_from_bytes, urljoin
 
 import httpx2
 
-from newsift_crawler.http.address_guard import GuardedNetwork
+from newsift_crawler.http.address_guard import EVERYWHERE, GuardedNetwork
 from newsift_crawler.http.bodies import MAX_SITEMAP_BYTES, spool, start_of, too_large, unpack
-from newsift_crawler.http.errors import ErrorKind, FetchError, status_error
+from newsift_crawler.http.errors import ErrorKind, FetchError, lack_of_files, status_error
+from newsift_crawler.http.proxy import check_target, find_proxy, proxy_fault, refusal_error
 from newsift_shared.limits import MAX_PAGE_BYTES
 from newsift_shared.ops import metrics
 from newsift_shared.settings import Settings
-from newsift_shared.urls import DEFAULT_PORTS, is_web_url, without_login
+from newsift_shared.urls import host_of, is_web_url, without_login
 
 BOT_NAME = "newsift"
 MAX_REDIRECTS = 10
 REDIRECTS = (301, 302, 303, 307, 308)
-NOT_MODIFIED = 304
+NOT_MODIFIED, PROXY_LOGIN = 304, 407
 IDLE_CONNECTIONS = 200
 IDLE_SECONDS = 15
+# For the bus, State, the models and the extraction workers.
+RESERVED_FILES = 96
 STALL_SECONDS = 1
 ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 MEDIA = re.compile(r"(image|audio|video|font)/|application/(pdf|zip|msword|vnd\.(ms-|openxml))")
@@ -40,17 +44,14 @@ def user_agent(settings: Settings) -> str:
     return f"{BOT_NAME}/{version('newsift')} (news crawler{contact})"
 
 
-def host_of(url: str) -> str:
-    """Give the host that politeness applies to. Its http and https sides are one."""
-    parts = urlsplit(url)
-    name = (parts.hostname or "").rstrip(".")
-    name = name if name.isascii() else name.encode("idna").decode()
-    name = f"[{name}]" if ":" in name else name
-    return name if parts.port in (None, DEFAULT_PORTS[parts.scheme]) else f"{name}:{parts.port}"
-
-
-def origin_of(url: str) -> str:
-    return f"{urlsplit(url).scheme}://{host_of(url)}"
+def connection_limits() -> tuple[int, int]:
+    """Give the requests and the idle connections that the limit of open files leaves room for."""
+    files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    files = sys.maxsize if files == resource.RLIM_INFINITY else files
+    ours = files - max(RESERVED_FILES, files // 4)
+    idle = max(0, min(IDLE_CONNECTIONS, ours // 4))
+    # A request holds a socket, and perhaps a spooled body.
+    return max(1, (ours - idle) // 2), idle
 
 
 def check_redirects(hops: int) -> None:
@@ -69,15 +70,19 @@ class HttpResponse:
 
 
 class Client:
-    """The HTTP client. It keeps no cookies, and uses no proxy, which would blind the guard."""
+    """The HTTP client. It sends the headers that it is given, and keeps no cookies."""
 
     def __init__(self, settings: Settings) -> None:
         self.timeout = settings.fetch_timeout
-        self.network = GuardedNetwork(settings.allowed_networks, self.timeout)
+        self.allowed = settings.allowed_networks
+        self.proxy = find_proxy(settings, self.trust if settings.proxy else None)
+        # With a proxy nothing else is dialled, and `check_target` guards what it is asked for.
+        self.network = GuardedNetwork(EVERYWHERE if self.proxy else self.allowed, self.timeout)
+        self.max_requests, self.max_idle = connection_limits()
         self.headers = {
-            "User-Agent": user_agent(settings),
-            "Accept": ACCEPT,
-            "Accept-Encoding": "gzip",
+            "user-agent": user_agent(settings),
+            "accept": ACCEPT,
+            "accept-encoding": "gzip",
         }
         # A shared pool looks at every connection on every request, so each host has its own.
         self.idle: dict[str, tuple[httpx2.AsyncHTTPTransport, float]] = {}
@@ -94,6 +99,14 @@ class Client:
         before = time.monotonic() - STALL_SECONDS
         return sum(started < before for started in self.started.values())
 
+    async def pause(self, seconds: float) -> None:
+        """Wait for a host's turn. That counts as waiting for a slow server."""
+        self.started[task := asyncio.current_task()] = time.monotonic()
+        try:
+            await asyncio.sleep(seconds)
+        finally:
+            del self.started[task]
+
     @asynccontextmanager
     async def get(
         self,
@@ -104,12 +117,13 @@ class Client:
         seconds: float | None = None,
     ) -> AsyncIterator[HttpResponse]:
         """Give a success, a redirect or a 304; raise FetchError for anything else."""
-        seconds = min(seconds or self.timeout, self.timeout)
+        seconds, headers = min(seconds or self.timeout, self.timeout), headers or {}
+        conditional = any(name.startswith("If-") for name in headers)
         with spool() as body:
             self.started[body] = time.monotonic()
             try:
-                async with _translated(seconds), self._response(url, headers or {}) as response:
-                    location = _check_status(url, response, conditional=bool(headers))
+                async with _translated(seconds), self._response(url, headers) as response:
+                    location = _check_status(url, response, conditional)
                     limit = _size_limit(response, listing)
                     if response.is_success:
                         await _download(response, body, limit, first_bytes)
@@ -124,7 +138,8 @@ class Client:
             metrics.FETCHES.labels(result).inc()
             yield HttpResponse(url, response.status_code, response.headers, body, location)
 
-    async def close_idle(self, keep: int = IDLE_CONNECTIONS) -> None:
+    async def close_idle(self, keep: int | None = None) -> None:
+        keep = self.max_idle if keep is None else keep
         while self.idle:
             host, (transport, since) = next(iter(self.idle.items()))
             if len(self.idle) <= keep and since > time.monotonic() - IDLE_SECONDS:
@@ -140,10 +155,12 @@ class Client:
         self, url: str, headers: Mapping[str, str]
     ) -> AsyncIterator[httpx2.Response]:
         request = httpx2.Request("GET", url, headers={**self.headers, **headers})
+        if self.proxy:
+            await check_target(request.url.raw_host.decode(), self.allowed)
         host = host_of(url)
         transport = self.idle.pop(host)[0] if host in self.idle else self._transport()
         try:
-            async with aclosing(await transport.handle_async_request(request)) as response:
+            async with aclosing(await self._send(transport, request)) as response:
                 yield response
         except BaseException:
             await transport.aclose()
@@ -154,9 +171,27 @@ class Client:
             self.idle[host] = transport, time.monotonic()
         await self.close_idle()
 
+    async def _send(
+        self, transport: httpx2.AsyncHTTPTransport, request: httpx2.Request
+    ) -> httpx2.Response:
+        try:
+            response = await transport.handle_async_request(request)
+        except httpx2.ProxyError as error:
+            raise refusal_error(int(str(error)[:3])) from None
+        except FetchError as error:
+            if self.proxy and error.kind is not ErrorKind.OURS:
+                raise proxy_fault(f"cannot be reached: {error.detail.rstrip('.')}") from None
+            raise
+        if self.proxy and request.url.scheme == "http" and response.status_code == PROXY_LOGIN:
+            await response.aclose()
+            raise refusal_error(PROXY_LOGIN)
+        return response
+
     def _transport(self) -> httpx2.AsyncHTTPTransport:
         limits = httpx2.Limits(max_connections=1, keepalive_expiry=IDLE_SECONDS)
-        transport = httpx2.AsyncHTTPTransport(self.trust, trust_env=False, limits=limits)
+        transport = httpx2.AsyncHTTPTransport(
+            self.trust, trust_env=False, limits=limits, proxy=self.proxy
+        )
         # There is no public way to set this. The version is pinned, and tests hold the guard to it.
         transport._pool._network_backend = self.network
         return transport
@@ -182,7 +217,8 @@ async def _translated(seconds: float) -> AsyncIterator[None]:
         ) from None
     except (httpx2.HTTPError, OSError) as error:
         detail = f"The answer broke off. {type(error).__name__}: {error}"
-        raise FetchError("broken_answer", detail, ErrorKind.TRANSIENT) from None
+        broken = FetchError("broken_answer", detail, ErrorKind.TRANSIENT)
+        raise lack_of_files(error) or broken from None
 
 
 def _check_status(url: str, response: httpx2.Response, conditional: bool) -> str | None:

@@ -1,5 +1,6 @@
 """FetchError, and its kinds, which decide whether a URL or a host is retried."""
 
+import errno
 from datetime import UTC, datetime
 from enum import Enum, auto
 
@@ -11,9 +12,9 @@ MAX_RETRY_AFTER_SECONDS = DAY
 
 class ErrorKind(Enum):
     PERMANENT = auto()
-    """Rejected for good."""
+    """Rejected, and only tried again when a user asks."""
     FOR_NOW = auto()
-    """Rejected, but the URL may be given again."""
+    """Rejected, but a listing may bring the URL again."""
     TRANSIENT = auto()
     """The URL is tried again later."""
     BUSY = auto()
@@ -22,6 +23,8 @@ class ErrorKind(Enum):
     """No connection was made, so the host's other URLs would fare no better."""
     NO_RULES = auto()
     """robots.txt cannot be read, so nothing may be fetched and no URL is to blame."""
+    OURS = auto()
+    """The proxy is down or no file can be opened, so neither the URL nor its host is to blame."""
 
 
 class FetchError(Exception):
@@ -41,6 +44,15 @@ class FetchError(Exception):
     @property
     def final(self) -> bool:
         return self.kind in (ErrorKind.PERMANENT, ErrorKind.FOR_NOW)
+
+
+def lack_of_files(error: BaseException | None) -> FetchError | None:
+    """Tell whether the limit of open files lies behind an error."""
+    while error:
+        if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
+            return FetchError("open_files", "No more files can be opened.", ErrorKind.OURS)
+        error = error.__cause__ or error.__context__
+    return None
 
 
 def status_error(status: int, retry_after: str | None) -> FetchError:

@@ -11,12 +11,13 @@ from dataclasses import dataclass, field
 from protego import Protego
 from w3lib.encoding import html_to_unicode
 
+from newsift_crawler.credentials import Access
 from newsift_crawler.http.bodies import start_of
-from newsift_crawler.http.client import BOT_NAME, Client, origin_of
+from newsift_crawler.http.client import BOT_NAME, Client
 from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_shared.dates import DAY
 from newsift_shared.state import Put, State
-from newsift_shared.urls import as_requested
+from newsift_shared.urls import as_requested, origin_of
 
 MAX_ROBOTS_BYTES = 512 * 1024
 MAX_ROBOTS_REDIRECTS = 5
@@ -55,9 +56,12 @@ class Robots:
         self.delay = min(self._rules.crawl_delay(BOT_NAME) or 0, MAX_CRAWL_DELAY)
         self.sitemaps = list(self._rules.sitemaps)
 
+    def allows(self, url: str) -> bool:
+        return self._rules.can_fetch(origin_of(url) + as_requested(url), BOT_NAME)
+
     def check(self, url: str) -> None:
         """Raise FetchError if the URL is forbidden."""
-        if not self._rules.can_fetch(origin_of(url) + as_requested(url), BOT_NAME):
+        if not self.allows(url):
             raise FetchError("robots", f"{origin_of(url)}/robots.txt forbids it.")
 
 
@@ -71,7 +75,7 @@ def parse_robots(body: bytes) -> Robots:
     return Robots(text)
 
 
-async def fetch_robots(client: Client, url: str, turn: Turn) -> Robots:
+async def fetch_robots(client: Client, url: str, turn: Turn, access: Access | None) -> Robots:
     """Read the rules for a URL. A file that is missing, or lost among redirects, allows all."""
     found: Robots | str = f"{origin_of(url)}/robots.txt"
     try:
@@ -79,9 +83,9 @@ async def fetch_robots(client: Client, url: str, turn: Turn) -> Robots:
             if isinstance(found, Robots):
                 break
             async with turn(found):
-                found = await _request(client, found)
+                found = await _request(client, found, access.headers_for(found) if access else {})
     except FetchError as error:
-        if error.kind is ErrorKind.UNREACHABLE or error.kind is ErrorKind.FOR_NOW:
+        if error.kind in (ErrorKind.UNREACHABLE, ErrorKind.FOR_NOW, ErrorKind.OURS):
             raise
         if error.kind is ErrorKind.PERMANENT and error.reason != "too_large":
             return Robots()
@@ -92,8 +96,10 @@ async def fetch_robots(client: Client, url: str, turn: Turn) -> Robots:
     return found if isinstance(found, Robots) else Robots()
 
 
-async def _request(client: Client, url: str) -> Robots | str:
-    async with client.get(url, first_bytes=MAX_ROBOTS_BYTES, seconds=ROBOTS_SECONDS) as response:
+async def _request(client: Client, url: str, headers: dict[str, str]) -> Robots | str:
+    async with client.get(
+        url, headers, first_bytes=MAX_ROBOTS_BYTES, seconds=ROBOTS_SECONDS
+    ) as response:
         return response.location or parse_robots(start_of(response.body, MAX_ROBOTS_BYTES + 1))
 
 

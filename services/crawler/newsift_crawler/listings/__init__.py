@@ -3,12 +3,10 @@
 import io
 import re
 
-from w3lib.encoding import html_to_unicode
-
 from newsift_crawler.http.bodies import MAX_SITEMAP_BYTES, too_large, unpack
 from newsift_crawler.http.errors import FetchError
 from newsift_crawler.listings.json_feed import read_json_feed
-from newsift_crawler.listings.links import Link, Listing, ListingError, web_url
+from newsift_crawler.listings.links import Link, Listing, ListingError, decoded, web_url
 from newsift_crawler.listings.xml_formats import read_feed, read_opml, read_sitemap
 from newsift_shared.gzip_reader import GZIP_START
 from newsift_shared.limits import MAX_PAGE_BYTES
@@ -35,11 +33,11 @@ def parse_listing(
 ) -> Listing | None:
     """Give None for anything else, such as HTML. Raise ListingError for one that is unusable."""
     body = _unpacked(body)
-    head = _decoded(body[:HEAD_BYTES], content_type).lstrip().encode()
+    head = decoded(body[:HEAD_BYTES], content_type).lstrip().encode()
     root = _root(head)
     if head.startswith(b"{"):
         _check_size(body, MAX_PAGE_BYTES)
-        return read_json_feed(_decoded(body, content_type).lstrip(), url)
+        return read_json_feed(decoded(body, content_type).lstrip(), url)
     if root is None and URL_LINE.match(head):
         return _read_text_sitemap(body)
     name = root and (root["root"] or b"").lower()
@@ -47,7 +45,7 @@ def parse_listing(
         return None
     _check_size(body, MAX_SITEMAP_BYTES if READERS[name] is read_sitemap else MAX_PAGE_BYTES)
     # Only a sitemap is this large, and the protocol has it in UTF-8 already.
-    document = body if len(body) > MAX_PAGE_BYTES else _decoded(body, content_type).encode()
+    document = body if len(body) > MAX_PAGE_BYTES else decoded(body, content_type).encode()
     start = _root(document[: 4 * HEAD_BYTES])
     listing = READERS[name](document, start.start() if start else 0, url)
     if not re.search(rb"(?i)</(?:\w+:)?%b\s*>|<%b[^<>]*/>" % (name, name), document[-HEAD_BYTES:]):
@@ -56,10 +54,6 @@ def parse_listing(
         listing.cut_off = True
         listing.problem = "It is cut off, so only its first entries were read."
     return listing
-
-
-def _decoded(body: bytes, content_type: str | None) -> str:
-    return html_to_unicode(content_type, body)[1]
 
 
 def _root(head: bytes) -> re.Match[bytes] | None:

@@ -7,17 +7,16 @@ from urllib.parse import urldefrag, urlsplit
 
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from bs4.filter import SoupStrainer
-from w3lib.encoding import html_to_unicode
 
-from newsift_crawler.listings.links import Link, Listing, web_url
+from newsift_crawler.listings.links import Link, Listing, decoded, web_url
 from newsift_shared.limits import MEGABYTE
 from newsift_shared.urls import is_home_page, normal_form, site_of
 
 # The tree costs some forty times the page.
 MAX_HOME_PAGE_BYTES = 3 * MEGABYTE
-MAX_FEEDS = 10
-MAX_SITEMAPS = 20
-MAX_PAGE_LINKS = 500
+MAX_FEEDS = 100
+MAX_SITEMAPS = 100
+MAX_PAGE_LINKS = 5_000
 HEADLINE_WORDS = 4
 
 FEED_TYPE = re.compile(r"(?:rss|atom|rdf)\+xml|feed\+json", re.IGNORECASE)
@@ -43,7 +42,7 @@ def read_home_page(
     whole_site: bool = True,
 ) -> Listing:
     """`children` are the feeds and sitemaps, with those of robots.txt; `links` the page's own."""
-    _, text = html_to_unicode(content_type, body[:MAX_HOME_PAGE_BYTES])
+    text = decoded(body[:MAX_HOME_PAGE_BYTES], content_type)
     with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
         soup = BeautifulSoup(text, "lxml", parse_only=SoupStrainer(["a", "link", "base"]))
     base = web_url(url, *(tag.get("href") for tag in soup("base", limit=1))) or url
@@ -56,11 +55,14 @@ def read_home_page(
         named = news = []
     anchors = ((web_url(base, tag["href"]), tag) for tag in soup("a", href=True))
     articles = (urldefrag(to).url for to, tag in anchors if to and _is_article(to, tag, url))
-    return Listing(
-        "home",
-        links=_links(base, articles)[:MAX_PAGE_LINKS],
-        children=feeds[:MAX_FEEDS] + (news or named)[:MAX_SITEMAPS],
-    )
+    links, maps = _links(base, articles), news or named
+    home = Listing("home", links[:MAX_PAGE_LINKS], feeds[:MAX_FEEDS] + maps[:MAX_SITEMAPS])
+    left_out = len(links) + len(feeds) + len(maps) - len(home.links) - len(home.children)
+    if left_out or len(body) > MAX_HOME_PAGE_BYTES:
+        home.problem = (
+            "It is past the limits for a home page. Add its feeds or sitemaps as sources."
+        )
+    return home
 
 
 def _links(base: str, found: Iterable[object]) -> list[Link]:

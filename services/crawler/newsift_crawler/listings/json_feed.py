@@ -7,8 +7,11 @@ from newsift_crawler.listings.links import (
     Link,
     Listing,
     ListingError,
+    as_html,
     first_date,
+    full_text,
     names,
+    paragraphs,
     plain_text,
     summary,
     web_url,
@@ -34,6 +37,7 @@ def read_json_feed(text: str, url: str | None) -> Listing | None:
     base = web_url(None, url, feed.get("feed_url"), feed.get("home_page_url"))
     for item in feed["items"]:
         listing.add(_link(item, base) if isinstance(item, dict) else None)
+    listing.inherit(_authors(feed))
     return listing
 
 
@@ -41,12 +45,18 @@ def _link(item: dict[str, object], base: str | None) -> Link | None:
     url = web_url(base, item.get("url"), item.get("external_url")) or web_url(None, item.get("id"))
     if url is None:
         return None
-    authors = item.get("authors")
-    people = authors if isinstance(authors, list) else [item.get("author")]
     return Link(
         url,
-        title=plain_text(item.get("title")),
-        description=summary(item.get("summary")),
-        authors=names(each.get("name") if isinstance(each, dict) else each for each in people),
+        title=plain_text(as_html(item.get("title"))),
+        description=summary(as_html(item.get("summary"))),
+        authors=_authors(item),
         published_at=first_date(item.get("date_published"), item.get("date_modified")),
+        modified_at=first_date(item.get("date_modified")),
+        content=full_text(item.get("content_html") or paragraphs(item.get("content_text"))),
     )
+
+
+def _authors(item: dict[str, object]) -> tuple[str, ...]:
+    authors = item.get("authors")
+    people = authors if isinstance(authors, list) else [item.get("author")]
+    return names(each.get("name") if isinstance(each, dict) else each for each in people)

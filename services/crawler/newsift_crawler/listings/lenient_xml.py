@@ -9,13 +9,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from html.entities import html5
 
-from newsift_crawler.listings.links import ListingError
+from newsift_crawler.listings.links import CONTROL_CODES, MAX_CONTENT_BYTES, ListingError
 
 # Bounds the tree of one entry, and of whatever stands between two.
 MAX_ENTRY_TAGS = 100_000
 MAX_NESTING = 100
-# Nothing that is kept is longer: the rest of an article's whole text is not even decoded.
-MAX_TEXT_BYTES = 32_768
+# Nothing that is kept is longer, even with its markup escaped. The rest is not even decoded.
+MAX_TEXT_BYTES = 2 * MAX_CONTENT_BYTES
 # Unescaped HTML, in which these are often left open.
 HTML = frozenset(("br", "hr", "img", "input", "li", "meta", "p", "td", "tr", "wbr"))
 MARKUP = re.compile(
@@ -26,7 +26,6 @@ MARKUP = re.compile(
 )
 ATTRIBUTE = re.compile(r"""\s([\w.:-]++)\s*+=\s*+(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
 REFERENCE = re.compile(r"&#?\w{1,32};")
-CONTROL_CODES = bytes(code for code in range(32) if code not in b"\t\n\r")
 
 
 @dataclass(slots=True)
@@ -38,6 +37,13 @@ class Element:
     attributes: dict[str, str] = field(default_factory=dict)
     parent: "Element | None" = None
     content: "list[Element | str]" = field(default_factory=list)
+    start: int = 0
+    end: int = 0
+    """Where its content stands in the document."""
+
+    def markup(self, document: bytes) -> str:
+        """Give the HTML that it holds, whether that is escaped or not."""
+        return _text(document, self.start, self.end) if self.children else self.text
 
     @property
     def text(self) -> str:
@@ -84,9 +90,12 @@ def _closed_by(tag: re.Match[bytes], opened: list[Element]) -> list[Element]:
     if tag["closing"]:
         for depth in reversed(range(len(opened))):
             if opened[depth].name == name:
+                for element in opened[depth:]:
+                    element.end = tag.start()
                 return [opened.pop() for _ in range(len(opened) - depth)]
         return []
     element = Element(name, prefix, parent=opened[-1] if opened else None)
+    element.start = element.end = tag.end()
     if rest := tag["rest"]:
         for key, *values in ATTRIBUTE.findall(_text(rest.removesuffix(b"/"), 0, len(rest))):
             element.attributes[key.lower().rpartition(":")[2]] = _unescaped("".join(values))

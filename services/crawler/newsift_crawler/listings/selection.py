@@ -39,7 +39,7 @@ def choose(listing: Listing, max_age: float | None, from_home: bool = False) -> 
         return Choice(fresh + undated, stale, listing.children, [])
     children = [c for c in listing.children if not (from_home and NO_ARTICLES.search(c.url))]
     recent, _, unknown = _by_age(children, SITEMAP_MONTH, oldest)
-    children = recent + _ends_first(unknown)[: MAX_UNDATED if max_age else None]
+    children = recent + _ends_first(unknown)[: MAX_UNDATED if from_home and max_age else None]
     if from_home and max_age and len(undated) > MAX_UNDATED:
         undated = _ends_first(undated)
         return Choice(fresh + undated[:MAX_UNDATED], stale, children, undated[MAX_UNDATED:])

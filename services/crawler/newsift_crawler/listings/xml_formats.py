@@ -3,12 +3,15 @@
 import re
 from collections import defaultdict
 
-from newsift_crawler.listings.lenient_xml import Element, entries
+from newsift_crawler.listings.lenient_xml import MAX_TEXT_BYTES, Element, entries
 from newsift_crawler.listings.links import (
     Link,
     Listing,
+    as_html,
     first_date,
+    full_text,
     names,
+    paragraphs,
     plain_text,
     summary,
     web_url,
@@ -19,6 +22,8 @@ from newsift_shared.limits import MAX_TAG_CHARACTERS
 MEDIA = ("media", "itunes", "image", "video")
 SITEMAP_URL = re.compile(r"sitemap[^/]*\.xml(?:\.gz)?(?:\?|$)", re.IGNORECASE)
 DATES = ("pubdate", "published", "issued", "date", "publicationdate", "updated", "modified")
+CONTENT = ("encoded", "content", "full-text", "fulltext", "body")
+CLOSING_TAG = re.compile(r"</[a-zA-Z]\w*>")
 
 
 class Fields:
@@ -39,11 +44,18 @@ class Fields:
 
 def read_feed(document: bytes, start: int, url: str | None) -> Listing:
     listing = Listing("feed")
-    for index, entry in enumerate(entries(document, start, ("item", "entry"))):
+    authors: tuple[str, ...] = ()
+    for index, entry in enumerate(entries(document, start, ("item", "entry", "feed"))):
+        # An Atom feed's own author may stand before, between or after its entries.
+        if (feed := entry.parent or entry).name == "feed":
+            authors = authors or _authors(Fields(feed))
+        if entry.name == "feed":
+            continue
         if index == 0 and url is None and entry.parent:
             # A feed on disk has no URL, so its relative links go by the site that it names.
             url = web_url(None, *map(_target, Fields(entry.parent).all("link")))
-        listing.add(_feed_link(entry, url))
+        listing.add(_feed_link(entry, url, document))
+    listing.inherit(authors)
     return listing
 
 
@@ -91,7 +103,7 @@ def _base(element: Element, url: str | None) -> str | None:
     return url
 
 
-def _feed_link(entry: Element, url: str | None) -> Link | None:
+def _feed_link(entry: Element, url: str | None, document: bytes) -> Link | None:
     fields = Fields(entry)
     pages = [e for e in fields.all("link") if e.attributes.get("rel", "alternate") == "alternate"]
     pages.sort(key=lambda link: "html" not in link.attributes.get("type", "html"))
@@ -100,11 +112,37 @@ def _feed_link(entry: Element, url: str | None) -> Link | None:
     target = web_url(None, fields.text("origlink"), *links, *ids, entry.attributes.get("about"))
     if target is None:
         return None
-    people = fields.all("creator", "author")
+    # Atom says which fields are plain text. RSS never does.
+    is_atom = entry.name == "entry"
+
+    def is_plain(element: Element) -> bool:
+        # Careless feeds leave out the type of their HTML.
+        usual = "html" if not is_atom or CLOSING_TAG.search(element.text) else "text"
+        return element.attributes.get("type", usual) in ("text", "text/plain")
+
+    def line(*wanted: str) -> str | None:
+        found = (as_html(e.text) if is_plain(e) else e.text for e in fields.all(*wanted))
+        return next(filter(None, found), None)
+
+    def body(*wanted: str) -> str | None:
+        whole = (e for e in fields.all(*wanted) if e.end - e.start <= MAX_TEXT_BYTES)
+        found = (
+            paragraphs(e.text) if is_plain(e) and not e.children else e.markup(document)
+            for e in whole
+        )
+        return next(filter(None, found), None)
+
+    copied_from = (_authors(Fields(each)) for each in fields.all("source"))
     return Link(
         target,
-        title=plain_text(fields.text("title")),
-        description=summary(fields.text("description", "summary")),
-        authors=names(Fields(each).text("name") or each.text for each in people),
+        title=plain_text(line("title")),
+        description=summary(line("description", "summary")),
+        authors=_authors(fields) or next(copied_from, ()),
         published_at=first_date(*(each.text for each in fields.all(*DATES))),
+        modified_at=first_date(*(each.text for each in fields.all("updated", "modified"))),
+        content=full_text(body(*CONTENT), body("description")),
     )
+
+
+def _authors(fields: Fields) -> tuple[str, ...]:
+    return names(Fields(each).text("name") or each.text for each in fields.all("creator", "author"))

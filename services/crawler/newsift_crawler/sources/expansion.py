@@ -4,21 +4,22 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from newsift_crawler.frontier.admission import Frontier
 from newsift_crawler.frontier.batching import chunks
-from newsift_crawler.frontier.jobs import Job, child_job, link_requests
-from newsift_crawler.frontier.queues import QUEUED, Frontier, known_listing_key
+from newsift_crawler.frontier.jobs import Job, as_listing, child_job, link_jobs
+from newsift_crawler.frontier.queues import known_listing_key
 from newsift_crawler.listings import Link, Listing
 from newsift_crawler.listings.selection import choose
 from newsift_crawler.sources.polling import note_links
 from newsift_crawler.sources.registry import add_sources, find_source, remove_sources
 from newsift_crawler.sources.snapshots import ListingSnapshot, pack_ids, snapshot_key, unpack_ids
 from newsift_shared.dates import DAY
-from newsift_shared.runner.marks import change_marks, mark_key, read_mark, renewed
-from newsift_shared.runner.stage import Absorb, Outcome
+from newsift_shared.runner.marks import Mark, change_marks, mark_key, put_mark, read_mark, renewed
+from newsift_shared.runner.stage import SEEN, Absorb, Outcome
 from newsift_shared.settings import Settings
-from newsift_shared.state import Delete, Put, State, Write
+from newsift_shared.state import Put, State, Write
 from newsift_shared.urls import url_id
 
 # What a listing offers beyond these, newest first, is backfill.
@@ -36,13 +37,16 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Expansion:
-    state: State
-    settings: Settings
+    frontier: Frontier
     emit: Callable[[Sequence[Outcome]], Awaitable[None]]
 
     @property
-    def frontier(self) -> Frontier:
-        return Frontier(self.state, self.settings)
+    def state(self) -> State:
+        return self.frontier.state
+
+    @property
+    def settings(self) -> Settings:
+        return self.frontier.settings
 
     async def last_snapshot(self, job: Job) -> ListingSnapshot | None:
         """Give the last poll's snapshot: empty at first, and None if the source was removed."""
@@ -57,8 +61,8 @@ class Expansion:
 
     async def follow(self, job: Job) -> Job:
         """Register a listing that was given as a source, with this fetch as its first poll."""
-        url = job.request.url
-        await add_sources(self.state, [(url, job.request.origin)], self.settings.min_poll_interval)
+        url, wait = job.request.url, self.settings.min_poll_interval
+        await add_sources(self.state, [(url, job.request.origin)], wait, job.access)
         return job.replace(listing=True, source=url_id(url))
 
     async def expand(
@@ -68,7 +72,9 @@ class Expansion:
         writes: list[Write] = []
         if not job.listing:
             known = Put(known_listing_key(job.id), b"1", self.settings.remember * DAY)
-            writes += [Delete(mark_key(job.id)), known]
+            # The open mark has a sitemap that names this one read again, to learn what it is.
+            writes += [put_mark(job.id, Mark("again"), self.settings), known]
+            job = as_listing(job)
         if listing.problem and not last.read_at:
             log.warning("%s: %s", job.request.url, listing.problem)
         given = job.source is None
@@ -103,19 +109,21 @@ class Expansion:
     async def _queue(
         self, job: Job, listing: Listing, last: ListingSnapshot, count_seen: bool
     ) -> ListingSnapshot:
+        listing = await self._with_known_sitemaps(listing)
         fresh, stale, archive, children = await asyncio.to_thread(self._choose, job, listing)
         # What turns up in an archive after the first look is new.
-        known = {*(unpack_ids(last.fresh) if last.read_at else archive.keys() - fresh.keys())}
+        first_look = not last.read_at or job.request.replay
+        known = {*(archive.keys() - fresh.keys() if first_look else unpack_ids(last.fresh))}
         fresh |= archive
         retried = await self._open_among([each for each in fresh if each in known])
         wanted = [link for each, link in fresh.items() if each not in known or each in retried]
         now = time.time()
         for index, links in enumerate(chunks(wanted, LIVE_LINKS)):
             backfill = job.request.backfill or index > 0
-            jobs = [Job(v=1, request=request) for request in link_requests(job, links, backfill)]
+            jobs = link_jobs(job, listing.kind, links, backfill)
             await self._count(await self.frontier.admit(jobs), count_seen)
         refused = {*unpack_ids(last.stale)}
-        old = link_requests(job, [link for each, link in stale.items() if each not in refused])
+        old = link_jobs(job, listing.kind, [stale[each] for each in stale if each not in refused])
         await self._count(await self.frontier.refuse_stale(old), count_seen)
         if len(stale) == MAX_STALE_RECORDS and not last.read_at:
             await self.emit([Absorb("stale")] * (len(listing.links) - len(fresh) - len(stale)))
@@ -135,6 +143,18 @@ class Expansion:
                 "renewed_at": last.renewed_at or now,
             }
         )
+
+    async def _with_known_sitemaps(self, listing: Listing) -> Listing:
+        """Move the links that have turned out to be sitemaps among the children."""
+        if listing.kind != "sitemap":
+            return listing
+        sorted_out = replace(listing, links=[], children=[*listing.children])
+        for links in chunks(listing.links):
+            known = await self.state.get([known_listing_key(url_id(link.url)) for link in links])
+            for link, is_listing in zip(links, known, strict=True):
+                (sorted_out.children if is_listing else sorted_out.links).append(link)
+            await asyncio.sleep(0)
+        return sorted_out
 
     def _choose(self, job: Job, listing: Listing) -> tuple[ById, ById, ById, list[Link]]:
         max_age = self.settings.max_age_seconds(discovered=True)
@@ -162,9 +182,8 @@ class Expansion:
         found = set()
         for chunk in chunks(ids):
             marks = map(read_mark, await self.state.get([mark_key(each) for each in chunk]))
-            found |= {
-                each for each, m in zip(chunk, marks, strict=True) if m and not m.bars_fetching
-            }
+            pairs = zip(chunk, marks, strict=True)
+            found |= {each for each, m in pairs if m and m.open_to_listings(self.settings)}
         return found
 
     async def _record(self, job: Job, snapshot: ListingSnapshot) -> Put:
@@ -178,12 +197,13 @@ class Expansion:
 
     async def _import_sources(self, job: Job, listing: Listing) -> None:
         requests = [link.request(job.request.origin, False) for link in listing.children]
-        await add_sources(self.state, [(request.url, request.origin) for request in requests])
+        given = [(request.url, request.origin) for request in requests]
+        await add_sources(self.state, given, access=job.access)
         await remove_sources(self.state, [job.request.url])
 
     async def _count(self, outcomes: Sequence[Outcome], count_seen: bool) -> None:
         """Emit outcomes. A poll meets the same links all day, so it leaves out the seen ones."""
-        news = [each for each in outcomes if each == QUEUED or not isinstance(each, Absorb)]
+        news = [each for each in outcomes if each != SEEN]
         await self.emit(outcomes if count_seen else news)
 
 

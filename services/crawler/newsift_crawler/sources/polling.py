@@ -3,12 +3,19 @@
 import random
 import time
 
-from newsift_crawler.frontier.batching import CHUNK, Change, apply_each
+from newsift_crawler.frontier.batching import CHUNK, Change, apply_each, chunks
 from newsift_crawler.frontier.jobs import Job
-from newsift_crawler.frontier.queues import job_key, placement, scored
+from newsift_crawler.frontier.queues import CLOCK_SKEW_SECONDS, job_key, placement, scored
 from newsift_crawler.http.errors import FetchError
-from newsift_crawler.sources.registry import POLLS, Source, change_source, source_key
+from newsift_crawler.sources.registry import (
+    POLLS,
+    Source,
+    change_source,
+    source_key,
+    source_reports,
+)
 from newsift_shared.messages import UrlRequest
+from newsift_shared.redaction import redact_source
 from newsift_shared.settings import Settings
 from newsift_shared.state import Enqueue, State, Write
 
@@ -27,18 +34,30 @@ async def start_due_polls(state: State, settings: Settings) -> bool:
         if value is None:
             continue
         source = Source.model_validate_json(value)
-        if source.polled_at and source.polled_at > now - source.interval / 2:
+        if now - source.interval / 2 < (source.polled_at or 0) < now + CLOCK_SKEW_SECONDS:
             # Another replica has polled it since the queue was read.
             changes.append(Change(_paced(source, source.interval, settings), {key: value}))
             continue
         request = UrlRequest(url=source.url, origin=source.origin)
-        job = scored(Job(v=1, request=request, listing=True, source=source.id), now)
+        job = scored(Job.of(request, source.access, listing=True, source=source.id), now)
         (waiting,) = await state.get([job_key(job.id)])
         polled = source.replace(polled_at=now, polls=source.polls + 1)
         writes = _paced(polled, source.interval * SLOWING, settings)
         writes += await placement(state, [] if waiting else [job])
         changes.append(Change(writes, {key: value, job_key(job.id): waiting}))
     return any(await apply_each(state, changes))
+
+
+async def rewind_polls(state: State) -> None:
+    """Make due the sources that were polled or added in what is now the future."""
+    now = time.time()
+    writes = [
+        Enqueue(POLLS, report.source.id, now)
+        async for report in source_reports(state)
+        if (report.source.polled_at or report.source.added_at) > now + CLOCK_SKEW_SECONDS
+    ]
+    for chunk in chunks(writes):
+        await state.apply(chunk)
 
 
 async def note_links(state: State, settings: Settings, source_id: str, new: int) -> None:
@@ -54,7 +73,9 @@ async def note_links(state: State, settings: Settings, source_id: str, new: int)
 
 async def note_failure(state: State, source_id: str, url: str, error: FetchError) -> None:
     def change(source: Source) -> list[Write]:
-        detail = error.detail if url == source.url else f"{url[:200]}: {error.detail}"
+        detail = (
+            error.detail if url == source.url else f"{redact_source(url)[:200]}: {error.detail}"
+        )
         return [source.replace(failed_in=source.polls, reason=error.reason, error=detail).put()]
 
     await change_source(state, source_id, change)

@@ -38,13 +38,13 @@ class ListingSnapshot(Value):
 
     def headers(self, settings: Settings) -> dict[str, str]:
         trusted_for = POLLS_BETWEEN_FULL_READS * settings.max_poll_interval
-        return self.conditions if self.read_at > time.time() - trusted_for else {}
+        return self.conditions if 0 <= time.time() - self.read_at < trusted_for else {}
 
     def is_due(self, stamp: str | None, settings: Settings) -> bool:
         """Tell whether to fetch a child sitemap: less often, the longer it has stayed the same."""
         quiet_for = self.checked_at - self.changed_at
         rest = min(max(quiet_for, settings.max_poll_interval), DAY, settings.remember * DAY / 4)
-        return stamp != self.stamp or time.time() > self.checked_at + rest
+        return stamp != self.stamp or not 0 <= time.time() - self.checked_at <= rest
 
     def put(self, job_id: str, settings: Settings) -> Put:
         lifetime = settings.remember * DAY + 2 * settings.max_poll_interval
