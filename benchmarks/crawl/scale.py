@@ -97,7 +97,7 @@ async def crawl(settings: Settings, sources: int, port: int) -> dict[str, float]
                 await stage.process([*map(stage.parse, messages)])
             queued, admitted = await frontier_size(state), await usage(state, settings)
             for numbers in chunks(range(WEIGHED_MARKS)):
-                mark = Mark("seen", 0, "3.1234567.1a2b3c4d5e6")
+                mark = Mark("seen", 0, "3.1234567.1a2b3c4d5e6", "0123456789abcdef")
                 await state.apply([put_mark(text_id(str(n)), mark, settings) for n in numbers])
             marked = await usage(state, settings)
 
@@ -141,6 +141,7 @@ async def measure(store: str, sources: int) -> dict[str, float]:
             allow_network="127.0.0.1",
             host_delay=0,
             follow=True,
+            max_backfill=sources * (URLS_PER_SOURCE + LINKS_PER_FEED),
             min_poll_interval=1800,
             **place,
         )

@@ -6,7 +6,7 @@ import pytest
 
 from newsift_crawler.fetcher import open_fetcher
 from newsift_shared.urls import url_id
-from tests.crawler.support import ARTICLE, fetch_once, gaps, quick, reason
+from tests.crawler.support import ARTICLE, fetch_once, gaps, quick, reason, rss
 from tools.fixtures.sites import Answer
 
 PROSE = "<p>A storm closed the harbour on Monday, the port authority said.</p>" * 10
@@ -109,3 +109,10 @@ async def test_an_article_whose_query_holds_a_url_is_kept(serve):
     site = await serve(other=Answer(PROSE))
     await fetch_once(f"{site.url}/read?url={site.url}/elsewhere")
     assert "/elsewhere" not in site.paths
+
+
+async def test_so_is_a_short_feed(crawl, serve, network):
+    site = await serve({"/rss?url=http://news.test/": rss("/a")})
+    async with crawl() as crawler:
+        await crawler.drain(f"{site.url}/rss?url=http://news.test/")
+        assert await crawler.fetched() == ["a"]

@@ -96,11 +96,11 @@ async def test_a_name_that_only_the_proxy_can_look_up_must_look_public(network, 
         await check_target(host, [])
 
 
-@pytest.mark.parametrize("fault", ["login", "reached"])
+@pytest.mark.parametrize(("login", "fault"), [("", "login"), ("ann:x@", "login"), ("", "reached")])
 async def test_a_fault_of_the_proxy_is_named_and_loses_no_url(
-    crawl, proxy, site, dead_host, caplog, fault
+    crawl, proxy, site, dead_host, caplog, login, fault
 ):
-    async with crawl(proxy=proxy.address if fault == "login" else dead_host()) as crawler:
+    async with crawl(proxy=login + proxy.address if fault == "login" else dead_host()) as crawler:
         await crawler.drain(f"{site.url}/a", f"{site.url}/b")
         assert await frontier_size(crawler.state) == 2
     assert [fault in line for line in caplog.messages] == [True]

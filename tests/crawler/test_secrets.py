@@ -52,7 +52,7 @@ def test_no_record_or_log_line_holds_a_secret(url):
     origin, said = Origin(submitted_url=url, source=url), f"'{url}' cannot be read"
     records = [
         Page(id="1", url=url, origin=Origin().replace(source=url)),
-        Article(id="1", text="", url=url, canonical_url=url, image_url=url, origin=origin),
+        Article(id="1", text="", url=url, canonical_url=url, origin=origin),
         Rejected(id="1", url=url, stage="input", reason="bad_url", detail=said),
         DeadLetter(id="1", url=url, stage="crawler", topic="urls", error=said, payload=b""),
     ]

@@ -6,7 +6,8 @@ from urllib.parse import unquote, urlsplit
 import httpx2
 from w3lib.html import get_meta_refresh
 
-from newsift_crawler.listings.links import web_url
+from newsift_crawler.listings import parse_listing
+from newsift_crawler.listings.links import ListingError, web_url
 from newsift_shared.urls import without_login
 
 # A page with a slower refresh, or with more to read, is meant to be read.
@@ -16,9 +17,6 @@ MAX_BYTES = 256 * 1024
 # A larger page is an application's shell, whose scripts and <noscript> lead to no article.
 TINY_BYTES = 4 * 1024
 
-HTML_START = re.compile(
-    rb"(?:\xef\xbb\xbf)?\s*(?:<(?!\?xml|rss|feed|rdf|opml|urlset|sitemap)|\Z)", re.I
-)
 NO_TEXT = re.compile(rb"<(script|style|title)\b.*?(?:</\1|\Z)[^<>]*>?|<[^<>]*>|\s+", re.I | re.S)
 REFRESH_HEADER = re.compile(r"""(\d{1,4})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 SCRIPTED = re.compile(
@@ -41,7 +39,7 @@ def wrapped_url(url: str) -> str | None:
 
 def forwarding_target(url: str, body: bytes, headers: httpx2.Headers) -> str | None:
     """Give the URL to which a page forwards, unless it has something to say itself."""
-    if len(body) > MAX_BYTES or not HTML_START.match(body):
+    if len(body) > MAX_BYTES:
         return None
     tiny = len(body) <= TINY_BYTES
     delay, refresh = get_meta_refresh(
@@ -60,4 +58,12 @@ def forwarding_target(url: str, body: bytes, headers: httpx2.Headers) -> str | N
         return None
     text = NO_TEXT.sub(b"", body).decode(errors="replace")
     has_text = len(text) > MAX_TEXT_CHARACTERS or b"articleBody" in body
-    return None if has_text else without_login(target)
+    return None if has_text or _is_listing(body) else without_login(target)
+
+
+def _is_listing(body: bytes) -> bool:
+    """A service that makes a feed of a site has that site in its query, too."""
+    try:
+        return parse_listing(body) is not None
+    except ListingError:
+        return True

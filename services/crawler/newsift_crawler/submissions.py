@@ -6,6 +6,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from newsift_crawler.credentials import find_secrets, secrets_ttl
 from newsift_crawler.frontier.admission import Frontier
 from newsift_crawler.frontier.jobs import Job
+from newsift_crawler.frontier.overflow import BATCH, overflow_size
+from newsift_crawler.frontier.queues import ALL_JOBS
 from newsift_crawler.requests import is_stale, parse_request
 from newsift_crawler.sources.registry import Source, source_key
 from newsift_shared.messages import Rejected, UrlRequest
@@ -41,7 +43,11 @@ async def keep_taking_overflow(
 
     while True:
         HEALTH.beat("overflow")
-        await frontier.overflow.drain(frontier.room, take)
+        if await overflow_size(frontier.state):
+            # Reading opens a connection, so it waits for room for more than a few.
+            enough = max(1, min(BATCH, await frontier.state.size(ALL_JOBS)))
+            if await frontier.room() >= enough:
+                await frontier.overflow.drain(frontier.room, take)
         await asyncio.sleep(OVERFLOW_SECONDS)
 
 

@@ -22,6 +22,7 @@ from newsift_shared import limits
 from newsift_shared.messages.enrichment import Enrichment
 from newsift_shared.messages.page_features import PageFeatures
 from newsift_shared.redaction import redact, redact_source, redact_url
+from newsift_shared.urls import without_login
 
 
 def _pack(data: bytes) -> str:
@@ -70,6 +71,8 @@ RawUrl = Annotated[str, Field(max_length=limits.MAX_URL_CHARACTERS)]
 # Whatever the input was, these types keep its logins and keys out of every record.
 Url = Annotated[RawUrl, AfterValidator(redact_url)]
 SourceName = Annotated[RawUrl, AfterValidator(redact_source)]
+# A picture's URL is often signed, for all to see, and useless without that.
+PublicUrl = Annotated[RawUrl, AfterValidator(without_login)]
 MaybeUrl = Annotated[str, AfterValidator(redact_url)]
 Redacted = Annotated[str, AfterValidator(redact)]
 Tag = Annotated[str, Field(max_length=limits.MAX_TAG_CHARACTERS)]
@@ -172,7 +175,7 @@ class Content(Message):
     """This, `site_name`, `image_url` and `modified_at` are as the page declares them."""
     site: str | None = None
     site_name: str | None = None
-    image_url: Url | None = None
+    image_url: PublicUrl | None = None
     title: str | None = None
     description: str | None = None
     text: str

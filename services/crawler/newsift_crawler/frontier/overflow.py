@@ -62,8 +62,6 @@ class Overflow:
         self, room: Callable[[], Awaitable[float]], take: Callable[[list[bytes]], Awaitable[None]]
     ) -> None:
         """Hand over waiting messages while there is room. A crash can repeat a batch."""
-        if not await overflow_size(self.state) or await room() < 1:
-            return
         lock = Put(READER_KEY, os.urandom(8), READER_SECONDS)
         if not await self.state.apply([lock], {READER_KEY: None}):
             return

@@ -19,7 +19,13 @@ import httpx2
 from newsift_crawler.http.address_guard import EVERYWHERE, GuardedNetwork
 from newsift_crawler.http.bodies import MAX_SITEMAP_BYTES, spool, start_of, too_large, unpack
 from newsift_crawler.http.errors import ErrorKind, FetchError, lack_of_files, status_error
-from newsift_crawler.http.proxy import check_target, find_proxy, proxy_fault, refusal_error
+from newsift_crawler.http.proxy import (
+    asks_for_login,
+    check_target,
+    find_proxy,
+    proxy_fault,
+    refusal_error,
+)
 from newsift_shared.limits import MAX_PAGE_BYTES
 from newsift_shared.ops import metrics
 from newsift_shared.settings import Settings
@@ -28,7 +34,7 @@ from newsift_shared.urls import host_of, is_web_url, without_login
 BOT_NAME = "newsift"
 MAX_REDIRECTS = 10
 REDIRECTS = (301, 302, 303, 307, 308)
-NOT_MODIFIED, PROXY_LOGIN = 304, 407
+NOT_MODIFIED = 304
 IDLE_CONNECTIONS = 200
 IDLE_SECONDS = 15
 # For the bus, State, the models and the extraction workers.
@@ -182,9 +188,9 @@ class Client:
             if self.proxy and error.kind is not ErrorKind.OURS:
                 raise proxy_fault(f"cannot be reached: {error.detail.rstrip('.')}") from None
             raise
-        if self.proxy and request.url.scheme == "http" and response.status_code == PROXY_LOGIN:
+        if self.proxy and request.url.scheme == "http" and asks_for_login(response):
             await response.aclose()
-            raise refusal_error(PROXY_LOGIN)
+            raise refusal_error(response.status_code)
         return response
 
     def _transport(self) -> httpx2.AsyncHTTPTransport:

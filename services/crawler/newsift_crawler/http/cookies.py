@@ -21,7 +21,10 @@ def cookie_header(cookies: SetCookies, url: str) -> str | None:
     """Choose cookies as a browser does, except that another port counts as another site."""
     if not cookies:
         return None
-    jar, request = httpx2.Cookies(), httpx2.Request("GET", url)
+    try:
+        jar, request = httpx2.Cookies(), httpx2.Request("GET", url)
+    except httpx2.InvalidURL:
+        return None
     for sender, line in cookies:
         if (asked := httpx2.Request("GET", sender)).url.port == request.url.port:
             # The standard library warns of a cookie that it cannot parse, and passes over it.

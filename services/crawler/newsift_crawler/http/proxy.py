@@ -59,6 +59,12 @@ async def check_target(host: str, allowed: Sequence[Network]) -> None:
             raise not_public(host, address)
 
 
+def asks_for_login(response: httpx2.Response) -> bool:
+    """Tell whether an answer is the proxy's own demand. tinyproxy makes it with a site's status."""
+    realm = response.headers.get("www-authenticate", "").lower()
+    return response.status_code == 407 or (response.status_code == 401 and "proxy" in realm)
+
+
 def proxy_fault(cause: str) -> FetchError:
     warn_once(detail := f"The proxy {cause}. URLs wait until it works.")
     return FetchError("proxy", detail, ErrorKind.OURS)

@@ -16,6 +16,7 @@ from newsift_crawler.sources.polling import note_links
 from newsift_crawler.sources.registry import add_sources, find_source, remove_sources
 from newsift_crawler.sources.snapshots import ListingSnapshot, pack_ids, snapshot_key, unpack_ids
 from newsift_shared.dates import DAY
+from newsift_shared.redaction import redact_source
 from newsift_shared.runner.marks import Mark, change_marks, mark_key, put_mark, read_mark, renewed
 from newsift_shared.runner.stage import SEEN, Absorb, Outcome
 from newsift_shared.settings import Settings
@@ -76,7 +77,7 @@ class Expansion:
             writes += [put_mark(job.id, Mark("again"), self.settings), known]
             job = as_listing(job)
         if listing.problem and not last.read_at:
-            log.warning("%s: %s", job.request.url, listing.problem)
+            log.warning("%s: %s", redact_source(job.request.url), listing.problem)
         given = job.source is None
         if listing.kind == "opml" and not job.trail and (job.source or self.settings.follow):
             await self._import_sources(job, listing)
