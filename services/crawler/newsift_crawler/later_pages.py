@@ -3,6 +3,7 @@
 from asyncio import to_thread
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
+from functools import partial
 
 from newsift_crawler.frontier.jobs import Job
 from newsift_crawler.http.bodies import size_of, start_of, too_large
@@ -28,7 +29,9 @@ async def with_later_pages(page: Page, job: Job, get: Get, delay: float, last_tr
     An error that may pass is raised, for the whole article to be tried again, unless it cannot be.
     """
     first, first_url, content_type = page.body or b"", job.url, page.content_type
-    if not may_have_pages(first_url, first):
+    # A thread costs more than the look at an ordinary page does.
+    look = partial(may_have_pages, first_url, first)
+    if not (look() if len(first) < MEGABYTE else await to_thread(look)):
         return page
     bodies = [first]
     while True:

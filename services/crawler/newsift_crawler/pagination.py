@@ -18,6 +18,7 @@ from newsift_shared.urls import host_of, is_home_page, normal_form, without_logi
 
 MAX_TAGS = 50_000
 MAX_HREF_BYTES = 1_000
+MAX_NUMBERS = 10
 PAGE_WORD = (
     r"p|pg|pn|pag|page[sd]?|page[_-]?(?:no|num|number|index)|cur_?page|seite|pagina|strona"
     r"|strana|stranka|sayfa|sida|side|sivu|oldal|halaman|hal|trang"
@@ -25,7 +26,7 @@ PAGE_WORD = (
 # As in `?page=2`, `/seite-2` and `-p2.html`; or without a word, as in `/2/` and `_2.html`.
 PAGE_NUMBER = re.compile(
     rf"(?:(?P<named>[?&](?:{PAGE_WORD})=|(?<!comment)[/,_.-](?:{PAGE_WORD})[/_-]?)"
-    r"|[?&](?!cpage|\w*comment)\w*page\w*=|/+|[,_-][a-z]?)0?(?P<number>\d\d?)(?=[/.,?&]|$)",
+    r"|[?&](?!cpage|\w{0,20}comment)\w{0,20}page\w{0,20}=|//?|[,_-][a-z]?)0?(?P<number>\d\d?)(?=[/.,?&]|$)",
     re.IGNORECASE,
 )
 NEXT_PAGE = re.compile(
@@ -35,9 +36,9 @@ NEXT_PAGE = re.compile(
     r"|下一?[页頁]|次の?ページ|다음 ?페이지",
     re.IGNORECASE,
 )
-COMMENTS = re.compile(r"comment|komment|coment", re.IGNORECASE)
-HREF = re.compile(rb"""href ?= ?["']?([^"'\s<>]+)""")
-SHORT_HREF = re.compile(rb"""href ?= ?["']?((?:\./)?(?:\?|page|[12][/."'])[^"'\s<>]*|2)""")
+COMMENTS = re.compile(r"comment(?!ary|s-open)|komment|coment", re.IGNORECASE)
+HREF = re.compile(rb"""href ?= ?["']?([^"'\s<>]{1,2000})""")
+SHORT_HREF = re.compile(rb"""href ?= ?["']?((?:\./)?(?:\?|page|[12][/."'])[^"'\s<>]{0,2000}|2)""")
 EARLY_NUMBER = re.compile(rb"[=/,_a-zA-Z-]0?[12](?:[/.,?&#]|$)|^[12]")
 REL_NEXT_LABEL = re.compile(rb"""rel ?= ?["']?next[^<>]{0,500}>(.{0,300}?)</a""", re.DOTALL)
 DECLARED_ARTICLE = re.compile(rb"""content=["']article["']|"@type": ?"\w*(?:Article|Posting)\"""")
@@ -145,7 +146,7 @@ def _numbering(
 
 def _unnumbered(form: str, number: int) -> Iterator[tuple[str, re.Match[str]]]:
     """Give a URL's normal form without each part that may be this page number."""
-    for marker in PAGE_NUMBER.finditer(form):
+    for marker in islice(PAGE_NUMBER.finditer(form), MAX_NUMBERS):
         if int(marker["number"]) == number:
             before, after = form[: marker.start()], form[marker.end() :]
             yield before + (after.replace("&", "?", 1) if marker[0][0] == "?" else after), marker

@@ -220,7 +220,7 @@ class Rejected(Message):
     duplicate_of: str | None = None
     rejected_at: AwareDatetime = Field(default_factory=now)
     article: Article | None = None
-    """Kept for a replay, if the page gave one."""
+    """Kept for a replay, if the page gave a sound one."""
     fetched: bool = False
     """The crawler brought the page, so a replay may fetch it again."""
 
@@ -240,7 +240,8 @@ class DeadLetter(Message):
 def rejection(subject: Page | Content, stage: str, reason: str, **more: Any) -> Rejected:
     """Build the Rejected record for a page or an article."""
     title = subject.hints.title if isinstance(subject, Page) else subject.title
-    if isinstance(subject, Article):
+    if isinstance(subject, Article) and (stage == "enricher" or reason == "stale"):
+        # The text itself is sound, and a replay may need it.
         more.setdefault("article", subject)
     return Rejected(
         id=subject.id,
