@@ -29,6 +29,7 @@ DEBIAN_PACKAGES = {
     "java": "default-jre-headless",
     "mvn": "maven",
     "redis-server": "redis-server",
+    "tinyproxy": "tinyproxy-bin",
     "chromium": "chromium",
     "chromedriver": "chromium-driver",
 }

@@ -22,7 +22,10 @@ from newsift_shared.settings.extractor import ExtractorSettings
 if TYPE_CHECKING:
     from newsift.pipeline.stateless import Judged
 
-FETCH_FLAGS = ("allow_network", "host_delay", "contact", "fetch_timeout", ExtractorSettings)
+FETCH_FLAGS = (
+    *("allow_network", "proxy", "host_delay", "contact", "fetch_timeout"),
+    ExtractorSettings,
+)
 VERDICT_FIELDS = ("url", "relevant", "score", "reason", "detail", "kind", "threshold")
 ARTICLE_FIELDS = ("title", "text", "authors", "published_at", "language", "id", "origin")
 EXPLAINED_FIELDS = ("weighed_for", "weighed_against")

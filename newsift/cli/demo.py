@@ -27,6 +27,7 @@ def demo(settings: Settings) -> None:
             "data_dir": Path(scratch, "data"),
             "follow": False,
             "allow_network": ["127.0.0.1/32"],
+            "proxy": None,
             "host_delay": 0.1,
         }
         say(f"Crawling a fictional news site of {len(PAGES)} pages from {site}{FEED_PATH}")

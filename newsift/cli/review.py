@@ -22,6 +22,7 @@ from newsift_shared.settings.review import ReviewSettings
     ClassifierSettings,
     "skip_enrichments",
     "allow_network",
+    "proxy",
     "contact",
     "retention",
 )

@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from newsift.pipeline.sinks import UNPRINTABLE, json_line
+from newsift_shared.redaction import redact
 
 stderr = Console(stderr=True, highlight=False, markup=False, emoji=False)
 stdout = Console(highlight=False, markup=False, emoji=False)
@@ -17,8 +18,8 @@ def plain(text: object, style: str = "") -> Text:
 
 
 def say(text: object, style: str = "") -> None:
-    """Tell the user something, on stderr."""
-    stderr.print(plain(text, style), soft_wrap=True)
+    """Tell the user something, on stderr, without the logins and keys of any URL in it."""
+    stderr.print(plain(redact(str(text or "")), style), soft_wrap=True)
 
 
 def write_json_line(line: bytes) -> None:

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -21,5 +22,9 @@ async def test_work_that_moves_on_just_before_it_is_counted_is_not_missed(start,
         return int(name == place)
 
     bus = SimpleNamespace(lag=lambda topic, stage: count(stage))
-    lags, frontier = await waiting_work(SimpleNamespace(bus=bus, state=SimpleNamespace(size=count)))
+    lags, frontier = await waiting_work(
+        SimpleNamespace(
+            bus=bus, state=SimpleNamespace(get=AsyncMock(return_value=[None]), size=count)
+        )
+    )
     assert frontier + sum(lags.values()) == 1

@@ -2,42 +2,18 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from functools import partial
 
 from newsift_extractor.pool import open_pool
 from newsift_extractor.refusal import TRANSIENT_REASONS
 from newsift_shared.dates import DAY, latest_instant
 from newsift_shared.messages import Article, Page, Rejected, now, rejection
 from newsift_shared.runner.context import StageContext
-from newsift_shared.runner.marks import Mark, change_marks, copy_id
-from newsift_shared.runner.stage import SEEN, Forward, Outcome, Reject, Stage
+from newsift_shared.runner.marks import admit_page
+from newsift_shared.runner.stage import Forward, Outcome, Reject, Stage
 from newsift_shared.settings import Settings
-from newsift_shared.state import State
 
 NAME = "extractor"
-
-
-@dataclass(frozen=True)
-class Admission:
-    """Lets one copy of each id past the extractor, by taking its seen mark."""
-
-    state: State
-    settings: Settings
-
-    async def claim(self, page: Page, outcome: Outcome, position: str) -> Outcome:
-        """Claim after extracting, so that an empty copy never stands in the way of a full one."""
-        useless = isinstance(outcome, Reject) and not outcome.permanent
-        if useless and not page.from_file:
-            return outcome
-
-        def take(mark: Mark | None) -> Mark:
-            if mark and mark.bars_pages and (mark.holder == position or not page.replay):
-                return mark
-            return Mark("judging", mark.tries if mark else 0, position)
-
-        subject = copy_id(page) if useless else page.id
-        (mark,) = await change_marks(self.state, self.settings, [(subject, take)])
-        return outcome if mark and mark.holder == position else SEEN
 
 
 def refuse_stale(page: Page, result: Article | Rejected, settings: Settings) -> Article | Rejected:
@@ -68,5 +44,6 @@ async def open_stage(settings: Settings, context: StageContext) -> AsyncIterator
             results = await pool.extract(pages)
             return [outcome(*pair, settings) for pair in zip(pages, results, strict=True)]
 
-        claim = Admission(context.state, settings).claim
+        # After extracting, so that an empty copy never stands in the way of a full one.
+        claim = partial(admit_page, context.state, settings)
         yield Stage(NAME, Page.model_validate_json, process, claim)

@@ -15,8 +15,8 @@ SAFE_REPLICATION = 3
 
 
 def retention_ms(topic: Topic, settings: Settings) -> int:
-    if topic is Topic.DEAD_LETTER:
-        # A dead letter is unfinished work.
+    if topic in (Topic.DEAD_LETTER, Topic.BACKFILL):
+        # These are unfinished work, which may wait for weeks.
         return -1
     finished = topic in (Topic.FEED, Topic.REJECTED)
     return int((settings.retention if finished else settings.work_retention) * DAY * 1000)
