@@ -3,11 +3,13 @@
 import functools
 import inspect
 from collections.abc import Callable
+from itertools import chain
 from typing import Annotated, Any, get_origin
 
 import typer
 from pydantic import BaseModel
 
+from newsift.inputs.tables.columns import ENCODING
 from newsift_shared.settings import Settings, load_settings
 
 Command = Callable[..., None]
@@ -19,11 +21,19 @@ PLACE_FLAGS = ("data_dir", "kafka", "redis", "prefix")
 
 
 def with_settings(*wanted: str | type[BaseModel]) -> Callable[[Command], Command]:
-    """Replace a command's `settings` parameter by flags for these settings or whole groups."""
-    groups = ([each] if isinstance(each, str) else each.model_fields for each in wanted)
-    names = list(dict.fromkeys(name for group in groups for name in group if name not in SECRETS))
+    """Replace a command's `settings` parameter by flags for these settings or whole groups.
+
+    A command that has `--column` reads files, so it gets `--encoding` too, and finds the
+    setting among its columns: those reach every reader.
+    """
 
     def decorate(command: Command) -> Command:
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]
+        reads_files = any(p.name == "column" for p in own)
+        groups = [[each] if isinstance(each, str) else [*each.model_fields] for each in wanted]
+        listed = dict.fromkeys(chain([ENCODING] * reads_files, *groups))
+        names = [name for name in listed if name not in SECRETS]
+
         @functools.wraps(command)
         def wrapper(**arguments: Any) -> None:
             flags = {name: arguments.pop(name) for name in names}
@@ -31,9 +41,14 @@ def with_settings(*wanted: str | type[BaseModel]) -> Callable[[Command], Command
             if "data_dir" in given:
                 # Naming a folder means that folder, whatever the environment says.
                 given.setdefault("kafka", None)
-            command(settings=load_settings(**given), **arguments)
+            settings = load_settings(**given)
+            if reads_files and settings.encoding:
+                arguments["column"] = [
+                    *(arguments["column"] or ()),
+                    f"{ENCODING}={settings.encoding}",
+                ]
+            command(settings=settings, **arguments)
 
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != "settings"]
         parameters = [*own, *map(_flag, names)]
         wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         wrapper.__annotations__ = {p.name: p.annotation for p in parameters}
@@ -69,7 +84,7 @@ ColumnOption = Annotated[
         "--column",
         metavar="ROLE=NAME",
         show_default=False,
-        help="Name a table's column, as in text=body; repeatable. Also table=NAME for SQLite, "
-        "and date_order=dmy or mdy.",
+        help="Name a table's column, as in text=body; repeatable. Also table=NAME for a sheet "
+        "or a SQLite table, and date_order=dmy or mdy.",
     ),
 ]

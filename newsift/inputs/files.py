@@ -1,142 +1,178 @@
-"""Opening a file or standard input as a stream whose start can be looked at first."""
+"""Opening a file, a folder or standard input, through whatever it is packed in."""
 
 import io
-import re
+import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
-from pathlib import Path
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path, PurePosixPath
 
+from newsift.inputs import compression, folders
+from newsift.inputs.streams import Expansion, Read, content_start, peek
 from newsift_shared.errors import NewsiftError
-from newsift_shared.gzip_reader import GZIP_START, DamagedError, GzipReader
-from newsift_shared.limits import MEGABYTE
+from newsift_shared.gzip_reader import DamagedError
 
 STDIN = "-"
-HEAD_BYTES = 65_536
-# The largest page, with room for its escapes and the other columns.
-MAX_ROW_CHARACTERS = 32 * MEGABYTE
-TOO_LONG = f"is longer than {MAX_ROW_CHARACTERS:,} characters"
-NOT_UTF8 = "is not UTF-8 text; save the file as UTF-8"
-
-UNDECODED = re.compile("[\udc80-\udcff]")
+MAX_LAYERS = 4
 UNREADABLE = {
-    b"PK\x03\x04": "is a zip archive or a workbook. Unpack it, or save it as CSV",
-    b"\xd0\xcf\x11\xe0": "is an Office file. Save it as CSV",
-    b"PAR1": "is a Parquet file. Export it as JSON Lines",
+    b"\xd0\xcf\x11\xe0": "is an old Office file, or one with a password. Save it as xlsx or CSV",
     b"%PDF-": "is a PDF file, which newsift does not read",
-    b"\x28\xb5\x2f\xfd": "is packed with zstd. Unpack it, or pipe it in through zstdcat",
-    b"\xfd7zXZ": "is packed with xz. Unpack it, or pipe it in through xzcat",
-    b"BZh9": "is packed with bzip2. Unpack it, or pipe it in through bzcat",
+    b"bplist00": "is a Safari web archive or another property list. Save the page as HTML",
+    b"ARROW1": "is an Arrow or Feather file. Save it as Parquet",
+    b"Obj\x01": "is an Avro file. Save it as Parquet",
+    b"7z\xbc\xaf": "is a 7z archive. Unpack it",
+    b"Rar!\x1a": "is a RAR archive. Unpack it",
+    b"\x04\x22\x4d\x18": "is packed with LZ4. Unpack it",
 }
+
+Opener = Callable[[], AbstractContextManager["OpenFile"]]
 
 
 @dataclass(frozen=True)
 class OpenFile:
     name: str
-    """The file's name without its folders, fit to show and to publish."""
-    stream: io.BufferedIOBase
-    """The whole content, unpacked."""
-    head: bytes
+    """Its name, with its path in the folder or archive that was given. Fit to publish."""
+    head: bytes = b""
     """How the content starts. From a pipe, this may be a single line."""
-    path: Path | None
-    """Where it can be read again; None for a pipe."""
-    packed: bool
+    stream: io.BufferedIOBase = field(default_factory=io.BytesIO)
+    """The whole content, unpacked."""
+    reopen: Opener | None = None
+    """Reads it once more from the start; None for a pipe."""
+    path: Path | None = None
+    """Where the content lies unpacked, if it does."""
+    members: Callable[[], Iterable[tuple[str, Opener]]] | None = None
+    """Lists the files of a folder, or of an archive that has several."""
+    expansion: Expansion = field(default_factory=Expansion)
+    layers: int = 0
 
     @property
     def suffix(self) -> str:
-        return Path(self.name.lower().removesuffix(".gz")).suffix
+        return content_suffix(self.name)
 
     @property
     def start(self) -> bytes:
-        return _content(self.head)
+        return content_start(self.head)
 
     def with_whole_head(self) -> "OpenFile":
         """Wait for more of a pipe, where its first line shows that it holds one document."""
-        head, stream = _peek(self.stream, whole=True)
+        head, stream = peek(self.stream.read1, whole=True)
         return replace(self, head=head, stream=stream)
 
-    def text(self) -> io.TextIOWrapper:
-        """Read as UTF-8. Other bytes match UNDECODED, so that they spoil only their own row."""
-        if b"\0" in self.head[:16]:
-            raise NewsiftError(f"{self.name} {NOT_UTF8}.")
-        return io.TextIOWrapper(self.stream, "utf-8-sig", "surrogateescape", newline="")  # type: ignore[arg-type]
-
-    def lines(self) -> Iterator[str]:
-        """Give each line as it arrives. One past MAX_ROW_CHARACTERS is cut just past it."""
-        text = self.text()
-        while line := text.readline(MAX_ROW_CHARACTERS + 1):
-            yield line
-            while len(line) > MAX_ROW_CHARACTERS and not line.endswith(("\n", "\r")):
-                line = text.readline(MAX_ROW_CHARACTERS + 1)
+    @contextmanager
+    def on_disk(self) -> Iterator[Path]:
+        """Give a file for a format that cannot be streamed: a temporary copy, if need be."""
+        if self.path:
+            yield self.path
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            with (path := Path(folder, "unpacked")).open("wb") as copy, naming_damage(self.name):
+                shutil.copyfileobj(self.stream, copy)
+            yield path
 
 
-def line_problem(line: str) -> str | None:
-    if len(line) > MAX_ROW_CHARACTERS:
-        return TOO_LONG
-    return NOT_UTF8 if UNDECODED.search(line) else None
-
-
-def shown_name(path: Path) -> str:
-    return path.name.encode(errors="replace").decode()
+def content_suffix(name: str) -> str:
+    """Give `.csv` for `News.CSV.gz`."""
+    path = PurePosixPath(name.lower())
+    return PurePosixPath(path.stem).suffix if compression.by_name(name) else path.suffix
 
 
 @contextmanager
-def open_file(name: str | Path) -> Iterator[OpenFile]:
-    """Open a file, or standard input for `-`, and unpack it if it is gzip."""
-    path = Path(name)
-    with ExitStack() as stack:
-        if str(name) == STDIN:
-            # A reader of its own: a thread that waits on sys.stdin would block Python's exit.
-            shown, regular = "stdin", False
-            source = stack.enter_context(open(sys.stdin.fileno(), "rb", closefd=False))
-        else:
-            shown, regular = shown_name(path), path.is_file()
-            try:
-                source = stack.enter_context(path.open("rb"))
-            except OSError as error:
-                raise NewsiftError(f"{name} cannot be read: {error.strerror}.") from None
-        head, stream = _peek(source, whole=regular)
-        if packed := head.startswith(GZIP_START):
-            head, stream = _peek(io.BufferedReader(GzipReader(stream.read1)), whole=regular)
-        for start, advice in UNREADABLE.items():
-            if head.startswith(start):
-                raise NewsiftError(f"{shown} {advice}.")
-        yield OpenFile(shown, stream, head, path if regular else None, packed)
-
-
-def _content(head: bytes) -> bytes:
-    return head.removeprefix(b"\xef\xbb\xbf").lstrip()
-
-
-class _Rewound(io.RawIOBase):
-    """A stream that gives the bytes that were peeked at, and then the rest."""
-
-    def __init__(self, head: bytes, rest: io.BufferedIOBase, damage: DamagedError | None) -> None:
-        self.head, self.rest, self.damage = io.BytesIO(head), rest, damage
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        if count := self.head.readinto(buffer):
-            return count
-        if damage := self.damage:
-            self.damage = None
-            raise damage
-        data = self.rest.read1(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
-
-
-def _peek(source: io.BufferedIOBase, whole: bool) -> tuple[bytes, io.BufferedIOBase]:
-    head, damage = b"", None
+def naming_damage(name: str) -> Iterator[None]:
+    """For damage that leaves nothing of a file to read."""
     try:
-        while len(head) < HEAD_BYTES and (more := source.read1(4096)):
-            head += more
-            if not whole and b"\n" in _content(head):
-                break
-    except DamagedError as error:
-        # What came before the damage is still good.
-        damage = error
-    return head, io.BufferedReader(_Rewound(head, source, damage), HEAD_BYTES)
+        yield
+    except DamagedError as damage:
+        raise NewsiftError(f"{name} {damage}.") from None
+
+
+@contextmanager
+def open_file(name: str | Path, shown: str | None = None) -> Iterator[OpenFile]:
+    """Open a file or a folder, or standard input for `-`."""
+    path, is_stdin = Path(name), name == STDIN
+    shown = _printable(shown or ("stdin" if is_stdin else path.absolute().name))
+    if not is_stdin and path.is_dir():
+        yield OpenFile(shown, reopen=partial(open_file, path), members=partial(_listed, path))
+        return
+    with ExitStack() as stack:
+        try:
+            # A reader of its own: a thread that waits on sys.stdin would block Python's exit.
+            target = sys.stdin.fileno() if is_stdin else path
+            source = stack.enter_context(open(target, "rb", closefd=not is_stdin))
+        except OSError as error:
+            raise NewsiftError(f"{shown} cannot be read: {error.strerror}.") from None
+        if is_stdin or not path.is_file():
+            file = OpenFile(shown)
+            read = file.expansion.of_pipe(source.read1)
+        else:
+            again, size = partial(open_file, path, shown), Expansion(path.stat().st_size)
+            file, read = OpenFile(shown, reopen=again, path=path, expansion=size), source.read1
+        yield _unpacked(file, read, stack)
+
+
+def files_in(folder: OpenFile) -> Iterator[tuple[str, OpenFile | NewsiftError]]:
+    """Open each file of a folder or archive in turn, and those of the archives in it."""
+    for name, opener in folder.members() if folder.members else ():
+        try:
+            with opener() as file:
+                yield from files_in(file) if file.members else [(name, file)]
+        except NewsiftError as error:
+            yield name, error
+
+
+def _listed(folder: Path) -> Iterator[tuple[str, Opener]]:
+    for path in folders.files_under(folder):
+        name = _printable(path.relative_to(folder).as_posix())
+        yield name, partial(open_file, path, name)
+
+
+def _unpacked(file: OpenFile, read: Read, stack: ExitStack) -> OpenFile:
+    """Look at how the content starts, and take off one layer after another."""
+    if file.layers > MAX_LAYERS:
+        raise NewsiftError(f"{file.name} is packed more than {MAX_LAYERS} times over.")
+    head, stream = peek(read, whole=file.reopen is not None)
+    file = replace(file, head=head, stream=stream)
+    with naming_damage(file.name):
+        if packing := compression.by_content(head):
+            return _inside(file, packing.unpack(stream, head), stack)
+        if folders.is_archive(head):
+            return _archive(replace(file, path=stack.enter_context(file.on_disk())), stack)
+    for start, advice in UNREADABLE.items():
+        if head.startswith(start):
+            raise NewsiftError(f"{file.name} {advice}.")
+    return file
+
+
+def _inside(outer: OpenFile, read: Read, stack: ExitStack) -> OpenFile:
+    inner = replace(outer, path=None, layers=outer.layers + 1)
+    return _unpacked(inner, outer.expansion.limited(read), stack)
+
+
+def _archive(file: OpenFile, stack: ExitStack) -> OpenFile:
+    """An archive of one file stands for that file, and one of several for a folder."""
+    assert file.path
+    entries = stack.enter_context(folders.open_archive(file.path, file.head))
+    if folders.WORKBOOK in entries:
+        return file
+    if entries.keys() & folders.DOCUMENTS:
+        raise NewsiftError(f"{file.name} is an office document. Save a table as xlsx or CSV.")
+
+    @contextmanager
+    def open_entry(name: str, entry: str) -> Iterator[OpenFile]:
+        with ExitStack() as stack, naming_damage(name):
+            read = compression.until_damage(stack.enter_context(entries[entry]()).read1)
+            yield _inside(
+                replace(file, name=name, reopen=partial(open_entry, name, entry)), read, stack
+            )
+
+    names = {_printable(f"{file.name}/{entry}"): entry for entry in folders.wanted_entries(entries)}
+    members = [(name, partial(open_entry, name, entry)) for name, entry in names.items()]
+    if len(members) == 1:
+        return stack.enter_context(members[0][1]())
+    return OpenFile(file.name, reopen=file.reopen, members=lambda: members)
+
+
+def _printable(name: str) -> str:
+    return name.encode(errors="replace").decode()[-1_000:]

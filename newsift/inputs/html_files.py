@@ -1,19 +1,23 @@
-"""Saved pages, alone or in a folder."""
+"""Saved pages: HTML, and the MHTML of a browser's "single file"."""
 
-import os
+import email.errors
+import email.parser
 import re
-from collections.abc import Iterator
-from pathlib import Path
 
 from newsift.inputs.files import OpenFile
-from newsift.inputs.items import TOO_LARGE, Item, refusal
+from newsift.inputs.items import TOO_LARGE, Item, refusal, web_url
 from newsift_shared.gzip_reader import DamagedError
 from newsift_shared.limits import MAX_PAGE_BYTES
 from newsift_shared.messages import Origin, Page
-from newsift_shared.urls import text_id
+from newsift_shared.urls import text_id, url_id
 
 HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+MHTML_SUFFIXES = (".mhtml", ".mht")
 HTML_TAG = re.compile(rb"<(?:!doctype\s+html|html|head|body|article)[\s>]", re.IGNORECASE)
+# Among the header lines that the file starts with.
+MHTML_TYPE = re.compile(rb"(?i)(?:(?:[\w-]+:|[ \t]).*\n)*?content-type:\s*multipart/related")
+# The page comes before its pictures, and quoted-printable takes three bytes for one.
+MAX_MHTML_BYTES = 4 * MAX_PAGE_BYTES
 
 
 def is_html(file: OpenFile) -> bool:
@@ -22,28 +26,59 @@ def is_html(file: OpenFile) -> bool:
     )
 
 
-def read_html(file: OpenFile, source: str) -> Item:
+def is_mhtml(file: OpenFile) -> bool:
+    return file.suffix in MHTML_SUFFIXES or bool(MHTML_TYPE.match(file.start))
+
+
+def read_saved_page(file: OpenFile) -> Item:
     try:
-        body = file.stream.read(MAX_PAGE_BYTES + 1)
+        if is_mhtml(file):
+            return _read_mhtml(file)
+        return _page(file.name, file.stream.read(MAX_PAGE_BYTES + 1))
     except DamagedError as damage:
-        return refusal(source, "damaged", f"{source} {damage}.")
+        return refusal(file.name, "damaged", f"{file.name} {damage}.")
+
+
+def _read_mhtml(file: OpenFile) -> Item:
+    try:
+        message = email.parser.BytesParser().parsebytes(file.stream.read(MAX_MHTML_BYTES).lstrip())
+        parts = list(message.walk())
+    except RecursionError:
+        raise DamagedError("nested too deeply") from None
+    page = next((part for part in parts if "html" in part.get_content_type()), None)
+    body = page.get_payload(decode=True) if page else None
+    if page is None or not isinstance(body, bytes):
+        return refusal(file.name, "not_html", f"{file.name} holds no HTML page.")
+    unclosed = email.errors.CloseBoundaryNotFoundDefect
+    charset = page.get_content_charset()
+    return _page(
+        file.name,
+        body,
+        # A long header is folded over several lines.
+        web_url(re.sub(r"\r?\n\s*", "", str(page["Content-Location"]))),
+        f"text/html; charset={charset[:40]}" if charset else None,
+        page is parts[-1] and any(isinstance(each, unclosed) for each in message.defects),
+    )
+
+
+def _page(
+    source: str,
+    body: bytes,
+    url: str | None = None,
+    content_type: str | None = None,
+    truncated: bool = False,
+) -> Item:
     if len(body) > MAX_PAGE_BYTES:
-        return refusal(source, "too_large", f"{source} {TOO_LARGE}.")
+        return refusal(source, "too_large", f"{source} {TOO_LARGE}.", url)
     if not body.strip():
-        return refusal(source, "empty", f"{source} is empty.")
-    # The page names its own encoding to the extractor. For an id, any fixed reading will do.
-    page_id = text_id(body.decode("latin-1"))
-    return Page(id=page_id, origin=Origin(source=source), body=body, from_file=True)
-
-
-def files_under(folder: Path) -> Iterator[Path]:
-    """List files in a fixed order, without hidden ones or what a browser saved beside a page."""
-
-    def refuse(error: OSError) -> None:
-        raise error
-
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        extras = {f"{Path(name).stem}_files" for name in names}
-        folders[:] = sorted(name for name in folders if name[0] != "." and name not in extras)
-        paths = (Path(parent, name) for name in sorted(names) if name[0] != ".")
-        yield from filter(Path.is_file, paths)
+        return refusal(source, "empty", f"{source} is empty.", url)
+    return Page(
+        # The page names its own encoding to the extractor. For an id, any fixed reading will do.
+        id=url_id(url) if url else text_id(body.decode("latin-1")),
+        url=url,
+        origin=Origin(submitted_url=url, source=source),
+        content_type=content_type,
+        body=body,
+        truncated=truncated,
+        from_file=True,
+    )

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from newsift.inputs.items import log
+from newsift.inputs.logins import shown_mistyped
 from newsift.inputs.tables import BadRow, Row
 from newsift.inputs.tables.columns import DATE_ORDER
 from newsift_shared.dates import format_date, parse_date
@@ -66,7 +67,8 @@ class RowDates:
                     return date
         if advice not in self._reported:
             self._reported.add(advice)
-            log.warning("%s: %r %s. Such rows get no date.", row.place, written[:60], advice)
+            shown = shown_mistyped(written)[:60]
+            log.warning("%s: %r %s. Such rows get no date.", row.place, shown, advice)
         return None
 
 

@@ -5,7 +5,8 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-from newsift.inputs.files import OpenFile, line_problem
+from newsift.inputs.decoding import line_problem
+from newsift.inputs.files import OpenFile
 from newsift.inputs.items import Item, bad_row, request_for
 from newsift.inputs.tables import BadRow, damaged_after
 from newsift.inputs.tables.delimited import split_line
@@ -86,4 +87,4 @@ def _by_pace(items: Iterator[Item]) -> Iterator[Item]:
 
 def _as_backfill(items: Iterable[Item]) -> Iterator[Item]:
     for item in items:
-        yield item.model_copy(update={"backfill": True}) if isinstance(item, UrlRequest) else item
+        yield item.replace(backfill=True) if isinstance(item, UrlRequest) else item

@@ -1,9 +1,10 @@
 """Streaming gzip that can resume after damage and ignore a trailer, as the gzip module cannot."""
 
 import io
-import zlib
 from collections.abc import Callable
 from math import inf
+
+from isal import isal_zlib
 
 GZIP_START = b"\x1f\x8b\x08"
 BLOCK_BYTES = 65_536
@@ -34,7 +35,7 @@ class GzipReader(io.RawIOBase):
         self.read_packed, self.allow_trailer, self.max_members = read, allow_trailer, max_members
         self.members = 0
         self.pending = b""
-        self.member: zlib._Decompress | None = None
+        self.member: isal_zlib.Decompress | None = None
         self.lost = False
 
     def readable(self) -> bool:
@@ -72,14 +73,14 @@ class GzipReader(io.RawIOBase):
         self.members += 1
         if self.members > self.max_members:
             raise TooManyMembersError(f"made of more than {self.max_members:,} members")
-        self.member = zlib.decompressobj(zlib.MAX_WBITS + 16)
+        self.member = isal_zlib.decompressobj(isal_zlib.MAX_WBITS + 16)
         return True
 
     def _inflate(self, size: int) -> bytes:
         assert self.member is not None
         try:
-            data = self.member.decompress(self.pending, size)
-        except zlib.error:
+            data: bytes = self.member.decompress(self.pending, size)
+        except isal_zlib.error:
             self.pending = self.pending[1:]
             self._give_up_member("damaged")
             return b""

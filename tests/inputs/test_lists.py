@@ -23,7 +23,14 @@ JSON_FEED = json.dumps(
         "items": [{"id": url, "url": url, "content_text": "Teaser"} for url in (A, B)],
     }
 )
+BOOKMARKS = f"""<!DOCTYPE NETSCAPE-Bookmark-file-1>
+<META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=UTF-8">
+<TITLE>Bookmarks</TITLE><H1>Bookmarks</H1>
+<DL><p><DT><H3>News</H3><DL><p>
+<DT><A HREF="{A}" ADD_DATE="1772582400" TAGS="world,weather">Storm &amp; flood</A>
+</DL><p><DT><A HREF="{B}">Tram</A><DD>A note</DL><p>"""
 LISTS = {
+    "bookmarks.html": BOOKMARKS,
     "plain.txt": f"{A}\n{B}",
     "windows.txt": f"\ufeff# Sources\r\n\r\n  {A}  \r\n{B} # daily\r\n",
     "bullets.md": f"- {A}\n- <{B}>\n",
@@ -48,6 +55,12 @@ def test_every_kind_of_list_gives_its_urls(read, name):
     requests = read(name, LISTS[name])
     assert [request.url for request in requests] == [A, B]
     assert {request.origin.source for request in requests} == {name}
+
+
+def test_bookmarks_pass_on_titles_and_tags_and_report_what_is_no_web_url(read):
+    first, _, bad = read("a.html", BOOKMARKS + '<DT><A HREF="javascript:go()">Go</A>')
+    assert (first.hints.title, first.origin.tags) == ("Storm & flood", ["world", "weather"])
+    assert bad.detail == "a.html, line 6 has no http or https URL."
 
 
 def test_a_feed_file_passes_on_titles_and_dates_and_sets_no_age_limit(read):

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
+from newsift.inputs.logins import shown_mistyped
 from newsift_shared.errors import NewsiftError
 
 USUAL_NAMES: dict[str, tuple[str, ...]] = {
@@ -25,9 +26,11 @@ USUAL_NAMES: dict[str, tuple[str, ...]] = {
 """Besides its own name, the names that each role's column goes by, the likeliest first."""
 
 TABLE = "table"
-"""Not a role: `table=NAME` picks the table of a SQLite file."""
+"""Not a role: `table=NAME` picks a SQLite file's table or a workbook's sheet."""
 DATE_ORDER = "date_order"
 """Not a role: `date_order=dmy` says how to read 04/03/2026."""
+ENCODING = "encoding"
+"""Not a role: the `encoding` setting, which travels to the readers with the overrides."""
 
 
 def plain_name(name: str) -> str:
@@ -53,6 +56,7 @@ class Columns:
 
     `needed` are roles that a table must have; "text|url" means either. `names` gives a role
     other usual names, best first. An override names a role's column, or with "" leaves it out.
+    Without `others`, a reader may skip the columns that fill no role.
     """
 
     def __init__(
@@ -61,11 +65,14 @@ class Columns:
         optional: Sequence[str] = (),
         overrides: Mapping[str, str] | None = None,
         names: Mapping[str, Sequence[str]] | None = None,
+        others: bool = True,
     ) -> None:
+        self.others = others
         self.needed = [choice.split("|") for choice in needed]
         roles = [*(role for choice in self.needed for role in choice), *optional]
         self.overrides = dict(overrides or {})
         self.table = self.overrides.pop(TABLE, None)
+        self.encoding = self.overrides.pop(ENCODING, None)
         self.overrides.pop(DATE_ORDER, None)
         for role in self.overrides.keys() - set(roles):
             raise NewsiftError(f"--column has no role {role!r}. Choose from: {', '.join(roles)}.")
@@ -123,7 +130,34 @@ class Columns:
                 )
         return {role: candidates[0] for role, candidates in found.items()}
 
+    def find_in(self, name: str, header: Iterable[str]) -> dict[str, str]:
+        """Like `find`, for a file that is of no use without them."""
+        try:
+            return self.find(header)
+        except ValueError as error:
+            raise NewsiftError(f"{name} {error}.") from None
+
+    def choose_table(self, name: str, headers: Mapping[str, Sequence[str]]) -> str:
+        """Pick the table that was named, or else the one that fills the most roles."""
+        wanted = self.table and plain_name(self.table)
+        fits = {
+            table: self.fit(header)
+            for table, header in headers.items()
+            if not wanted or plain_name(table) == wanted
+        }
+        if not fits:
+            known = ", ".join(map(repr, headers)) or "none"
+            raise NewsiftError(f"{name} has no table {self.table or 'to read'}. It has: {known}.")
+        best = max(fits.values())
+        chosen = [table for table, fit in fits.items() if fit == best]
+        if len(chosen) > 1 and best[0]:
+            raise NewsiftError(
+                f"{name} has several tables that could be meant: {', '.join(map(repr, chosen))}. "
+                "Pick one with --column table=NAME."
+            )
+        return chosen[0]
+
 
 def _listed(header: Sequence[str]) -> str:
-    shown = ", ".join(repr(name[:40]) for name in header[:20])
+    shown = ", ".join(repr(shown_mistyped(name)[:40]) for name in header[:20])
     return f"It has: {shown or 'nothing'}{', ...' if len(header) > 20 else ''}"

@@ -2,19 +2,16 @@
 
 import csv
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from newsift.inputs.files import (
-    HEAD_BYTES,
-    MAX_ROW_CHARACTERS,
-    TOO_LONG,
-    OpenFile,
-    line_problem,
-)
+from newsift.inputs.decoding import MAX_ROW_CHARACTERS, TOO_LONG, line_problem
+from newsift.inputs.files import OpenFile
+from newsift.inputs.streams import HEAD_BYTES
 from newsift.inputs.tables.columns import Columns
 from newsift.inputs.tables.rows import BadRow, Row, at_line
 from newsift_shared.errors import NewsiftError
+from newsift_shared.gzip_reader import DamagedError
 
 # The tab is first, so that a table of one column keeps its commas.
 SEPARATORS = "\t,;|"
@@ -62,34 +59,52 @@ def find_header(lines: Sequence[str], columns: Columns) -> Header | None:
     return best
 
 
-def read_start(file: OpenFile, lines: Iterator[str], columns: Columns) -> list[str]:
-    """Take the lines in which the header must be, without waiting on a pipe for more."""
-    start: list[str] = []
-    for line in lines:
-        start.append(line)
-        if len(start) > MAX_LINES_ABOVE_HEADER:
-            break
-        header = find_header([line], columns)
-        if header and header.fits and (file.path is None or len(header.names) > 2):
-            break
-        if sum(map(len, start)) > HEAD_BYTES:
-            break
-    return start
+def read_start(
+    lines: Iterator[str], is_enough: Callable[[str, bool], bool]
+) -> tuple[list[str], Iterator[str]]:
+    """Take the lines in which the header must be, and give the rest.
+
+    `is_enough` is asked of each line, and told whether a header could no longer follow.
+    """
+    start, size = [], 0
+    try:
+        for line in lines:
+            start.append(line)
+            size += len(line)
+            if is_enough(line, len(start) > MAX_LINES_ABOVE_HEADER or size > HEAD_BYTES):
+                break
+    except DamagedError as damage:
+        return start, _raising(damage)
+    return start, lines
+
+
+def _raising(damage: DamagedError) -> Iterator[str]:
+    """Put off damage until the lines before it have been used."""
+    yield from ()
+    raise damage
 
 
 def read_delimited(
     file: OpenFile, lines: Iterator[str], columns: Columns
 ) -> Iterator[Row | BadRow]:
+    def is_enough(line: str, too_far: bool) -> bool:
+        # A pipe is not waited on for a better header.
+        header = find_header([line], columns)
+        return too_far or bool(
+            header and header.fits and (not file.reopen or len(header.names) > 2)
+        )
+
     csv.field_size_limit(MAX_ROW_CHARACTERS)
-    start = read_start(file, lines, columns)
+    start, lines = read_start(lines, is_enough)
     header = find_header(start, columns)
     if header is None:
+        # Any damage is still to be reported.
+        next(lines, None)
         return
-    try:
-        roles = columns.find(header.names)
-    except ValueError as error:
-        raise NewsiftError(f"{file.name} {line_problem(start[header.index]) or error}.") from None
-    names = _distinct(header.names)
+    if not header.fits and (problem := line_problem(start[header.index])):
+        raise NewsiftError(f"{file.name} {problem}.")
+    roles = columns.find_in(file.name, header.names)
+    names = distinct(header.names)
     source = _Lines(enumerate(lines, len(start) + 1))
     source.waiting.extend(list(enumerate(start, 1))[header.index + 1 :])
     for line, cells in _records(source, header):
@@ -101,13 +116,13 @@ def read_delimited(
             yield Row(line, place, dict(zip(names, cells, strict=False)), roles)
 
 
-def _distinct(names: Sequence[str]) -> list[str]:
+def distinct(names: Sequence[str]) -> list[str]:
     seen: Counter[str] = Counter()
-    distinct = []
+    numbered = []
     for name in names:
         seen[name] += 1
-        distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return distinct
+        numbered.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return numbered
 
 
 class _Lines:

@@ -1,84 +1,55 @@
 """JSON Lines, and JSON documents that hold an array of rows, both read a row at a time."""
 
 import json
+import re
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
-import ijson
-
-from newsift.inputs.files import (
-    MAX_ROW_CHARACTERS,
-    TOO_LONG,
-    OpenFile,
-    line_problem,
-)
-from newsift.inputs.tables.columns import USUAL_NAMES, plain_name
-from newsift.inputs.tables.json_events import Event, JsonError, json_events
+from newsift.inputs.decoding import line_problem, open_text, read_lines, text_start
+from newsift.inputs.files import OpenFile
+from newsift.inputs.tables.columns import Columns, plain_name
+from newsift.inputs.tables.json_shapes import MAX_WRAPPER_DEPTH, WRAPPERS, has_text, rows_in
+from newsift.inputs.tables.json_stream import JsonError, JsonStream, decode_line
 from newsift.inputs.tables.rows import BadRow, Row, at_line
+from newsift_shared.errors import NewsiftError
+from newsift_shared.limits import MEGABYTE
 
-# Keys under which exports and APIs keep their rows.
-WRAPPERS = {
-    "articles", "data", "docs", "documents", "entries", "items", "news", "posts", "records",
-    "response", "results", "rows", "stories", "urls",
-}  # fmt: skip
-TEXT_KEYS = frozenset(map(plain_name, ("text", "headline", *USUAL_NAMES["text"])))
-MAX_WRAPPER_DEPTH = 4
-MAX_NESTING = 500
-TOO_DEEP = "is nested too deeply"
-DECODER = json.JSONDecoder(strict=False)
+# An object that is no wrapper of an array, such as a data frame by columns, is held whole.
+MAX_OBJECT_CHARACTERS = 256 * MEGABYTE
+DATA_FRAME = re.compile(r'\{"[^"]*":\s*\{"\d+":')
+MAX_SYNTAX_ERRORS = 1_000
 
 
-def is_json_lines(file: OpenFile) -> bool:
-    first, _, rest = file.start.partition(b"\n")
-    if first.startswith(b"[") or first.rstrip().endswith((b"{", b"[")):
+def read_json(file: OpenFile, columns: Columns) -> Iterator[Row | BadRow]:
+    if _is_json_lines(file, columns):
+        return _read_json_lines(file, columns.encoding)
+    return _Document(file.name, JsonStream(open_text(file, columns.encoding)), columns).read()
+
+
+def _is_json_lines(file: OpenFile, columns: Columns) -> bool:
+    first, _, rest = text_start(file, columns.encoding).partition("\n")
+    if first.startswith("[") or first.rstrip().endswith(("{", "[")):
         return False
-    if file.suffix in (".jsonl", ".ndjson") or rest.lstrip(b"\r\n").startswith(b"{"):
-        return True
     try:
-        return not _wrapped_rows(json.loads(first)) and not rest.strip()
-    except (ValueError, RecursionError):
-        return False
+        value = decode_line(first)
+    except JsonError:
+        return file.suffix in (".jsonl", ".ndjson") and not DATA_FRAME.match(first)
+    return rows_in(value, columns) is None or (rest.startswith("{") and columns.fit(value)[0])
 
 
-def read_json_lines(file: OpenFile) -> Iterator[Row | BadRow]:
-    for line, text in enumerate(file.lines(), 1):
+def _read_json_lines(file: OpenFile, encoding: str | None) -> Iterator[Row | BadRow]:
+    for line, text in enumerate(read_lines(file, encoding), 1):
         place = at_line(file.name, line)
         if problem := line_problem(text):
             yield BadRow(line, place, problem)
         elif text := text.strip().removeprefix("\ufeff"):
             try:
-                value = text if text.startswith("http") else DECODER.decode(text.removesuffix(","))
-            except (ValueError, RecursionError) as error:
-                yield BadRow(line, place, _invalid(error))
+                value = text if text.startswith("http") else decode_line(text.removesuffix(","))
+            except JsonError as error:
+                yield BadRow(line, place, str(error))
             else:
                 yield _row(line, place, value)
-
-
-def read_json(file: OpenFile) -> Iterator[Row | BadRow]:
-    """Stream the rows of each top-level array or wrapper. Any other object is one row."""
-    document = _Document(file.name, json_events(file.text()))
-    try:
-        for first in document.events:
-            document.problem = None
-            if first.kind == "start_array":
-                yield from document.array()
-            elif first.kind != "start_map":
-                raise JsonError(first.line, f"is not valid JSON (unexpected {first.kind})")
-            elif (whole := (yield from document.wrapper())) is not None:
-                for value in _wrapped_rows(whole) or [whole]:
-                    yield document.row(first.line, value, document.problem)
-    except JsonError as error:
-        problem = f"{error}, so nothing after it can be read"
-        yield BadRow(error.line, at_line(file.name, error.line), problem)
-
-
-def _invalid(error: Exception) -> str:
-    if isinstance(error, RecursionError):
-        return TOO_DEEP
-    cause = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else error
-    return f"is not valid JSON ({cause})"
 
 
 def _row(line: int, place: str, value: object) -> Row | BadRow:
@@ -89,71 +60,101 @@ def _row(line: int, place: str, value: object) -> Row | BadRow:
     return BadRow(line, place, "is not a JSON object")
 
 
-def _wrapped_rows(value: object, depth: int = 0) -> list[Any] | None:
-    """Find the rows in an object that is no row itself."""
-    if not isinstance(value, dict) or depth > MAX_WRAPPER_DEPTH or _has_text(value):
-        return None
-    for key, inner in value.items():
-        if plain_name(key) in WRAPPERS:
-            if rows := inner if isinstance(inner, list) else _wrapped_rows(inner, depth + 1):
-                return rows
-        elif isinstance(inner, list) and inner and _has_text(inner[0]) and "url" not in value:
-            return inner
-    return None
-
-
-def _has_text(value: object) -> bool:
-    return isinstance(value, dict) and any(
-        isinstance(inner, str) and plain_name(key) in TEXT_KEYS for key, inner in value.items()
-    )
-
-
 @dataclass
 class _Document:
-    """Walks the outer levels of a document, and builds one row at a time."""
+    """Walks the outer levels of a document, and decodes one row at a time."""
 
     name: str
-    events: Iterator[Event]
+    stream: JsonStream
+    columns: Columns
     rows: int = 0
-    problem: str | None = None
-    """What is wrong with the object that was last read whole."""
+    errors: int = 0
+    usual_key: str | None = None
+    """The first key of the last row, by which the next is found after an error."""
+    given_up: bool = False
 
-    def row(self, line: int, value: object, problem: str | None) -> Row | BadRow:
+    def read(self) -> Iterator[Row | BadRow]:
+        """Stream the rows of each top-level array or wrapper. Any other object is one row."""
+        while not self.given_up and self.stream.peek():
+            line = self.stream.line
+            try:
+                if self.stream.skip("["):
+                    yield from self._array()
+                elif not self.stream.skip("{"):
+                    yield self._row(line, *self.stream.value())
+                elif whole := (yield from self._object()):
+                    for value in rows_in(whole[0], self.columns) or whole[:1]:
+                        yield self._row(line, value, whole[1] and line_problem(_as_written(value)))
+            except JsonError as error:
+                yield self._recover(error)
+
+    def _array(self, names: object = None) -> Iterator[Row | BadRow]:
+        while not self.given_up:
+            try:
+                if self.stream.skip("]"):
+                    return
+                line = self.stream.line
+                value, problem = self.stream.value()
+            except JsonError as error:
+                yield self._recover(error)
+                continue
+            # pandas' "split" layout names the columns once.
+            if isinstance(value, list) and isinstance(names, list) and len(value) == len(names):
+                value = dict(zip(map(str, names), value, strict=True))
+            yield self._row(line, value, problem)
+
+    def _object(
+        self, depth: int = 0
+    ) -> Generator[Row | BadRow, None, tuple[dict[str, Any], str | None] | None]:
+        """Stream the rows under a usual key. Without any, return the object and its problem."""
+        whole: dict[str, Any] = {}
+        stream, start, problem = self.stream, self.stream.passed, None
+        streamed = is_row = False
+        while not self.given_up and not stream.skip("}"):
+            key, _ = stream.value()
+            if not isinstance(key, str) or not stream.skip(":"):
+                raise JsonError("is not valid JSON (expecting a key and a colon)")
+            wraps = plain_name(key) in WRAPPERS and depth < MAX_WRAPPER_DEPTH and not is_row
+            if wraps and stream.skip("["):
+                yield from self._array(whole.get("columns"))
+                member = None
+            elif wraps and stream.skip("{"):
+                member = yield from self._object(depth + 1)
+            else:
+                member = self._member(stream.passed - start)
+            if member is None:
+                streamed, start = True, stream.passed
+            else:
+                whole[key], problem = member[0], problem or member[1]
+                is_row = is_row or has_text({key: whole[key]})
+        return None if streamed and not is_row else (whole, problem)
+
+    def _member(self, held: int) -> tuple[Any, str | None]:
+        try:
+            if held < MAX_OBJECT_CHARACTERS:
+                return self.stream.value(MAX_OBJECT_CHARACTERS - held)
+        except JsonError as error:
+            if not str(error).startswith("is longer"):
+                raise
+        raise NewsiftError(
+            f"{self.name} is one JSON object of more than {MAX_OBJECT_CHARACTERS:,} characters. "
+            'Save it as JSON Lines; in pandas, with to_json(orient="records", lines=True).'
+        )
+
+    def _row(self, line: int, value: object, problem: str | None) -> Row | BadRow:
         self.rows += 1
+        if isinstance(value, dict):
+            self.usual_key = next(iter(value), self.usual_key)
         place = f"{at_line(self.name, line)} (row {self.rows})"
         return BadRow(line, place, problem) if problem else _row(line, place, value)
 
-    def array(self) -> Iterator[Row | BadRow]:
-        while (first := next(self.events)).kind != "end_array":
-            yield self.row(first.line, *self._value(first))
+    def _recover(self, error: JsonError) -> Row | BadRow:
+        line, self.errors = self.stream.line, self.errors + 1
+        if self.errors < MAX_SYNTAX_ERRORS and self.stream.skip_to_row(self.usual_key):
+            return self._row(line, None, f"{error}; reading goes on at line {self.stream.line}")
+        self.given_up = True
+        return self._row(line, None, f"{error}, and nothing after it can be read")
 
-    def wrapper(self, depth: int = 0) -> Generator[Row | BadRow, None, dict[str, Any] | None]:
-        """Stream the rows under a usual key. Without any, return the object whole."""
-        whole: dict[str, Any] = {}
-        streamed = is_row = False
-        while (event := next(self.events)).kind != "end_map":
-            key, first = event.value, next(self.events)
-            wraps = plain_name(key) in WRAPPERS and depth < MAX_WRAPPER_DEPTH and not is_row
-            if wraps and first.kind == "start_array":
-                streamed = True
-                yield from self.array()
-            elif wraps and first.kind == "start_map":
-                whole[key] = yield from self.wrapper(depth + 1)
-                streamed = streamed or whole[key] is None
-            else:
-                whole[key], problem = self._value(first)
-                self.problem = self.problem or problem
-                is_row = is_row or _has_text({key: whole[key]})
-        return None if streamed else whole
 
-    def _value(self, first: Event) -> tuple[Any, str | None]:
-        """Build the value that starts with this event, and say what is wrong with its text."""
-        builder, size, problem = ijson.ObjectBuilder(), 0, None
-        for event in chain([first], self.events):
-            builder.event(event.kind, event.value)
-            size, problem = size + event.size, problem or event.problem
-            if size > MAX_ROW_CHARACTERS or event.depth > MAX_NESTING:
-                raise JsonError(first.line, TOO_LONG if size > MAX_ROW_CHARACTERS else TOO_DEEP)
-            if event.depth == first.depth - first.kind.startswith("start"):
-                break
-        return builder.value, problem
+def _as_written(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

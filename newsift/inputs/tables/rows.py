@@ -3,13 +3,16 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date, time
 from typing import Any
+
+from newsift.inputs.decoding import line_problem
 
 
 @dataclass(frozen=True)
 class Row:
     line: int
-    """Where the row starts; in SQLite, its number."""
+    """Where the row starts; in a file without lines, its number."""
     place: str
     """The file and the line, for messages: `news.csv, line 7`."""
     values: dict[str, Any]
@@ -37,6 +40,8 @@ class BadRow:
 
 
 def as_text(value: object) -> str | None:
+    if isinstance(value, str) and value.isascii():
+        return value.strip() or None
     if isinstance(value, list) and all(isinstance(part, str) for part in value):
         value = "\n\n".join(value)
     if isinstance(value, float) and not math.isfinite(value):
@@ -45,6 +50,29 @@ def as_text(value: object) -> str | None:
         return None
     # JSON can spell half of a surrogate pair, which UTF-8 cannot carry.
     return str(value).encode(errors="replace").decode().strip() or None
+
+
+def plain_value(value: object) -> object:
+    """Give a typed cell as JSON would hold it."""
+    if isinstance(value, bytes):
+        # One that is no text, such as a thumbnail, must not spoil its row.
+        return value.decode(errors="replace")
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, dict):
+        return {str(key): plain_value(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(plain_value, value))
+    return value.isoformat() if isinstance(value, date | time) else str(value)
+
+
+def numbered_row(
+    name: str, number: int, values: dict[str, Any], roles: Mapping[str, str]
+) -> Row | BadRow:
+    """Make a row of typed cells, from a file that has no lines."""
+    place, values = f"{name}, row {number}", {k: plain_value(v) for k, v in values.items()}
+    problem = line_problem("".join(cell for cell in values.values() if type(cell) is str))
+    return BadRow(number, place, problem) if problem else Row(number, place, values, roles)
 
 
 def at_line(name: str, line: int) -> str:

@@ -2,9 +2,9 @@
 
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, DirectoryPath, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, DirectoryPath, Field
 
 from newsift_shared.dates import DAY
 
@@ -26,6 +26,14 @@ def _user_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "newsift"
 
 
+def _text_encoding(name: str) -> str:
+    try:
+        b"a".decode(name, "replace")
+    except (LookupError, UnicodeError):
+        raise ValueError(f"{name!r} is no known encoding; try cp1252 or utf-16") from None
+    return name
+
+
 class GeneralSettings(BaseModel):
     data_dir: Path = Field(Path(".newsift"), description="Where one machine keeps its work.")
     models: DirectoryPath | None = Field(
@@ -37,6 +45,9 @@ class GeneralSettings(BaseModel):
     cache_dir: Path = Field(
         default_factory=_user_cache,
         description="Where converted encoders are kept; ~/.cache/newsift by default.",
+    )
+    encoding: Annotated[str, AfterValidator(_text_encoding)] | None = Field(
+        None, description="Encoding of tables and URL lists that are not UTF-8, such as cp1252."
     )
     max_age: float | None = Field(
         None,
