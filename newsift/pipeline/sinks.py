@@ -2,6 +2,7 @@
 
 A file and SQLite cannot commit together. So the cursor first notes where in the file a batch will
 start; after a crash that note tells which lines arrived, and a torn one is completed.
+A compressed file gets each batch as one piece, which the note holds too.
 """
 
 import asyncio
@@ -15,6 +16,8 @@ from typing import BinaryIO, Literal
 
 from pydantic import BaseModel
 
+from newsift.inputs import compression
+from newsift.inputs.files import content_suffix
 from newsift_shared.bus import Delivery
 from newsift_shared.bus.sqlite import SqliteBus
 from newsift_shared.errors import NewsiftError
@@ -24,6 +27,8 @@ from newsift_shared.state import Put, State
 # Control codes, line separators, and the marks that reorder a line.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 BATCH_LINES = 64
+# Names that promise something other than JSON Lines that can be appended to.
+OTHER_FORMATS = re.compile(r"\.(?:csv|tsv|parquet|xlsx|zip|tar|tgz|7z|lz4|lzma|br)")
 
 
 def json_line(compact_json: bytes) -> bytes:
@@ -38,6 +43,9 @@ class Cursor(BaseModel):
     path_hex: str | None = None
     """Set while a batch is being appended. In hex, as a file's name need not be text."""
     length: int = 0
+    piece_hex: str | None = None
+    """The compressed batch. It is kept, since another library version would pack it otherwise."""
+    offset_after: int = 0
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,19 @@ class Sink:
     topic: Topic
     path: Path | None
     """None is stdout."""
+
+    def __post_init__(self) -> None:
+        if self.path is None:
+            return
+        if OTHER_FORMATS.fullmatch(suffix := content_suffix(self.path.name)):
+            raise NewsiftError(
+                f"{self.path} cannot be written: records are JSON Lines, not {suffix}. "
+                "End the name in .jsonl, perhaps with .gz, .zst, .bz2 or .xz."
+            )
+
+    @property
+    def packing(self) -> compression.Compression | None:
+        return compression.by_name(self.path.name) if self.path else None
 
     async def cursor(self) -> Cursor:
         (value,) = await self.state.get([f"sink:{self.topic}"])
@@ -72,15 +93,29 @@ class Sink:
             with await asyncio.to_thread(self.path.open, "wb") as stream:
                 await self._to_stream(stream, finished)
         else:
-            self.path.touch()
+            self._prepare(self.path)
             while batch := await self._next(BATCH_LINES, finished):
                 await self._append(self.path.resolve(), batch)
+
+    def _prepare(self, path: Path) -> None:
+        path.touch()
+        with path.open("rb") as file:
+            head = file.read(16)
+        if head and (found := compression.by_content(head)) != self.packing:
+            raise NewsiftError(
+                f"{path} holds {found.name + ' data' if found else 'plain text'}, which its name "
+                "does not say, so nothing is added to it. Rename it, or name another file."
+            )
 
     async def recover(self) -> None:
         cursor = await self.cursor()
         if cursor.path_hex is None:
             return
         path = Path(os.fsdecode(bytes.fromhex(cursor.path_hex)))
+        if cursor.piece_hex:
+            whole = _complete(path, cursor.length, [bytes.fromhex(cursor.piece_hex)])
+            await self._save(Cursor(offset=cursor.offset_after if whole else cursor.offset))
+            return
         batch = self.bus.fetch(self.topic, cursor.offset, BATCH_LINES)
         arrived = _complete(path, cursor.length, [json_line(each.value) for each in batch])
         await self._save(Cursor(offset=batch[arrived - 1].offset + 1 if arrived else cursor.offset))
@@ -92,14 +127,22 @@ class Sink:
         return batch
 
     async def _append(self, path: Path, batch: Sequence[Delivery]) -> None:
+        data, after = self._bytes_of(batch), batch[-1].offset + 1
         # Opened anew for each batch, so that the file can be rotated.
         with path.open("a+b") as file:
-            if file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n":
+            last = os.pread(file.fileno(), 1, max(file.tell() - 1, 0))
+            if not self.packing and last not in (b"", b"\n"):
                 _write_durably(file, b"\n")
-            name = os.fsencode(path).hex()
-            await self._save(Cursor(offset=batch[0].offset, path_hex=name, length=file.tell()))
-            _write_durably(file, b"".join(json_line(each.value) for each in batch))
-        await self._save(Cursor(offset=batch[-1].offset + 1))
+            intent = Cursor(
+                offset=batch[0].offset,
+                path_hex=os.fsencode(path).hex(),
+                length=file.tell(),
+                piece_hex=data.hex() if self.packing else None,
+                offset_after=after,
+            )
+            await self._save(intent)
+            _write_durably(file, data)
+        await self._save(Cursor(offset=after))
         await asyncio.sleep(0)
 
     async def _to_stream(self, stream: BinaryIO, finished: asyncio.Event) -> None:
@@ -110,8 +153,12 @@ class Sink:
             stream.flush()
 
         while batch := await self._next(1, finished):
-            await asyncio.to_thread(write, json_line(batch[0].value))
+            await asyncio.to_thread(write, self._bytes_of(batch))
             await self._save(Cursor(offset=batch[0].offset + 1))
+
+    def _bytes_of(self, batch: Sequence[Delivery]) -> bytes:
+        lines = b"".join(json_line(each.value) for each in batch)
+        return self.packing.pack(lines) if self.packing else lines
 
     async def _save(self, cursor: Cursor) -> None:
         await self.state.apply([Put(f"sink:{self.topic}", cursor.model_dump_json().encode())])

@@ -1,12 +1,16 @@
 """The feed file holds each line once, wherever a crash falls."""
 
 import asyncio
+import bz2
 import errno
+import gzip
+import lzma
 import os
 import time
 
 import pytest
 
+from newsift.inputs.compression import zstd
 from newsift.pipeline import sinks
 from newsift.pipeline.local import prune
 from newsift.pipeline.sinks import Sink
@@ -50,6 +54,41 @@ async def test_a_crash_at_any_byte_is_mended(sink_to, tmp_path, monkeypatch, wri
     for _ in range(2):
         await sink_to(out).run(FINISHED)
         assert out.read_bytes() == b"theirs\n" + WHOLE
+
+
+UNPACK = {"gz": gzip, "zst": zstd, "bz2": bz2, "XZ": lzma}
+
+
+@pytest.mark.parametrize("ending", UNPACK)
+@pytest.mark.parametrize("written", [0, 1, 25, -1, 999])
+async def test_a_compressed_file_is_mended_and_added_to(
+    sink_to, tmp_path, monkeypatch, ending, written
+):
+    out = tmp_path / f"feed.jsonl.{ending}"
+    out.write_bytes(UNPACK[ending].compress(b"theirs\n"))
+    await crash_after(written, sink := sink_to(out), monkeypatch)
+    await sink.bus.publish([Record(Topic.FEED, "key", b"{}")])
+    for _ in range(2):
+        await sink_to(out).run(FINISHED)
+        assert UNPACK[ending].decompress(out.read_bytes()) == b"theirs\n" + WHOLE + b"{}\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "held"), [("a.gz", WHOLE), ("a.jsonl", gzip.compress(WHOLE))], ids=["plain", "gzip"]
+)
+async def test_two_formats_are_never_mixed_in_one_file(sink_to, tmp_path, name, held):
+    (tmp_path / name).write_bytes(held)
+    with pytest.raises(NewsiftError, match="Rename it"):
+        await sink_to(tmp_path / name).run(FINISHED)
+    assert (tmp_path / name).read_bytes() == held
+    await sink_to(tmp_path / "other").run(FINISHED)
+    assert (tmp_path / "other").read_bytes() == WHOLE
+
+
+@pytest.mark.parametrize("name", ["feed.parquet", "feed.CSV.gz", "feed.jsonl.zip"])
+async def test_a_name_that_promises_another_format_is_refused(sink_to, tmp_path, name):
+    with pytest.raises(NewsiftError, match="records are JSON Lines"):
+        sink_to(tmp_path / name)
 
 
 async def test_what_others_append_after_a_crash_is_kept(sink_to, tmp_path, monkeypatch):
