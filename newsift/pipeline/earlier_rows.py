@@ -1,0 +1,59 @@
+"""Table rows that went through under their URL's id, which is the id that release 0.1.0 gave them.
+
+While the forwarded text's sketch is kept, the enricher compares a row with it. After that, nothing
+says which text it was. Only the first row under a URL ever got through, so the first row that
+comes under it now is taken for that one, and every other row goes on.
+"""
+
+from collections.abc import Sequence
+
+from newsift.inputs import Item
+from newsift_shared.messages import Page, rejection
+from newsift_shared.runner import marks
+from newsift_shared.runner.stage import SEEN, Outcome, Reject
+from newsift_shared.runner.tally import INPUT_STAGE
+from newsift_shared.settings import Settings
+from newsift_shared.state import Put, State, Transaction
+from newsift_shared.urls import url_id
+
+DETAIL = "An article under this URL was forwarded, too long ago for the texts to be compared."
+
+
+async def earlier_outcomes(
+    items: Sequence[Item], state: State, settings: Settings
+) -> list[Outcome | None]:
+    """Give an outcome for each row that is not to go through again, and None for the rest."""
+    pages = [(item, url_id(item.url)) for item in items if isinstance(item, Page) and item.url]
+    rows = [(page, former_id) for page, former_id in pages if page.id != former_id]
+    ttl = marks.claim_ttl(state, settings)
+
+    async def look_up(transaction: Transaction) -> dict[str, Outcome]:
+        keys = [key for _, former_id in rows for key in _keys(former_id)]
+        stored = dict(zip(keys, await transaction.get(keys), strict=True))
+        outcomes: dict[str, Outcome] = {}
+        for row, former_id in rows:
+            claim, sketch, mark, first_row = _keys(former_id)
+            # Where claims expire, a row that is submitted again and again is held back by its mark.
+            found = marks.read_mark(stored[mark]) if state.in_memory else None
+            judged = found and found.status == "seen" and found.holder
+            if not (stored[claim] or judged):
+                continue
+            stored[first_row] = stored[first_row] or row.id.encode()
+            if stored[first_row] != row.id.encode():
+                continue
+            renewed = (first_row, mark) if judged else (first_row,)
+            transaction.writes += [Put(key, stored[key] or b"", ttl) for key in renewed]
+            if not stored[sketch]:
+                copy = rejection(
+                    row, INPUT_STAGE, "duplicate", duplicate_of=former_id, detail=DETAIL
+                )
+                outcomes[row.id] = Reject(copy) if stored[claim] else SEEN
+        return outcomes
+
+    outcomes = await state.update(look_up) if rows else {}
+    return [outcomes.get(item.id) if isinstance(item, Page) else None for item in items]
+
+
+def _keys(former_id: str) -> tuple[str, str, str, str]:
+    claim, mark = marks.claim_key(former_id), marks.mark_key(former_id)
+    return claim, f"sketch:{former_id}", mark, f"first-row:{former_id}"
