@@ -18,7 +18,7 @@ TOO_LONG = f"is longer than {MAX_ROW_CHARACTERS:,} characters"
 UNDECODABLE = "is not UTF-8 text, or not in the --encoding given"
 # No decoder gives half of a surrogate pair, so it can stand for bytes that are no text.
 MARK, MARK_ERRORS = "\udc80", "newsift.mark"
-LOOK_AHEAD_BYTES = 64 * MEGABYTE
+LOOK_AHEAD_BYTES = 16 * MEGABYTE
 
 codecs.register_error(MARK_ERRORS, lambda error: (MARK, error.end))
 

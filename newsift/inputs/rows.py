@@ -21,6 +21,8 @@ CONTENT = "text|html|short_description"
 DETAILS = ("url", "title", "description", "authors", "date", "language", "tags", "id", "metadata")
 # How data frames, databases and spreadsheets spell a missing value.
 MISSING = {"nan", "nat", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n", "-", "[]"}
+# A data frame with a gap in a column of whole numbers writes 17 as 17.0.
+WHOLE_NUMBER = re.compile(r"^(\d+)\.0$")
 QUOTED_NAME = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 # A cell of Excel holds 32,767 characters, and white space may have been trimmed since.
 CUT_BY_SPREADSHEET = range(32_765, 32_768)
@@ -148,7 +150,7 @@ def _origin(row: Row, source: str, url: str | None) -> Origin | Rejected:
         metadata = values_without_logins(metadata) if isinstance(metadata, dict) else {}
         # The row's own id is how its owner finds it again, above all without a URL.
         if own_id := _detail(row, "id", limits.MAX_TAG_CHARACTERS):
-            metadata = {"id": own_id, **metadata}
+            metadata = {"id": WHOLE_NUMBER.sub(r"\1", own_id), **metadata}
         tags = [tag[: limits.MAX_TAG_CHARACTERS] for tag in _listed(row, "tags", "[,;]")]
         return Origin(
             submitted_url=url,

@@ -1,3 +1,4 @@
+import gzip
 import re
 import shlex
 
@@ -14,18 +15,18 @@ def test_the_documented_commands_account_for_every_page(pytestconfig, tmp_path):
     (tmp_path / "CC-NEWS.warc.gz").write_bytes(archive)
     (tmp_path / "saved-pages").mkdir()
     (tmp_path / "saved-pages/rescue.html").write_bytes(rescue)
-    (tmp_path / "artikel.csv").write_text("titel;inhalt\nSturm;Der Hafen bleibt heute zu.\n")
+    (tmp_path / "artikel.csv").write_text("titel;inhalt\nBöen;Der Hafen bleibt zu.\n", "cp1252")
 
     manual = (pytestconfig.rootpath / "docs/inputs.md").read_text()
     commands = re.findall(r"(?m)^newsift (.*)", manual)
     quick = {"NEWSIFT_SKIP_ENRICHMENTS": "all", "NEWSIFT_EXTRACT_WORKERS": "1"}
     _, classified = (newsift(*shlex.split(each), cwd=tmp_path, env=quick) for each in commands)
 
-    feed = json_lines((tmp_path / "feed.jsonl").read_text())
+    feed = json_lines(gzip.decompress((tmp_path / "feed.jsonl.gz").read_bytes()).decode())
     assert {each["title"] for each in feed} == {page.title for page in PAGES[:2]}
     (rejected,) = json_lines((tmp_path / "rejected.jsonl").read_text())
     assert rejected["reason"] == "http_404"
-    assert [each["title"] for each in json_lines(classified.stdout)] == ["Sturm"]
+    assert [each["title"] for each in json_lines(classified.stdout)] == ["Böen"]
 
 
 def test_the_documented_column_names_are_found(pytestconfig):

@@ -61,3 +61,14 @@ def test_of_the_rows_under_a_forwarded_url_only_the_forwarded_one_stays_out(tmp_
     assert [each["title"] for each in feed if each["url"] == storm["url"]] == [measles.title]
     (copy,) = [each for each in rejected if each["url"] == storm["url"]]
     assert (copy["reason"], copy["duplicate_of"]) == ("duplicate", storm["id"])
+
+
+def test_a_url_that_rows_share_does_not_count_against_them(tmp_path):
+    storm = next(row for row in v1.rows("feed.jsonl") if row["url"] == v1.url_of("storm-closes"))
+    urls = [None, "https://news.example/", "https://news.example/latest#item-7"]
+    rows = [{"url": url, "title": storm["title"], "text": storm["text"]} for url in urls]
+    verdicts = json_lines(newsift("classify", "-", input=as_json_lines(rows)).stdout)
+    assert [each["url"] for each in verdicts] == urls
+    assert {(each["relevant"], each["score"]) for each in verdicts} == {
+        (True, verdicts[0]["score"])
+    }

@@ -114,6 +114,10 @@ SAVED = {
     "pandas-split.json": json.dumps(
         {"columns": list(ROWS[0]), "index": [0, 1], "data": [list(row.values()) for row in ROWS]}
     ),
+    "pandas-ragged.json": json.dumps({"note": {"1": "Checked"}, **by_column(ROWS)}),
+    "pasted.json": f"```json\n// March\n{json.dumps(ROWS, indent=1)}\n```",
+    "pasted.jsonl": f"```\n# March\n{as_json_lines(ROWS)}```",
+    "pasted.csv": f"```csv\n{as_csv(ROWS)}```",
     "lists.json": json.dumps({name: [row[name] for row in ROWS] for name in ROWS[0]}),
     "one-after-another.json": "".join(json.dumps(row, indent=1) for row in ROWS),
     "news.parquet": as_parquet(ROWS, row_group_size=1),
@@ -175,7 +179,7 @@ def test_the_huffpost_columns_are_found(read):
 
 
 def test_a_row_without_a_url_is_known_by_its_text_and_keeps_its_own_id(read):
-    (page,) = read("a.csv", "id,content,url,author\n17,Some text,NaN,None\n")
+    (page,) = read("a.csv", "id,content,url,author\n17.0,Some text,NaN,None\n")
     assert (page.id, page.url, page.hints.authors) == (text_id("Some text"), None, [])
     assert page.origin.metadata == {"id": "17"}
 

@@ -9,7 +9,7 @@ from newsift.inputs.decoding import MAX_ROW_CHARACTERS, TOO_LONG, line_problem
 from newsift.inputs.files import OpenFile
 from newsift.inputs.streams import HEAD_BYTES
 from newsift.inputs.tables.columns import Columns
-from newsift.inputs.tables.rows import BadRow, Row, at_line
+from newsift.inputs.tables.rows import REMARK_STARTS, BadRow, Row, at_line
 from newsift_shared.errors import NewsiftError
 from newsift_shared.gzip_reader import DamagedError
 
@@ -191,7 +191,7 @@ def _records(source: _Lines, header: Header) -> Iterator[tuple[int, list[str] | 
             yield line, f"{problem}, which spoils the rows up to line {source.taken[-1][0]}"
         elif alone := _read_alone(first, header):
             yield line, line_problem(first) or alone
-        elif not first.startswith("#"):
+        elif not first.startswith(REMARK_STARTS):
             yield line, problem
 
 

@@ -11,7 +11,7 @@ from newsift.inputs.files import OpenFile
 from newsift.inputs.tables.columns import Columns, plain_name
 from newsift.inputs.tables.json_shapes import MAX_WRAPPER_DEPTH, WRAPPERS, has_text, rows_in
 from newsift.inputs.tables.json_stream import JsonError, JsonStream, decode_line
-from newsift.inputs.tables.rows import BadRow, Row, at_line
+from newsift.inputs.tables.rows import REMARK_STARTS, BadRow, Row, at_line
 from newsift_shared.errors import NewsiftError
 from newsift_shared.limits import MEGABYTE
 
@@ -43,7 +43,7 @@ def _read_json_lines(file: OpenFile, encoding: str | None) -> Iterator[Row | Bad
         place = at_line(file.name, line)
         if problem := line_problem(text):
             yield BadRow(line, place, problem)
-        elif text := text.strip().removeprefix("\ufeff"):
+        elif (text := text.strip().removeprefix("\ufeff")) and not text.startswith(REMARK_STARTS):
             try:
                 value = text if text.startswith("http") else decode_line(text.removesuffix(","))
             except JsonError as error:

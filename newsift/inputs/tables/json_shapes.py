@@ -40,12 +40,12 @@ def _frame_rows(frame: dict[str, Any], columns: Columns) -> Iterable[Any] | None
         return (dict(zip(frame, cells, strict=True)) for cells in zip(*parts, strict=True))
     if not parts or not all(isinstance(part, dict) for part in parts):
         return None
-    by_column = all(part.keys() == parts[0].keys() for part in parts)
     # A frame has few columns and may have many rows, so the first names are enough to tell.
     outer, inner = list(frame)[:200], list(parts[0])[:200]
-    if outer[0].isdigit() or not by_column or columns.fit(inner) > columns.fit(outer):
+    if outer[0].isdigit() or columns.fit(inner) > columns.fit(outer):
         return (_indexed(index, row) for index, row in frame.items())
-    return (_indexed(index, {name: frame[name][index] for name in frame}) for index in parts[0])
+    indexes = dict.fromkeys(index for column in parts for index in column)
+    return (_indexed(index, {name: frame[name].get(index) for name in frame}) for index in indexes)
 
 
 def _indexed(index: str, row: dict[str, Any]) -> dict[str, Any]:

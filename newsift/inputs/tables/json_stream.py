@@ -7,12 +7,14 @@ from typing import Any
 
 from newsift.inputs.decoding import MARK, MAX_ROW_CHARACTERS, UNDECODABLE
 from newsift.inputs.streams import HEAD_BYTES
+from newsift.inputs.tables.rows import REMARK_STARTS
 
 # It takes what Python and people write: NaN, and a raw line break in a string.
 DECODER = json.JSONDecoder(strict=False)
 CUT_OFF = "is not valid JSON (the file is cut off)"
 # Between rows, commas carry no meaning.
 NEXT = re.compile(r"[^\s,\ufeff]")
+LINE_END = re.compile(r"[\r\n]")
 STRING_OR_LAST_COMMA = re.compile(r'("[^"\\]*+(?:\\.[^"\\]*+)*+"?)|,(?=\s*+[\]}])', re.DOTALL)
 FIRST_KEY = re.compile(r'\{\s*"([^"\\]{0,200})"\s*:')
 # A number, a constant or an escape that starts this near the end of what was read may go on.
@@ -42,8 +44,11 @@ class JsonStream:
 
     def peek(self) -> str:
         """Give the next character that counts, or "" at the end."""
-        found = self._find(NEXT, keep=0)
-        return found[0] if found else ""
+        while found := self._find(NEXT, keep=0):
+            if not self._buffer.startswith(REMARK_STARTS, self._at):
+                return found[0]
+            self._find(LINE_END, keep=0)
+        return ""
 
     def skip(self, character: str) -> bool:
         """Pass this character, if it is next."""

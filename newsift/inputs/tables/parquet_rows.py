@@ -59,14 +59,14 @@ def _batches(table: Any, index: int, wanted: list[str] | None) -> Iterator[Any]:
 
 def _rows(name: str, first: int, batch: Any, roles: Mapping[str, str]) -> Iterator[Row | BadRow]:
     try:
-        cells = [
-            _in_microseconds(each).to_pylist(maps_as_pydicts="strict") for each in batch.columns
-        ]
+        if batch.nbytes > MAX_ROW_CHARACTERS and batch.num_rows > 1:
+            raise ValueError("too large to convert at once")
+        columns = map(_in_microseconds, batch.columns)
+        cells = [column.to_pylist(maps_as_pydicts="strict") for column in columns]
     except ERRORS as error:
         if batch.num_rows == 1:
-            yield BadRow(
-                first, f"{name}, row {first}", f"has an unreadable value ({_cause(error)})"
-            )
+            problem = f"has an unreadable value ({_cause(error)})"
+            yield BadRow(first, f"{name}, row {first}", problem)
         else:
             for offset in range(batch.num_rows):
                 yield from _rows(name, first + offset, batch.slice(offset, 1), roles)

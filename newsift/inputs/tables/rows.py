@@ -8,6 +8,9 @@ from typing import Any
 
 from newsift.inputs.decoding import line_problem
 
+# Lines between the rows that are none: comments, and the fence of a table pasted from Markdown.
+REMARK_STARTS = ("#", "//", "```")
+
 
 @dataclass(frozen=True)
 class Row:
