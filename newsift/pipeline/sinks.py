@@ -93,11 +93,11 @@ class Sink:
             with await asyncio.to_thread(self.path.open, "wb") as stream:
                 await self._to_stream(stream, finished)
         else:
-            self._prepare(self.path)
+            await self._prepare(self.path)
             while batch := await self._next(BATCH_LINES, finished):
-                await self._append(self.path.resolve(), batch)
+                await self._append(self.path, batch, batch[0].offset, batch[-1].offset + 1)
 
-    def _prepare(self, path: Path) -> None:
+    async def _prepare(self, path: Path) -> None:
         path.touch()
         with path.open("rb") as file:
             head = file.read(16)
@@ -106,6 +106,10 @@ class Sink:
                 f"{path} holds {found.name + ' data' if found else 'plain text'}, which its name "
                 "does not say, so nothing is added to it. Rename it, or name another file."
             )
+        if not head and self.packing:
+            # Readers take a file of no bytes for one that is cut off.
+            offset = (await self.cursor()).offset
+            await self._append(path, [], offset, offset)
 
     async def recover(self) -> None:
         cursor = await self.cursor()
@@ -126,16 +130,16 @@ class Sink:
             await self.bus.wait(0.1)
         return batch
 
-    async def _append(self, path: Path, batch: Sequence[Delivery]) -> None:
-        data, after = self._bytes_of(batch), batch[-1].offset + 1
+    async def _append(self, path: Path, batch: Sequence[Delivery], offset: int, after: int) -> None:
+        data = self._bytes_of(batch)
         # Opened anew for each batch, so that the file can be rotated.
         with path.open("a+b") as file:
             last = os.pread(file.fileno(), 1, max(file.tell() - 1, 0))
             if not self.packing and last not in (b"", b"\n"):
                 _write_durably(file, b"\n")
             intent = Cursor(
-                offset=batch[0].offset,
-                path_hex=os.fsencode(path).hex(),
+                offset=offset,
+                path_hex=os.fsencode(path.resolve()).hex(),
                 length=file.tell(),
                 piece_hex=data.hex() if self.packing else None,
                 offset_after=after,

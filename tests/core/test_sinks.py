@@ -85,6 +85,12 @@ async def test_two_formats_are_never_mixed_in_one_file(sink_to, tmp_path, name, 
     assert (tmp_path / "other").read_bytes() == WHOLE
 
 
+async def test_a_compressed_file_without_records_is_a_valid_one(sink_to, tmp_path):
+    for name in ("first", "none.gz"):
+        await sink_to(tmp_path / name).run(FINISHED)
+    assert (packed := (tmp_path / "none.gz").read_bytes()) and not gzip.decompress(packed)
+
+
 @pytest.mark.parametrize("name", ["feed.parquet", "feed.CSV.gz", "feed.jsonl.zip"])
 async def test_a_name_that_promises_another_format_is_refused(sink_to, tmp_path, name):
     with pytest.raises(NewsiftError, match="records are JSON Lines"):
