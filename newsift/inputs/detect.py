@@ -39,7 +39,7 @@ JSON_FEED = re.compile(rb'"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org')
 def read_input(name: str, columns: Mapping[str, str] = NO_OVERRIDES) -> Generator[Item, None, None]:
     """Stream a URL, a file, a folder or `-`. Reading blocks, as on a pipe that is silent."""
     if url := web_url(name):
-        yield UrlRequest(url=url, origin=Origin(submitted_url=url))
+        yield UrlRequest(url=name.strip(), origin=Origin(submitted_url=url))
         return
     with open_file(name if name == STDIN else _existing(name)) as file:
         items = mark_backfill(_read_file(file, columns), live=file.reopen is None)

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from newsift.inputs import compression, folders
-from newsift.inputs.streams import Expansion, Read, content_start, peek
+from newsift.inputs.streams import Read, UnpackLimit, content_start, peek
 from newsift_shared.errors import NewsiftError
 from newsift_shared.gzip_reader import DamagedError
 
@@ -45,7 +45,7 @@ class OpenFile:
     """Where the content lies unpacked, if it does."""
     members: Callable[[], Iterable[tuple[str, Opener]]] | None = None
     """Lists the files of a folder, or of an archive that has several."""
-    expansion: Expansion = field(default_factory=Expansion)
+    limit: UnpackLimit = field(default_factory=UnpackLimit)
     layers: int = 0
 
     @property
@@ -105,10 +105,10 @@ def open_file(name: str | Path, shown: str | None = None) -> Iterator[OpenFile]:
             raise NewsiftError(f"{shown} cannot be read: {error.strerror}.") from None
         if is_stdin or not path.is_file():
             file = OpenFile(shown)
-            read = file.expansion.of_pipe(source.read1)
+            read = file.limit.of_pipe(source.read1)
         else:
-            again, size = partial(open_file, path, shown), Expansion(path.stat().st_size)
-            file, read = OpenFile(shown, reopen=again, path=path, expansion=size), source.read1
+            again, size = partial(open_file, path, shown), UnpackLimit(path.stat().st_size)
+            file, read = OpenFile(shown, reopen=again, path=path, limit=size), source.read1
         yield _unpacked(file, read, stack)
 
 
@@ -147,7 +147,7 @@ def _unpacked(file: OpenFile, read: Read, stack: ExitStack) -> OpenFile:
 
 def _inside(outer: OpenFile, read: Read, stack: ExitStack) -> OpenFile:
     inner = replace(outer, path=None, layers=outer.layers + 1)
-    return _unpacked(inner, outer.expansion.limited(read), stack)
+    return _unpacked(inner, outer.limit.limited(read), stack)
 
 
 def _archive(file: OpenFile, stack: ExitStack) -> OpenFile:

@@ -43,6 +43,7 @@ def bad_row(source: str, row: BadRow) -> Rejected:
 
 
 def request_for(written: str, source: str, place: str) -> UrlRequest | Rejected:
+    """Only the request's own `url` keeps a login, for the crawler to deal with."""
     if not (url := web_url(written)):
         return refusal(source, "bad_url", f"{place} has no http or https URL.", written)
-    return UrlRequest(url=url, origin=Origin(submitted_url=url, source=source))
+    return UrlRequest(url=written.strip(), origin=Origin(submitted_url=url, source=source))

@@ -71,7 +71,7 @@ def item_from_row(row: Row, source: str, dates: RowDates) -> Item:
     request = request_for(row.text("url") or "", source, row.place)
     if isinstance(request, Rejected):
         return request
-    origin = _origin(row, source, request.url)
+    origin = _origin(row, source, request.origin.submitted_url)
     if isinstance(origin, Rejected):
         return origin
     return request.replace(origin=origin, hints=_hints(row, dates))

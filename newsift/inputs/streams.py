@@ -61,7 +61,7 @@ def peek(read: Read, whole: bool) -> tuple[bytes, io.BufferedIOBase]:
 
 
 @dataclass
-class Expansion:
+class UnpackLimit:
     """Counts one input's bytes through all its layers, to stop a decompression bomb."""
 
     packed: int = 0

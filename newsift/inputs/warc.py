@@ -38,7 +38,7 @@ class _Archive:
     """A stream that takes back what a record's overstated length has swallowed."""
 
     def __init__(self, file: OpenFile) -> None:
-        self.stream, self.expansion, self.taken_back = file.stream, file.expansion, io.BytesIO()
+        self.stream, self.limit, self.taken_back = file.stream, file.limit, io.BytesIO()
 
     def read(self, size: int) -> bytes:
         data = self.taken_back.read(size)
@@ -51,8 +51,8 @@ class _Archive:
     def take_back(self, data: bytes) -> None:
         data += self.taken_back.read()
         # Record after record may do this, so it counts against the limit on unpacking.
-        self.expansion.unpacked += len(data)
-        self.expansion.check()
+        self.limit.unpacked += len(data)
+        self.limit.check()
         self.taken_back = io.BytesIO(data)
 
 

@@ -16,7 +16,7 @@ from newsift_shared.settings import Settings
 from newsift_shared.state import Put, State, Transaction
 from newsift_shared.urls import url_id
 
-DETAIL = "An article under this URL was forwarded, too long ago for the texts to be compared."
+DETAIL = "The article at this URL has been forwarded."
 
 
 async def earlier_outcomes(

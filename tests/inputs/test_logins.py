@@ -6,6 +6,7 @@ import pytest
 
 from newsift.inputs import check_inputs, read_input
 from newsift_shared.errors import NewsiftError
+from newsift_shared.messages import UrlRequest
 from tests.inputs.test_archives import MHTML, record
 from tests.inputs.test_lists import BOOKMARKS, A
 from tests.inputs.test_tables import as_csv
@@ -40,7 +41,9 @@ def files_with(url):
 def test_no_input_passes_a_login_on(read, caplog, url):
     for name, content in files_with(url).items():
         try:
-            said = repr(read(name, content))
+            # A request is no record: its `url` goes to the crawler as it was given.
+            items = read(name, content)
+            said = repr([i.replace(url="") if isinstance(i, UrlRequest) else i for i in items])
         except NewsiftError as error:
             said = str(error)
         assert "SECRET" not in said + caplog.text, name
@@ -62,7 +65,7 @@ def test_a_row_keeps_all_but_the_login(read):
     (page,) = read("a.jsonl", row(VALID[0]))
     assert [page] == read("a.jsonl", row("https://news.example/a"))
     assert "desk@news.example" in repr(page.origin.metadata)
-    assert [each.url for each in read_input(VALID[0])] == [page.url]
+    assert [each.origin.submitted_url for each in read_input(VALID[0])] == [page.url]
 
 
 def test_an_at_sign_in_a_path_is_no_login(read):

@@ -1,6 +1,7 @@
 """Finding the rows in a JSON object: under a wrapper's key, or laid out as a data frame."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from newsift.inputs.tables.columns import USUAL_NAMES, Columns, plain_name
@@ -44,7 +45,7 @@ def _frame_rows(frame: dict[str, Any], columns: Columns) -> Iterable[Any] | None
     outer, inner = list(frame)[:200], list(parts[0])[:200]
     if outer[0].isdigit() or columns.fit(inner) > columns.fit(outer):
         return (_indexed(index, row) for index, row in frame.items())
-    indexes = dict.fromkeys(index for column in parts for index in column)
+    indexes = dict.fromkeys(chain(max(parts, key=len), *parts))
     return (_indexed(index, {name: frame[name].get(index) for name in frame}) for index in indexes)
 
 

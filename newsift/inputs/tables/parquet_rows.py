@@ -33,7 +33,7 @@ def read_parquet(file: OpenFile, columns: Columns) -> Iterator[Row | BadRow]:
             ) from None
         roles = columns.find_in(file.name, names)
         with naming_damage(file.name):
-            file.expansion.check(sum(group.total_byte_size for group in groups))
+            file.limit.check(sum(group.total_byte_size for group in groups))
         wanted = None if columns.others else list(dict.fromkeys(roles.values()))
         number = 0
         for index, last in enumerate(accumulate(group.num_rows for group in groups)):

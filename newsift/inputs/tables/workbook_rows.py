@@ -57,7 +57,7 @@ def read_workbook(file: OpenFile, columns: Columns) -> Iterator[Row | BadRow]:
 
 def _check_size(file: OpenFile, size: int) -> None:
     with naming_damage(file.name):
-        file.expansion.check(size)
+        file.limit.check(size)
     if size > MAX_UNPACKED_BYTES:
         limit = MAX_UNPACKED_BYTES // MEGABYTE
         raise NewsiftError(f"{file.name} unpacks to more than {limit:,} MB. Save it as CSV.")
