@@ -41,7 +41,7 @@ STYLES = {
 
 
 @sources.command()
-@with_settings(*PLACE_FLAGS)
+@with_settings(*PLACE_FLAGS, "encoding")
 def add(
     settings: Settings,
     given: Given,
@@ -52,7 +52,7 @@ def add(
     """Add feeds, sitemaps or home pages. One that is there already gains the tags."""
     from newsift_crawler.sources.registry import add_sources
 
-    requests, faults = _read(given)
+    requests, faults = _read(given, settings.encoding)
     try:
         tagged = [(each.url, _with_tags(each.origin, tag or [])) for each in requests]
     except ValidationError:
@@ -121,15 +121,16 @@ def _on_state(
     asyncio.run(main())
 
 
-def _read(names: Sequence[str]) -> tuple[list[UrlRequest], int]:
+def _read(names: Sequence[str], encoding: str | None = None) -> tuple[list[UrlRequest], int]:
     """Give the sources that were named, and the number of lines that named none."""
     from newsift.inputs import check_inputs, read_input
 
     log_for_people()
-    check_inputs(names)
+    options = {"encoding": encoding} if encoding else {}
+    check_inputs(names, options)
     requests, faults = [], 0
     for name in names:
-        for item in read_input(name):
+        for item in read_input(name, options):
             if isinstance(item, Rejected):
                 say(item.detail, "yellow")
                 faults += 1

@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from pydantic import ValidationError
 
 from newsift.inputs import page_from_row, read_input
+from newsift.inputs.detect import holds_pages
 from newsift.inputs.files import open_file
-from newsift.inputs.html_files import is_html
 from newsift.inputs.items import log, request_for
 from newsift.inputs.tables import BadRow, Columns, Row, read_rows
 from newsift_classifier.training.examples import RelevanceLabel
@@ -55,11 +54,8 @@ def read_labels(names: Sequence[str], overrides: Mapping[str, str]) -> Labels:
     roles = _columns(overrides)
     labels = Labels({}, [])
     for name in names:
-        if Path(name).is_dir():
-            labels.archives.append(name)
-            continue
         with open_file(name) as file:
-            if file.start.startswith(b"WARC/") or is_html(file):
+            if holds_pages(file):
                 labels.archives.append(name)
                 continue
             for row in read_rows(file, roles):

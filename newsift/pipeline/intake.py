@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from newsift.inputs import Item, read_input
+from newsift.pipeline.earlier_rows import earlier_outcomes
 from newsift_shared.backend import Backend
 from newsift_shared.bus import Record
 from newsift_shared.limits import BACKFILL_BACKLOG, MAX_MESSAGE_BYTES
@@ -37,8 +38,11 @@ async def submit_inputs(
     async for batch in batches_from_thread(items, BATCH_ITEMS):
         records: list[Record] = []
         others: list[Outcome] = []
-        for item, seen in zip(batch, await _already_seen(batch, context), strict=True):
-            routed = SEEN if seen else _route(item)
+        earlier = await earlier_outcomes(batch, context.state, context.settings)
+        for item, seen, ending in zip(
+            batch, await _already_seen(batch, context), earlier, strict=True
+        ):
+            routed = SEEN if seen else ending or _route(item)
             if isinstance(routed, Record):
                 records.append(routed)
             else:

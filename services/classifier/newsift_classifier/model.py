@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from newsift_classifier.explain import Factor, factors, strongest
-from newsift_classifier.features.forms import BLURBS, form_of
+from newsift_classifier.features.forms import BLURBS, form_of, with_own_url
 from newsift_classifier.features.opening import ENCODER, embed
 from newsift_classifier.features.vectors import Array, Features, extract_features, tfidf
 from newsift_classifier.thresholds import DECIMALS, pick_thresholds
@@ -78,9 +78,11 @@ class RelevanceModel:
     settings: Settings
 
     def judge(self, article: Article) -> Verdict:
+        article = with_own_url(article)
         return self._verdict(article, self._read(article, extract_features(article)))
 
     def explain(self, article: Article) -> Explanation:
+        article = with_own_url(article)
         scores = self._read(article, features := extract_features(article))
         verdict = self._verdict(article, scores)
         found = factors(self.weights, scores.svm, features, scores.dense)

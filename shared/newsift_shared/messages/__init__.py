@@ -2,11 +2,11 @@
 
 import base64
 import json
-import zlib
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 
+from isal import isal_zlib
 from pydantic import (
     AfterValidator,
     AwareDatetime,
@@ -24,16 +24,16 @@ from newsift_shared.messages.page_features import PageFeatures
 
 
 def _pack(data: bytes) -> str:
-    return base64.b64encode(zlib.compress(data, 1)).decode()
+    return base64.b64encode(isal_zlib.compress(data, 1)).decode()
 
 
 def _unpack(value: object) -> object:
     if not isinstance(value, str):
         return value
-    inflater = zlib.decompressobj()
+    inflater = isal_zlib.decompressobj()
     try:
         data = inflater.decompress(base64.b64decode(value), limits.MAX_DEAD_LETTER_BYTES)
-    except zlib.error as error:
+    except isal_zlib.error as error:
         raise ValueError(f"not deflated data: {error}") from None
     if not inflater.eof:
         raise ValueError("cut off, or too large once inflated")

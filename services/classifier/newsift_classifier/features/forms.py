@@ -6,6 +6,7 @@ from newsift_classifier.features.measures import has_markup
 from newsift_classifier.features.opening import OPENING_CHARACTERS, body
 from newsift_shared.messages import Article
 from newsift_shared.messages.page_features import PageFeatures
+from newsift_shared.urls import is_home_page
 
 PAGE, ROW, NO_URL, NO_TITLE = WHOLE = ("page", "row", "without URL", "without title")
 """Each lacks what the one before it lacks, and one thing more."""
@@ -24,6 +25,14 @@ def form_of(article: Article) -> str:
     if has_markup(article):
         return WHOLE[1 + lacks] if lacks else PAGE
     return BLURBS[lacks] if len(article.text) <= MAX_BLURB_CHARACTERS else WHOLE[1 + lacks]
+
+
+def with_own_url(article: Article) -> Article:
+    """Drop a row's URL if it is the outlet's home page or a place in a page, not the article's."""
+    url = article.url
+    if url and not has_markup(article) and (is_home_page(url) or url.partition("#")[2]):
+        return article.replace(url=None)
+    return article
 
 
 def reduced(article: Article, form: str) -> Article:

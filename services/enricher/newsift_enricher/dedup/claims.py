@@ -20,6 +20,7 @@ from newsift_shared.runner.marks import claim_key, claim_ttl
 from newsift_shared.runner.stage import SEEN, Forward, Outcome, Reject
 from newsift_shared.settings import Settings
 from newsift_shared.state import Put, State, Transaction, Write
+from newsift_shared.urls import url_id
 
 STAGE = "enricher"
 
@@ -94,6 +95,8 @@ async def _find_original(
     """Reject a near-duplicate. The anchors are watched: a copy claimed meanwhile changes one."""
     anchors = (f"anchor:{anchor}" for anchor in fingerprint.sought_anchors)
     same_canonical, *others = await transaction.get([_canonical_key(article), *anchors])
+    # A row has an id of its own, so what was forwarded under its URL's id is compared too.
+    others.append(url_id(article.url).encode() if article.url else None)
     holders = [each.decode() for each in dict.fromkeys([same_canonical, *others]) if each]
     sketches = await transaction.state.get([f"sketch:{holder}" for holder in holders])
     for holder, sketch in zip(holders, sketches, strict=True):
