@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from newsift.inputs import Item, read_input
+from newsift.pipeline.earlier_rows import earlier_outcomes
 from newsift_crawler.credentials import seal
 from newsift_shared.backend import Backend
 from newsift_shared.bus import Bus, Record, TooLargeError, check_sizes
@@ -39,11 +40,14 @@ async def submit_inputs(
     items = (item for name in names for item in read_input(name, columns))
     pace = Pace(context.backend)
     async for batch in batches_from_thread(items, BATCH_ITEMS):
+        # First, as it tells a row from a page by the id that it was read with.
+        earlier = await earlier_outcomes(batch, context.state, context.settings)
         batch = await _prepared(batch, context.state, again)
         records: list[Record] = []
         others: list[Outcome] = []
-        for item, seen in zip(batch, await _already_seen(batch, context, again), strict=True):
-            routed = SEEN if seen else _route(item, context.backend.bus)
+        known = await _already_seen(batch, context, again)
+        for item, seen, ending in zip(batch, known, earlier, strict=True):
+            routed = SEEN if seen else ending or _route(item, context.backend.bus)
             if isinstance(routed, Record):
                 records.append(routed)
             else:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from typing import Any
 
 from newsift_shared.limits import MAX_URL_CHARACTERS
 from newsift_shared.urls import is_feed_like, is_web_url, without_login
@@ -10,12 +11,18 @@ MASK = "***"
 # From this length a value cannot be guessed, so a few digits of its hash give nothing away.
 OPAQUE_CHARACTERS = 16
 
-LOGIN = re.compile(r"(?<=://)[^/?#\s]{1,2000}@")
+# The second form is a password that holds a slash or the like, unescaped.
+LOGIN = re.compile(
+    r'(?<=//)(?:[^\s/?#"<>]{1,2000}@|[^\s/?#"<>:\[]{1,200}:(?!\d+[/?#]|//)[^\s"<>]{1,2000}?@)+'
+)
 # As in `https//bob:secret@host`, `bob:secret@host`, or with a slash in the password.
 MISTYPED_LOGIN = re.compile(
     r"""(?<![^\s"'(<])((?:[\w+.-]{0,20}[:;]?[/\\]{1,3})?)"""
     r"""(?!mailto:)[^\s/?#:"'(<\[]{1,200}:(?!\d+[/?#]|//)\S{0,2000}@"""
 )
+SCHEME = re.compile(r"\W*(?:\w+:?[/\\]+|https?:)?", re.IGNORECASE)
+# What is left of a login when a space or a separator in the password has split its URL.
+NO_PORT = re.compile(r"^(\W*\w+://)[^/:\[]*:(?!\d+(?:/|$)).+")
 SECRET_NAME = (
     r"[\w.-]{0,40}(?:token|secret|passw(?:or)?d|pwd|signature|credentials?|jwt"
     r"|(?:api|access|app|auth|private|secret|subscription|licen[cs]e|feed|user|rss)[_-]?(?:key|code))"
@@ -48,19 +55,40 @@ def redact_source(source: str) -> str:
 
 def redact(text: str) -> str:
     """Do the same for every URL in a message, an error or a log line."""
-    return _masked(_without_logins(text), IN_A_LISTING)
+    return _masked(_without_mistyped_logins(text), IN_A_LISTING)
+
+
+def without_logins(text: str) -> str:
+    """Drop the login of every URL in running text, such as a title, and change nothing else."""
+    return LOGIN.sub("", text) if "@" in text else text
+
+
+def values_without_logins(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {without_logins(key): values_without_logins(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(values_without_logins, value))
+    return without_logins(value) if isinstance(value, str) else value
+
+
+def shown_mistyped(address: str) -> str:
+    """Hide all up to the last `@`. In what is no valid URL, a login may end anywhere."""
+    before, _, after = address.rpartition("@")
+    if (":" in before or "//" in before) and (scheme := SCHEME.match(before)):
+        return f"{scheme[0]}***@{after}"
+    return NO_PORT.sub(r"\1***", address)
 
 
 def _redact_url(url: str, secrets: re.Pattern[str]) -> str:
     if "@" in url:
         url = without_login(url)
         # An archive's URL may hold another.
-        url = LOGIN.sub("", url) if is_web_url(url) else _without_logins(url)
+        url = without_logins(url) if is_web_url(url) else _without_mistyped_logins(url)
     return _masked(url, secrets)[:MAX_URL_CHARACTERS]
 
 
-def _without_logins(text: str) -> str:
-    return MISTYPED_LOGIN.sub(r"\1", LOGIN.sub("", text)) if "@" in text else text
+def _without_mistyped_logins(text: str) -> str:
+    return MISTYPED_LOGIN.sub(r"\1", without_logins(text)) if "@" in text else text
 
 
 def _masked(text: str, secrets: re.Pattern[str]) -> str:

@@ -41,6 +41,8 @@ def _mark_change(outcome: Outcome, settings: Settings) -> marks.MarkChange | Non
             return marks.settled if truncated else marks.forwarded
         case Reject(Rejected(stage="extractor", reason="stale")):
             return partial(marks.too_old, settings)
+        case Reject(Rejected(stage="input", reason="duplicate")):
+            return marks.held_back
         case Reject(Rejected(stage="input" | "crawler"), permanent=True):
             return marks.refused
         case Reject(permanent=True):

@@ -36,6 +36,11 @@ class Mark(NamedTuple):
         return self.status in ("judging", "seen", "forwarded")
 
     @property
+    def maybe_forwarded(self) -> bool:
+        """Whether it may be on the feed. Release 0.1.0 wrote `seen` for that, with no digest."""
+        return self.status == "forwarded" or (self.status == "seen" and not self.basis)
+
+    @property
     def open(self) -> bool:
         """Whether the URL is fetched when a user gives it."""
         return self.status in ("again", "stale")
@@ -163,6 +168,11 @@ def forwarded(mark: Mark | None) -> Mark:
 def settled(mark: Mark | None) -> Mark | None:
     """Note a verdict. That on a truncated copy, which took no mark, settles nothing."""
     return mark._replace(status="seen") if mark and mark.status == "judging" else None
+
+
+def held_back(mark: Mark | None) -> Mark | None:
+    """Note that a row was known for a duplicate before it reached the extractor."""
+    return None if mark and mark.taken else Mark("seen", holder="input")
 
 
 def reopened(mark: Mark | None) -> Mark | None:
