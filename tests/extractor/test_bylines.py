@@ -34,7 +34,7 @@ def meta(name, content):
         ({"head": meta("author", "April Marsh")}, ["April Marsh"]),
         ({"head": meta("author", "Gazette"), "top": "<p>By Ada Marsh</p>"}, ["Ada Marsh"]),
         ({"top": "<p>By Ada Marsh and Li Wen March 25, 2026</p>"}, ["Ada Marsh", "Li Wen"]),
-        ({"top": "<p>Von Jörg Müller | 25.03.2026</p>"}, ["Jörg Müller"]),
+        ({"top": "<p>Von Jörg Müller | 25.03.2026</p>", "language": "de"}, ["Jörg Müller"]),
         ({"head": meta("article:author", "https://social.example/ada")}, []),
         ({"top": "<h2>By the numbers</h2>"}, []),
         ({"end": TEASER + COMMENT}, []),

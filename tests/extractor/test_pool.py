@@ -8,17 +8,15 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
-from pebble import ProcessExpired
 
 from newsift_extractor.extract import extract
-from newsift_extractor.pool import WorkerCrash, _Slot, open_pool
+from newsift_extractor.pool import WorkerCrash, open_pool
 from newsift_extractor.service import open_stage, outcome
 from newsift_shared.database import open_database
 from newsift_shared.messages import now
 from newsift_shared.runner.stage import SEEN, Forward
 from newsift_shared.settings import Settings
 from newsift_shared.state.sqlite import SqliteState
-from tests.extractor.crashing import crash, terminate
 from tests.extractor.pages import FETCHED_AT, STORY, document, json_ld, page, story
 
 
@@ -27,10 +25,13 @@ def workers_of(pid=None):
     found = []
     for child in psutil.Process(pid).children():
         try:
-            found += [child] if "spawn_main" in " ".join(child.cmdline()) else []
+            found += [child] if "newsift_extractor.worker" in " ".join(child.cmdline()) else []
         except psutil.Error:
             continue
     return found
+
+
+CRASH = "import os, sys; sys.stdin.buffer.read(1); os._exit(139)"
 
 
 def numbered(count):
@@ -63,20 +64,10 @@ async def test_killed_workers_lose_no_page():
 async def test_a_page_that_always_crashes_is_our_failure(monkeypatch):
     async with open_pool(Settings(extract_workers=1)) as pool:
         with monkeypatch.context() as patch, pytest.raises(WorkerCrash, match="3 workers died"):
-            patch.setattr("newsift_extractor.pool.read_in_time", crash)
+            patch.setattr("newsift_extractor.pool.WORKER", ("-c", CRASH))
+            await pool.close()
             await pool.extract(numbered(1))
         assert (await pool.extract(numbered(1)))[0].text.endswith("report 0.")
-
-
-async def test_a_terminated_worker_ends_without_running_more_python(monkeypatch):
-    monkeypatch.setattr("newsift_extractor.pool.read_in_time", terminate)
-    slot = _Slot(10)
-    try:
-        with pytest.raises(ProcessExpired) as ended:
-            await slot._read_once(page(story()))
-    finally:
-        await slot.stop()
-    assert ended.value.exitcode == -signal.SIGTERM
 
 
 SCRIPT = """

@@ -8,7 +8,6 @@ from tests.extractor.pages import STORY, TITLE, document, json_ld, paragraphs, r
 
 NEWS = json_ld(datePublished="2026-03-25T08:00:00Z")
 LOCKED = json_ld(isAccessibleForFree=False)
-METERED = {"isAccessibleForFree": False, "hasPart": {"cssSelector": ".locked"}}
 LONG_STORY = [f"{text} It was day {day}." for day in range(5) for text in STORY]
 
 
@@ -208,18 +207,14 @@ def test_a_metered_page_that_sends_the_whole_story_passes_without_its_notice():
     assert article.page.paywalled
 
 
-def metered(texts, head):
-    return read(story([], end=f'<div class="locked">{paragraphs(texts)}</div>', head=head))
-
-
-def test_a_brief_passes_if_its_locked_part_was_sent_whole():
-    whole = json_ld(**METERED, wordCount=len(" ".join(STORY).split()))
-    assert metered(STORY, whole).text == "\n\n".join(STORY)
-    assert metered(STORY, json_ld(**METERED)).reason == "paywall"
-    assert metered(STORY, json_ld(**METERED, wordCount=130)).reason == "paywall"
-    assert metered(STORY[:1], whole).reason == "paywall"
-    assert metered(STORY, json_ld(**METERED, articleBody=" ".join(LONG_STORY))).reason == "paywall"
-    assert read(story(STORY, head=whole)).reason == "paywall"
+def test_a_brief_on_a_locked_page_passes_unless_something_shows_it_to_be_cut():
+    assert read(story(STORY, head=LOCKED)).text == "\n\n".join(STORY)
+    assert read(story(STORY[:2], head=LOCKED)).reason == "paywall"
+    for length in ({"wordCount": 160}, {"articleBody": " ".join(LONG_STORY)}):
+        assert (
+            read(story(STORY, head=json_ld(isAccessibleForFree=False, **length))).reason
+            == "paywall"
+        )
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
-"""Limits on an article's fields, which keep its feed record under 1 MB."""
+"""Text in any script: cleaning, words and sentence ends, and the limits on an article's fields."""
 
+import html
 import re
+import unicodedata
 
 from newsift_extractor.refusal import Refusal
 from newsift_shared.limits import MAX_TEXT_CHARACTERS
@@ -11,22 +13,76 @@ MAX_LABEL_CHARACTERS = 200
 # Five times what is kept, and longer than a day's live blog.
 ENDLESS_CHARACTERS = 5 * MAX_TEXT_CHARACTERS
 
-# Chinese, Japanese and Thai put no spaces between words; about two characters make one.
-_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\s\u3000-\u303f{_UNSPACED}]+")
-UNSPACED = re.compile(f"[{_UNSPACED}]")
-FULL_STOPS = (".", "。", '"', "”", "“")
+# Control codes, halves of surrogate pairs, and what takes no room on a screen but can carry a
+# message: tag characters, marks of direction, variation selectors. Scripts and emoji need a joiner
+# or a selector, and two at most in a row.
+INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u202a-\u202e"
+    "\u2060-\u206f\u3164\ufe00-\ufe0d\ufeff\uffa0\ufff9-\ufffc\ud800-\udfff"
+    "\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+)
+JOINER_RUN = re.compile("[\u200c\u200d\ufe0e\ufe0f]{3,}")
+TAG = re.compile(r"</?[a-zA-Z][^<>]{0,2000}>")
+
+# These scripts put no spaces between words. About two characters make one in Chinese and
+# Japanese, and five in Thai, Lao, Burmese and Khmer.
+_HAN = r"\u3040-\u30ff\u3400-\u9fff"
+_SOUTHEAST = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_WIDE_PUNCTUATION = r"\u3000-\u303f\uff01-\uff0f\uff1a-\uff20"
+UNSPACED = re.compile(f"[{_HAN}{_SOUTHEAST}]")
+WORD = re.compile(
+    rf"[{_HAN}]{{1,2}}|[{_SOUTHEAST}]{{1,5}}|[^\s{_WIDE_PUNCTUATION}{_HAN}{_SOUTHEAST}]+"
+)
+TERM = re.compile(rf"(?=([{_HAN}{_SOUTHEAST}]{{2}}))|([^\W{_HAN}{_SOUTHEAST}]+)")
+DENSE = re.compile(rf"[{_HAN}\uac00-\ud7af]")
+DENSITY = 2.2
+"""How many Latin letters say as much as one character of Chinese, Japanese or Korean."""
+STOPS = ".!?…。！？．؟۔।॥։።။។"
+CLOSERS = "\"'”“’»«)]」』）"
+# Thai and Lao end a sentence with a space alone.
+SENTENCE_MARK = re.compile(rf"[{STOPS}:\u0e00-\u0eff]")
+
+
+def visible(text: str) -> str:
+    """Drop the characters that a reader cannot see."""
+    if text.isascii() and text.isprintable():
+        return text
+    return JOINER_RUN.sub("", INVISIBLE.sub("", text))
+
+
+def tidy(text: str) -> str:
+    """Give one line of normalised text."""
+    return unicodedata.normalize("NFC", " ".join(visible(text).split()))
+
+
+def plain(text: str) -> str:
+    """Give one line from a value that may hold entities and tags, as metadata often does."""
+    return tidy(TAG.sub(" ", html.unescape(text)))
 
 
 def count_words(text: str) -> int:
     return len(WORD.findall(text) if not text.isascii() and UNSPACED.search(text) else text.split())
 
 
+def terms_of(text: str) -> set[str]:
+    """Give what two texts are compared by: words, or character bigrams where there are none."""
+    return {pair or word for pair, word in TERM.findall(text.lower())}
+
+
+def size_of(text: str) -> float:
+    """Give the length in Latin letters of a text that says as much."""
+    return len(text) * (DENSITY if not text.isascii() and DENSE.search(text) else 1)
+
+
+def ends_sentence(text: str) -> bool:
+    return text.endswith(tuple(STOPS + '"”“»」')) or text.rstrip(CLOSERS).endswith(tuple(STOPS))
+
+
 def cut(text: str) -> tuple[str, bool]:
     """Cut at the last paragraph that fits; in a text without any, at a sentence or a word."""
     if len(text) <= MAX_TEXT_CHARACTERS:
         return text, False
-    for boundary in ("\n", ". ", " "):
+    for boundary in ("\n", ". ", "。", " "):
         end = text.rfind(boundary, MAX_TEXT_CHARACTERS // 2, MAX_TEXT_CHARACTERS)
         if end > 0:
             return text[: end + 1].rstrip(), True

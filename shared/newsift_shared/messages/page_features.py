@@ -44,3 +44,16 @@ class PageFeatures(BaseModel):
     og_video: bool | None = None
     paywalled: bool | None = None
     """The page declares that it is not free, though it sent its text."""
+
+    text_source: str | None = None
+    """`page`, or for a shell or a stub `feed`, `json-ld` or `embedded-json`."""
+    main_type: str | None = None
+    """The type of the JSON-LD item that describes the page itself, such as `VideoObject`."""
+    twitter_card: str | None = None
+    og_audio: bool | None = None
+    top_media: str | None = None
+    """`video`, `audio` or `gallery`, if one stands by the headline and above the text."""
+    media_template: str | None = None
+    """The same words, if an element around the headline has a class or an id that says so."""
+    caption_share: float | None = None
+    """The share of the main content's text that is in captions and galleries."""

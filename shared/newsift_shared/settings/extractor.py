@@ -1,5 +1,7 @@
 """Settings of the extractor."""
 
+from typing import Literal
+
 from pydantic import BaseModel, Field
 
 
@@ -12,4 +14,7 @@ class ExtractorSettings(BaseModel):
     )
     extract_timeout: float = Field(
         10, gt=0, le=3_600, description="Seconds of processor time that one page may take."
+    )
+    text_format: Literal["text", "markdown"] = Field(
+        "text", description="`text`, or `markdown` to keep headings, lists and tables in `text`."
     )

@@ -1,141 +1,166 @@
-"""The body's text: clear the clutter from the main content, and let trafilatura read the rest."""
+"""The body's paragraphs: the lines of the main content, less its clutter."""
 
-from lxml import etree
-from lxml.html import HtmlElement
-from trafilatura import bare_extraction
-from trafilatura.settings import Extractor
+import re
+from collections.abc import Iterator
 
-from newsift_extractor.content.main_content import MIN_PROSE, MainContent
-from newsift_extractor.content.regions import Regions, Role
-from newsift_extractor.markup import INLINE, drop, is_phrase, outermost, text_of, tidy
-from newsift_extractor.text import FULL_STOPS, count_words
-from newsift_extractor.walls.rules import BRIEF_WORDS
+from newsift_extractor.content.main_content import LOOSE_NAMES, MIN_PROSE, MainContent, is_prose
+from newsift_extractor.content.paragraphs import Paragraph, data_row, paragraphs_of
+from newsift_extractor.markup.layout import HEADINGS, Box, Layout, Line
+from newsift_extractor.markup.roles import FOREIGN, Role
+from newsift_extractor.text import count_words, ends_sentence
 
-OPTIONS = Extractor(output_format="python", fast=True, comments=False, precision=True)
 # A part with a suspect name that holds more of the text than this is the body after all.
 MAX_CLUTTER_SHARE = 0.4
-MIN_POINTER_WORDS = 4
-# trafilatura drops these too, but only after it has tried each of its rules on them.
-WORDLESS = ("img", "picture", "source", "meta", "link", "input", "iframe")
-EMPHASIS = ("span", "b", "strong", "i", "em", "u")
+BRIEF_SIZE = 700
+MAX_CAPTION_SIZE = 250
+NEVER_BODY = FOREIGN | {Role.MENU, Role.TEASERS, Role.CAPTION}
+MARGINS = frozenset({Role.TEASERS, Role.CLUTTER, Role.DIALOG, Role.CAPTION})
+TEXT_BLOCKS = HEADINGS | {"p", "li", "blockquote", "pre", "dd", "dt", "td", "th", "caption"}
+POST = re.compile(r"twitter|tweet|instagram|tiktok|bluesky|mastodon|fb-|text-post")
 
 
-def read_body(content: MainContent, headline: HtmlElement | None, regions: Regions) -> list[str]:
-    """Give the paragraphs. This takes the body out of the page."""
-    body = content.body
+def read_body(layout: Layout, content: MainContent) -> list[Paragraph]:
+    core, body = content.core, content.body
     # With nothing better on the page, a teaser or a box would be taken for the headline's body.
-    in_margin = regions.inside(content.core, Role.TEASERS, Role.CLUTTER, Role.CAPTION)
-    in_margin |= bool(content.core.xpath("ancestor-or-self::footer"))
-    if in_margin and count_words(content.core.text_content()) < BRIEF_WORDS:
+    if _is_in_margin(content) and layout.size_of(core) < BRIEF_SIZE:
         return []
-    spared = {content.core, *content.core.iterancestors()}
-    inner = set(body.iter())
-    drop(_clutter(body, inner - spared, regions))
-    if headline is not None and headline not in spared:
-        drop([headline])
-    drop([each for each in body.iter("p", "li") if each not in spared and _is_pointer(each)])
-    headings = {text_of(heading) for heading in body.iter("h2", "h3", "h4", "h5", "h6")}
-    etree.strip_tags(body, "time")
-    for span in body.iter("span"):
-        # Some sites let a style sheet make the line break.
-        if not span.text and not len(span) and "br" in span.get("class", "").split():
-            span.tag = "br"
-    for holder in list(body.iter("div", "section", "article", "span", "font", "body")):
-        if holder is content.core or holder.tag not in INLINE:
-            _wrap_loose_text(holder)
-    for element in spared & inner:
-        element.tag = "div"
-    # Names have been judged already; trafilatura would only spend time on them.
-    for element in body.iter():
-        element.attrib.clear()
-    etree.strip_elements(body, *WORDLESS, with_tail=False)
-    etree.strip_tags(body, *EMPHASIS)
-    page = body.makeelement("html")
-    body.tail = None
-    body.set("itemprop", "articleBody")
-    etree.SubElement(page, "body").append(body)
-    document = bare_extraction(page, options=OPTIONS)
-    text = "" if document is None or isinstance(document, dict) else document.text or ""
-    lines = list(filter(None, map(tidy, text.splitlines())))
+    dropped = _clutter(layout, content)
+    if (headline := content.headline) and body.holds(headline):
+        before = layout.sizes[headline.number] - layout.sizes[body.start]
+        first = body.start if 2 * before < layout.size_of(body) else headline.number
+        last = headline.block.end if headline.block.tag in HEADINGS else headline.number + 1
+        dropped.update(range(first, min(last, headline.number + 3)))
+    lines = [
+        line
+        for line in layout.lines_in(body)
+        if line.number not in dropped and not _is_pointer(line, layout)
+    ]
+    if not content.is_live:
+        lines = _without_scraps(lines, layout, core)
+    paragraphs = paragraphs_of(lines, layout)
     # A page may hold a paragraph twice, once for each width of screen. Short lines do recur.
-    once = {line if len(line) >= MIN_PROSE else index: line for index, line in enumerate(lines)}
-    paragraphs = list(once.values())
-    # What these stood over has been cleared away.
-    while paragraphs and paragraphs[-1] in headings and not paragraphs[-1].endswith(FULL_STOPS):
-        paragraphs.pop()
-    return paragraphs
+    once: dict[object, Paragraph] = {}
+    for index, each in enumerate(paragraphs):
+        once.setdefault(each.text if len(each.text) >= MIN_PROSE else index, each)
+    return list(once.values())
 
 
-def _is_pointer(block: HtmlElement) -> bool:
-    """Tell whether a line is only the linked headline of another page."""
-    links = [link for link in block.iter("a") if not link.get("href", "#").startswith("#")]
-    linked = " ".join(link.text_content() for link in links).strip()
-    words = count_words(linked)
-    return (
-        words >= MIN_POINTER_WORDS
-        and count_words(block.text_content()) <= 1.1 * words
-        and not linked.endswith(FULL_STOPS)
-    )
+def _is_in_margin(content: MainContent) -> bool:
+    core = content.core
+    if Role.BODY in core.roles or content.is_live:
+        return False
+    is_footer = Role.MENU in core.roles and core.closest("footer") is not None
+    own_article = content.headline and content.headline.block.closest("article")
+    is_close = core.roles <= LOOSE_NAMES and own_article and own_article in core.chain()
+    return is_footer or not (MARGINS.isdisjoint(core.roles) or is_close)
 
 
-def _clutter(body: HtmlElement, suspects: set[HtmlElement], regions: Regions) -> list[HtmlElement]:
-    most = MAX_CLUTTER_SHARE * len(body.text_content())
-    posts = [each for each in body.iter("blockquote") if "twitter" in each.get("class", "")]
-    embeds = {each for post in posts for each in (post, *post.iterancestors())}
-    found = {
-        element: role
-        for element, role in regions.roles.items()
-        if element in suspects
-        and element not in embeds
-        and not _within_sentence(element)
-        and not (role is Role.TEASERS and _carries_on(element))
-    }
-    slides = [element for element, role in found.items() if role is Role.GALLERY]
-    in_slides = sum(count_words(each.text_content()) for each in outermost(slides))
+def _is_pointer(line: Line, layout: Layout) -> bool:
+    """Tell whether a line is little more than a link to another page."""
+    if line.linked < 0.5 or (line.size < MIN_PROSE and data_row(line, layout)):
+        return False
+    if ends_sentence(line.text):
+        return line.linked > 0.9 and not (line.block.tag == "p" and line.size > 2 * MIN_PROSE)
+    return line.linked > 0.7 or line.block.tag != "p"
+
+
+def _without_scraps(lines: list[Line], layout: Layout, core: Box) -> list[Line]:
+    """Leave out labels between the paragraphs, and whatever stands before or after the text."""
+    prose = [line for line in lines if is_prose(line)]
+    in_paragraphs = 2 * sum(line.block.tag == "p" for line in prose) > len(prose)
+    homes = {box for line in prose for box in (line.block, line.block.parent)}
+
+    def is_text(line: Line) -> bool:
+        if line.block.tag in TEXT_BLOCKS or line.block.closest("td", "th", "li", "blockquote"):
+            return True
+        loose = not in_paragraphs and not homes.isdisjoint((line.block, line.block.parent))
+        return loose or line.size > 2 * MIN_PROSE or _is_sentence(line)
+
+    def belongs(line: Line) -> bool:
+        """Tell whether a line can open or close the text."""
+        block = line.block
+        if block.tag == "li" or data_row(line, layout):
+            return core.holds(line) or _is_sentence(line)
+        return _is_sentence(line) or (is_prose(line) and (core.holds(line) or block.tag == "p"))
+
+    kept = [line for line in lines if is_text(line)]
+    places = [place for place, line in enumerate(kept) if belongs(line)]
+    if not places:
+        return kept
+    first = places[0] - (places[0] > 0 and kept[places[0] - 1].block.tag in HEADINGS)
+    return kept[first : places[-1] + 1]
+
+
+def _is_sentence(line: Line) -> bool:
+    return ends_sentence(line.text) and count_words(line.text) > 2
+
+
+def _clutter(layout: Layout, content: MainContent) -> set[int]:
+    """Give the numbers of the body's lines that are in boxes beside the point."""
+    body = content.body
+    boxes = body.subtree()
+    spared = set(content.core.chain())
+    # The core's peers, such as the other entries of a ticker, are as little to blame for their name.
+    names = {box.classes for box in spared if box.classes and box.role}
+    posts = [box for box in boxes if box.tag == "blockquote" and POST.search(box.classes)]
+    for post in posts:
+        spared.update(post.subtree(), post.chain())
+    suspects = [
+        box
+        for box in boxes
+        if box.role not in (None, Role.BODY) and box not in spared and box.classes not in names
+    ]
+    in_slides = sum(line.size for line in layout.lines_in(body) if _is_slide(line))
     # A gallery is beside the point, unless the article is told in it.
-    told_in_slides = (
-        in_slides and count_words(body.text_content()) - in_slides < BRIEF_WORDS < in_slides
-    )
-    return [
-        element
-        for element, role in found.items()
-        if role in (Role.MENU, Role.TEASERS, Role.CAPTION)
-        or (not told_in_slides if role is Role.GALLERY else len(element.text_content()) < most)
-    ]
+    told_in_slides = layout.size_of(body) - in_slides < BRIEF_SIZE < in_slides
+
+    def is_clutter(box: Box) -> bool:
+        if box.role in (Role.GALLERY, Role.CAPTION):
+            return not (told_in_slides and any(map(_is_slide, layout.lines_in(box))))
+        if box.role is Role.DATE and content.is_live:
+            return False
+        if box.role in NEVER_BODY:
+            return not (box.role is Role.TEASERS and _carries_on(box, layout))
+        return layout.size_of(box) < MAX_CLUTTER_SHARE * layout.size_of(body)
+
+    found = [box for box in suspects if is_clutter(box)]
+    if not told_in_slides:
+        found += [box for box in _captions(boxes, layout) if box not in spared]
+    return {
+        line.number
+        for box in found
+        for line in layout.lines_in(box)
+        # An inline box is left in a line that has more to it.
+        if box.block is box or box.start < line.number < box.end - 1 or box.role in line.roles
+    }
 
 
-def _carries_on(element: HtmlElement) -> bool:
+def _is_slide(line: Line) -> bool:
+    return Role.GALLERY in line.roles or (Role.CAPTION in line.roles and line.block.tag == "p")
+
+
+def _captions(boxes: list[Box], layout: Layout) -> Iterator[Box]:
+    """Find the figures, and the boxes that hold only a picture and a line or two about it."""
+    most = min(MAX_CAPTION_SIZE, MAX_CLUTTER_SHARE * layout.size_of(boxes[0]))
+    for box in boxes:
+        if box.tag == "figure" and not box.element.select_one("blockquote, table, pre"):
+            yield box
+        elif box.tag in ("img", "video", "iframe"):
+            holder = next((each for each in box.chain() if each.end > each.start), box)
+            if (
+                holder.tag == "div"
+                and layout.size_of(holder) < most
+                and holder.end - holder.start <= 2
+            ):
+                lines = layout.lines_in(holder)
+                is_paragraph = all(
+                    each.block.tag == "p" and ends_sentence(each.text) for each in lines
+                )
+                if not is_paragraph and not lines[0].block.closest("li", "blockquote"):
+                    yield holder
+
+
+def _carries_on(box: Box, layout: Layout) -> bool:
     """Tell the folded rest of a body from teasers, which are also named "read more"."""
-    paragraphs = [
-        each.text_content() for each in element.iterchildren("p") if each.find("a") is None
-    ]
-    return element.tag == "div" and sum(len(text) > 120 for text in paragraphs) >= 3
-
-
-def _wrap_loose_text(holder: HtmlElement) -> None:
-    """Make paragraphs of sentences that only line breaks set apart, which trafilatura may skip."""
-    if (
-        sum(len((text or "").strip()) for text in (holder.text, *(c.tail for c in holder)))
-        < MIN_PROSE
-    ):
-        return
-    paragraph = holder.makeelement("p")
-    paragraph.text, holder.text = holder.text, None
-    holder.insert(0, paragraph)
-    for child in holder[1:]:
-        if child.tag != "br" and is_phrase(child):
-            paragraph.append(child)
-        else:
-            paragraph = holder.makeelement("p")
-            paragraph.text, child.tail = child.tail, None
-            child.addnext(paragraph)
-
-
-def _within_sentence(element: HtmlElement) -> bool:
-    parent = element.getparent()
-    return (
-        element.tag in INLINE
-        and parent is not None
-        and parent.tag == "p"
-        and len(element.text_content()) < 0.5 * len(parent.text_content())
-    )
+    own = (line for line in layout.lines_in(box) if line.block.parent is box and not line.linked)
+    return box.tag == "div" and sum(line.block.tag == "p" and line.size > 120 for line in own) >= 3

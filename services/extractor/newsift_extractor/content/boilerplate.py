@@ -2,60 +2,52 @@
 
 import re
 
-from newsift_extractor.metadata.byline import SIGNED
-from newsift_shared.dates import read_date
+from newsift_extractor.content.paragraphs import Paragraph
+from newsift_extractor.markup.layout import HEADINGS
+from newsift_extractor.metadata.byline import is_signature
+from newsift_extractor.phrases import Languages, wording
+from newsift_extractor.text import ends_sentence, size_of
 
-MAX_BOILERPLATE_CHARACTERS = 300
-MAX_SIGNATURE_CHARACTERS = 100
+MAX_BOILERPLATE_SIZE = 300
+MAX_INTRODUCTION_SIZE = 100
 # A byline stands within this many lines of the top.
 EDGE = 3
+MAX_CONTACT_CHARACTERS = 60
+EMAIL = re.compile(r"\w@[\w-]+\.\w")
 RULE = re.compile(r"[-_—–*#=~•· ]+")
-BOILERPLATE = re.compile(
-    r"\W*(?:(?:related(?: \w+)?|(?:also |must )?read(?: more| next| also| on)?|see (?:also|more)"
-    r"|more(?: on this| news)?|don.t miss|watch|recommended|up next|share(?: this)?|tags?"
-    r"|(?:lesen sie )?auch(?: interessant| lesen)?|mehr zum thema|lesetipp|lire aussi"
-    r"|photos?|fotos?|image|(?:symbol)?(?:bild|foto|grafik)|(?:(?:main )?image |photo )?credits?"
-    r"|disclaimer|zobacz \w+) ?[:|]|also read ?-|featured image\b"
-    r"|(?:advertisement|anzeige|werbung|sponsored|story continues|article continues|share this"
-    r"|related (?:articles|stories|posts)|continue reading|mehr zum thema|lesen sie (?:auch|mehr)"
-    r"|auch interessant|read more|you (?:may|might) also like|people are also reading"
-    r"|(?:folgen|liken) sie uns|fehler gefunden|riproduzione riservata)"
-    r"[\w ]{0,25}\W*$"
-    r"|(?:comments|kommentare|loading|caption|close)\W*$"
-    r"|(?:follow|like|find) [^.]{1,40} on (?:twitter|snapchat|x\b|facebook|instagram|soc)"
-    r"|.{0,80}\bsubscribe to [^.]*newsletter"
-    r"|(?:want|get|can.t keep up)\b[^.]{0,100}[?!] (?:sign up|subscribe|create or log in)"
-    r"|(?:sign up|subscribe|click here|tap here) (?:for|to|here|now)\b"
-    r"|download (?:our|the) \w* ?app"
-    r"|(?:©|copyright ©?) ?\d{4}|if you (?:purchase|buy) [^.]*\blinks?\b"
-    r"|(?:have|got) a (?:news |story )?tip|(?:write to|contact|email|reach) [^@]{1,80}@"
-    r"|.{1,60} (?:can|may) be reached at)|.{0,150}all rights reserved",
-    re.IGNORECASE,
-)
+OPENING = r"\W*(?:<labels> ?[:：|】]|<headings>[\w ]{0,25}[^\w.。]*$)"
 
 
-def without_boilerplate(lines: list[str]) -> list[str]:
-    """Leave out boilerplate, a byline at either end, and a last line that introduces nothing."""
+def without_boilerplate(paragraphs: list[Paragraph], languages: Languages) -> list[Paragraph]:
+    """Leave out boilerplate, a byline at either end, and last lines that introduce nothing."""
     kept = [
-        line
-        for place, line in enumerate(lines)
-        if not _is_boilerplate(line)
-        and not (_is_signature(line) and not EDGE <= place < len(lines) - 1)
+        each
+        for place, each in enumerate(paragraphs)
+        if not is_boilerplate(each.text, languages)
+        and (EDGE <= place < len(paragraphs) - 1 or not is_signature(each.text, languages))
     ]
-    while kept and len(kept[-1]) <= MAX_SIGNATURE_CHARACTERS and kept[-1].endswith(":"):
+    while kept and (_introduces(kept[-1]) or _is_contact(kept[-1].text)):
         kept.pop()
     return kept
 
 
-def _is_boilerplate(line: str) -> bool:
-    if len(line) > MAX_BOILERPLATE_CHARACTERS:
+def is_boilerplate(text: str, languages: Languages) -> bool:
+    if size_of(text) > MAX_BOILERPLATE_SIZE:
         return False
-    return BOILERPLATE.match(line) is not None or RULE.fullmatch(line) is not None
+    return bool(
+        wording(OPENING, languages).match(text.rstrip("."))
+        or RULE.fullmatch(text)
+        or wording("<appeals>", languages).search(text)
+    )
 
 
-def _is_signature(line: str) -> bool:
-    signed = len(line) <= MAX_SIGNATURE_CHARACTERS and SIGNED.match(line)
-    if not signed or line.endswith((".", "?", "!", ":")):
-        return False
-    names = [word for word in line[signed.end() :].split() if word not in ("and", "und", "&")]
-    return bool(read_date(line)) or (len(names) > 1 and all(name[0].isupper() for name in names))
+def _is_contact(text: str) -> bool:
+    return len(text) <= MAX_CONTACT_CHARACTERS and EMAIL.search(text) is not None
+
+
+def _introduces(paragraph: Paragraph) -> bool:
+    text, line, _ = paragraph
+    is_heading = line and line.block.tag in HEADINGS and not ends_sentence(text.rstrip("?!"))
+    return bool(is_heading) or (
+        size_of(text) <= MAX_INTRODUCTION_SIZE and text.endswith((":", "："))
+    )

@@ -1,51 +1,43 @@
 """The lead, which many sites set under the headline and apart from the other paragraphs."""
 
 import re
-from itertools import islice
 
-from lxml.html import HtmlElement
-
-from newsift_extractor.content.boilerplate import without_boilerplate
-from newsift_extractor.content.main_content import MainContent
-from newsift_extractor.content.regions import Regions, Role
-from newsift_extractor.markup import is_phrase, text_of, words_of
-from newsift_extractor.walls.notices import notice_in
+from newsift_extractor.content.main_content import ASIDES, MainContent
+from newsift_extractor.content.paragraphs import Paragraph
+from newsift_extractor.markup.layout import Layout
+from newsift_extractor.text import terms_of, tidy
 
 LEAD_NAME = re.compile(
-    r"(?<![a-z])(?:lead|lede|dek|deck|standfirst|intro|vorspann|chapo|strap|excerpt|sub-?head)",
+    r"(?<![a-z])(?:lead|lede|dek|deck|standfirst|intro|vorspann|chap[oe]|strap|excerpt|sub-?head"
+    r"|summary|entradilla|bajada|sommario|ingress|perex)",
     re.I,
 )
-LEAD_CHARACTERS = range(60, 800)
-MAX_BLOCKS = 80
+MIN_LEAD_SIZE, MAX_LEAD_SIZE = 60, 800
+MAX_LINES = 40
 SAME_WORDS = 0.8
 
 
-def find_lead(
-    content: MainContent, headline: HtmlElement | None, regions: Regions, description: str | None
-) -> str | None:
-    """Find a block between headline and body that is named as a lead, or is the description."""
-    if headline is None:
-        return None
-    start, end = regions.order[headline], regions.order[content.body]
-    blocks = content.main.iter("p", "div", "h2", "h3")
-    between = (block for block in blocks if start < regions.order[block] < end)
-    for block in islice(between, MAX_BLOCKS):
-        if not all(map(is_phrase, block)) or len(text := text_of(block)) not in LEAD_CHARACTERS:
-            continue
-        if regions.inside(block, *Role) or block.xpath("ancestor::a|ancestor::figure"):
-            continue
-        names = " ".join(block.xpath("@class|../@class"))
-        if LEAD_NAME.search(names) or (description and _repeats(description, text)):
-            return text if without_boilerplate([text]) and not notice_in(text) else None
-    return None
-
-
-def with_lead(lead: str | None, paragraphs: list[str]) -> list[str]:
-    if lead is None or any(_repeats(lead, paragraph) for paragraph in paragraphs[:3]):
+def with_lead(
+    paragraphs: list[Paragraph], layout: Layout, content: MainContent, description: str | None
+) -> list[Paragraph]:
+    """Open with a line between headline and body that is named as a lead, or is the description."""
+    if content.headline is None or not paragraphs:
         return paragraphs
-    return [lead, *paragraphs]
+    for line in layout.lines[content.headline.number + 1 : content.body.start][:MAX_LINES]:
+        block = line.block
+        if not MIN_LEAD_SIZE <= line.size < MAX_LEAD_SIZE or line.linked > 0.5:
+            continue
+        if not ASIDES.isdisjoint(line.roles) or block.closest("figure", "h1"):
+            continue
+        names = f"{block.classes} {block.parent.classes if block.parent else ''}"
+        named = LEAD_NAME.search(names) or content.is_live
+        if named or (description and _repeats(description, line.text)):
+            if any(_repeats(line.text, each.text) for each in paragraphs[:3]):
+                break
+            return [Paragraph(tidy(line.text)), *paragraphs]
+    return paragraphs
 
 
 def _repeats(text: str, within: str) -> bool:
-    words = words_of(text)
-    return len(words & words_of(within)) > SAME_WORDS * len(words)
+    terms = terms_of(text)
+    return len(terms & terms_of(within)) > SAME_WORDS * len(terms)

@@ -1,122 +1,183 @@
-"""Finding the main content: the element that holds the article, by its weight of prose."""
+"""Finding the main content: the box that holds the article, by its weight of prose."""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from lxml.html import HtmlElement
-
-from newsift_extractor.content.regions import Regions, Role
-from newsift_extractor.markup import INLINE, is_phrase
+from newsift_extractor.markup.layout import HEADINGS, Box, Layout, Line
+from newsift_extractor.markup.roles import FOREIGN, Role
+from newsift_extractor.metadata.structured_data import Metadata
+from newsift_extractor.text import SENTENCE_MARK, ends_sentence
 
 MIN_PROSE = 40
 MAX_WIDENING_STEPS = 9
-BLOCKS = ("p", "div", "td", "section", "article", "li", "body", "span", "font", "pre")
-SENTENCE_END = re.compile(r"[.!?。！？؟।…:]|[\u0e00-\u0e7f]")
+MAX_TEASER_SIZE = 500
+MAX_TEASER_LINES = 8
+MIN_ENTRIES = 3
+MAX_CANDIDATES = 6
+# With this much prose or this many lines between the headline and a holder, it counts half.
+NEAR_SIZE, NEAR_LINES = 1_000, 60
+CLOCK = re.compile(r"(?<![\d:.])[012]?\d[:.h][0-5]\d(?![\d,%])")
+LISTS = ("ul", "ol", "blockquote", "dl", "tr", "tbody", "table")
+# Boxes with these roles are seldom a body, though one with any other name may be.
+ASIDES = frozenset(Role) - {Role.BODY}
+# A body's own box is often named for what it also holds: `text-with-ads`, `post-meta`.
+LOOSE_NAMES = frozenset({Role.BODY, Role.CLUTTER, Role.BYLINE, Role.DATE, Role.PLAYER})
 
 
 @dataclass(frozen=True)
 class MainContent:
-    core: HtmlElement
-    """The element that directly holds the most prose."""
-    body: HtmlElement
+    headline: Line | None
+    core: Box
+    """The box that directly holds the most prose."""
+    body: Box
     """The core, widened until it holds the body's other blocks too."""
-    main: HtmlElement
+    main: Box
     """The body with its headline."""
+    is_live: bool
+    """The body is a run of timed entries."""
 
 
-def find_main_content(
-    page: HtmlElement, headline: HtmlElement | None, regions: Regions
-) -> MainContent:
-    start = 0 if headline is None else regions.order[headline]
-    around = set() if headline is None else set(headline.iterancestors())
-    weights: dict[HtmlElement, float] = defaultdict(float)
-    for block, length in _prose(page).items():
-        weight = length * (0.3 if regions.order[block] < start else 1)
-        weights[_holder(block)] += weight * (0.1 if block in regions.roles else 1)
-    own_article = None if headline is None else next(headline.iterancestors("article"), None)
+def find_main_content(layout: Layout, headline: Line | None, metadata: Metadata) -> MainContent:
+    """Find it, and settle the roles of the layout's boxes and lines."""
+    page = layout.boxes[0]
+    around = set(headline.pieces[0][1].chain()) if headline else {page}
+    declared_live = "LiveBlogPosting" in metadata.schema_types
+    if not declared_live:
+        _mark_teasers(layout, around)
+    layout.hand_down_roles(around | _misnamed(layout))
+    weights = _weights(layout, headline, around)
+    heaviest = sorted(weights, key=weights.__getitem__, reverse=True)[:MAX_CANDIDATES]
+    core = max(
+        heaviest, key=lambda box: weights[box] * _nearness(box, layout, headline), default=page
+    )
+    body = _widen(core, weights, layout)
+    entries = _entries(layout, core, around, declared_live)
+    if entries and entries.end - entries.start > body.end - body.start:
+        body = entries
+    main = next(box for box in body.chain() if box in around)
+    if headline is None:
+        main = body
+    return MainContent(headline, core, body, main, entries is not None)
+
+
+def is_prose(line: Line) -> bool:
+    return line.size * (1 - line.linked) >= MIN_PROSE and line.block.tag not in HEADINGS
+
+
+def _misnamed(layout: Layout) -> set[Box]:
+    """Find the boxes that pass for a player, a byline or a form, but hold the paragraphs too."""
+    named = (
+        box
+        for box in layout.boxes
+        if box.role in (Role.PLAYER, Role.DATE, Role.BYLINE) or box.tag in ("form", "button")
+    )
+    return {
+        box
+        for box in named
+        if sum(line.block.tag == "p" and line.size > 120 for line in layout.lines_in(box)) >= 3
+    }
+
+
+def _nearness(holder: Box, layout: Layout, headline: Line | None) -> float:
+    """Give a factor that falls with all that stands between the headline and a holder's prose."""
+    own = (line for line in layout.lines_in(holder) if is_prose(line) and _holder(line) is holder)
+    between = layout.lines[headline.number + 1 : next(own).number] if headline else []
+    prose = sum(line.size for line in between if is_prose(line) and line.roles <= {Role.BODY})
+    return 1 / (1 + prose / NEAR_SIZE + len(between) / NEAR_LINES)
+
+
+def _mark_teasers(layout: Layout, spared: set[Box]) -> None:
+    """Find each teaser that a linked heading tops: the heading and the few lines that go with it."""
+    for line in layout.lines:
+        if line.linked > 0.8 and line.size >= 15 and line.block.tag in HEADINGS:
+            card = None
+            for box in line.block.chain():
+                small = (
+                    layout.size_of(box) < MAX_TEASER_SIZE
+                    and box.end - box.start <= MAX_TEASER_LINES
+                )
+                if box in spared or not small or _count_paragraphs(layout, box) > 2:
+                    break
+                card = box
+            if card:
+                card.role = min(card.role or Role.TEASERS, Role.TEASERS)
+
+
+def _count_paragraphs(layout: Layout, box: Box) -> int:
+    return sum(line.block.parent is box and line.block.tag == "p" for line in layout.lines_in(box))
+
+
+def _weights(layout: Layout, headline: Line | None, around: set[Box]) -> dict[Box, float]:
+    start = headline.number if headline else 0
+    weights: dict[Box, float] = defaultdict(float)
+    for line in layout.lines:
+        if is_prose(line) and FOREIGN.isdisjoint(line.roles) and line is not headline:
+            weight = line.size * (1 - line.linked)
+            if line.block.tag == "li" or not SENTENCE_MARK.search(line.text):
+                weight /= 3
+            weight *= 0.3 if line.number < start else 1
+            weights[_holder(line)] += weight * (0.1 if line.block.role in ASIDES else 1)
+    own_article = headline.block.closest("article") if headline else None
     for holder in weights:
-        chain = [each for each in (holder, *holder.iterancestors()) if each not in around]
-        weights[holder] *= _trust(chain, regions, own_article)
-    core = max(weights, key=weights.__getitem__, default=page)
-    body = _widen(core, weights, regions)
-    main = next((each for each in (body, *body.iterancestors()) if each in around), body)
-    return MainContent(core, body, main)
+        weights[holder] *= _trust(holder, layout, around, own_article)
+    return weights
 
 
-def holds_prose(element: HtmlElement) -> bool:
-    return any(len(each.text_content()) > 3 * MIN_PROSE for each in element.iter("p"))
+def _holder(line: Line) -> Box:
+    """Give a line's container, skipping the wrappers that some sites put around paragraphs."""
+    block = line.block
+    if block.tag != "p" and (block.end - block.start > 2 or block.role is Role.BODY):
+        return block
+    holder = block
+    for holder in block.chain():
+        if holder.role is Role.BODY or (
+            holder.end - holder.start > block.end - block.start and holder.tag not in LISTS
+        ):
+            break
+        if holder is not block and block.end - block.start > 2:
+            break
+    return holder
 
 
-def _trust(chain: list[HtmlElement], regions: Regions, own_article: HtmlElement | None) -> float:
-    """Give a factor for a block's weight, from its ancestors outside the headline's branch."""
+def _trust(holder: Box, layout: Layout, around: set[Box], own_article: Box | None) -> float:
+    """Give a factor for a holder's weight, from its ancestors outside the headline's branch."""
+    chain = [box for box in holder.chain() if box not in around]
     trust = 1.0
-    if any(each in regions.roles for each in chain):
-        trust *= 0.15
-    elif not regions.bodies.isdisjoint(chain):
+    if not ASIDES.isdisjoint(holder.roles):
+        trust *= 0.3 if holder.roles <= LOOSE_NAMES else 0.15
+    elif any(box.role is Role.BODY for box in chain):
         trust *= 2
-    if chain and own_article is not None:
-        meeting = chain[-1].getparent()
-        within = meeting is own_article or own_article in chain[-1].iterancestors("article")
-        if not within:
-            trust *= 0.05 if any(_has_headline(each) for each in chain) else 0.4
+    if chain and sum("cookie" in line.text for line in layout.lines_in(holder)[:20]) > 1:
+        trust *= 0.3
+    if chain and own_article and own_article not in chain[-1].chain():
+        trust *= 0.05 if any(_has_headline(box, layout) for box in chain) else 0.4
     return trust
 
 
-def _has_headline(element: HtmlElement) -> bool:
-    first = next(element.iter("h1", "h2", "p"), None) if element.tag == "article" else None
-    return first is not None and first.tag != "p"
+def _has_headline(box: Box, layout: Layout) -> bool:
+    tags = (line.block.tag for line in layout.lines_in(box) if box.tag == "article")
+    return next((tag for tag in tags if tag in ("h1", "h2", "p")), "p") != "p"
 
 
-def _prose(page: HtmlElement) -> dict[HtmlElement, float]:
-    """Measure each block's own running text, outside links."""
-    prose: dict[HtmlElement, float] = {}
-    for block in page.iter(*BLOCKS):
-        if block.tag in INLINE and block.find("br") is None:
-            continue
-        pieces = [block.text or ""]
-        for child in block:
-            if is_phrase(child) and next(child.iter("a"), None) is None:
-                pieces.append(child.text_content())
-            pieces.append(child.tail or "")
-        text = "".join(pieces).strip()
-        if len(text) < MIN_PROSE or next(block.iterancestors("a"), None) is not None:
-            continue
-        length = len(" ".join(text.split()))
-        if length >= MIN_PROSE:
-            running = block.tag != "li" and SENTENCE_END.search(text)
-            prose[block] = length if running else length / 3
-    return prose
-
-
-def _holder(block: HtmlElement) -> HtmlElement:
-    """Give a block's container, skipping the wrappers that some sites put around paragraphs."""
-    if block.tag != "p" and (len(block.findall("br")) > 1 or block.get("itemprop")):
-        return block
-    parent = block.getparent()
-    while parent is not None and parent.tag != "html":
-        block, parent = parent, parent.getparent()
-        if len(block) > 1 and block.tag not in ("ul", "ol", "blockquote"):
-            break
-    return block
-
-
-def _widen(core: HtmlElement, weights: dict[HtmlElement, float], regions: Regions) -> HtmlElement:
+def _widen(core: Box, weights: dict[Box, float], layout: Layout) -> Box:
     """Widen the core to an ancestor that adds like blocks, or others that are close and large."""
-    alike: dict[HtmlElement, float] = defaultdict(float)
-    other: dict[HtmlElement, float] = defaultdict(float)
-    line = set(core.iterancestors())
+    alike: dict[Box, float] = defaultdict(float)
+    other: dict[Box, float] = defaultdict(float)
+    ancestors = list(core.chain())[1:]
+    ways = _sets_prose_in(core, layout)
     for holder, weight in weights.items():
-        if holder is not core and regions.inside(holder, Role.TEASERS, until=line):
+        if Role.TEASERS in holder.roles - core.roles:
             continue
-        totals = (
-            alike if _tag_and_class(holder) == _tag_and_class(core) or holder in line else other
-        )
-        for depth, each in enumerate((holder, *holder.iterancestors())):
-            totals[each] += weight if totals is alike or depth <= 2 else 0
+        is_peer = holder in ancestors or _kind(holder) == _kind(core)
+        totals = alike if is_peer and _sets_prose_in(holder, layout) & ways else other
+        for depth, box in enumerate(holder.chain()):
+            if totals is other and depth > 2:
+                break
+            totals[box] += weight
     body = last = core
-    for steps, ancestor in enumerate(core.iterancestors()):
-        if ancestor.tag == "html" or steps >= MAX_WIDENING_STEPS or last.tag == "article":
+    for steps, ancestor in enumerate(ancestors[:MAX_WIDENING_STEPS]):
+        if last.tag == "article":
             break
         gain = (6 if steps < 5 else 2) * (alike[ancestor] - alike[body])
         gain += max(other[ancestor] - other[body], 0) if steps < 4 else 0
@@ -126,5 +187,38 @@ def _widen(core: HtmlElement, weights: dict[HtmlElement, float], regions: Region
     return body
 
 
-def _tag_and_class(holder: HtmlElement) -> tuple[object, ...]:
-    return holder.tag, holder.get("class", "").split()[:1]
+def _sets_prose_in(holder: Box, layout: Layout) -> set[str]:
+    """Give the tags of the blocks in which a holder has its own prose."""
+    own = (line for line in layout.lines_in(holder) if is_prose(line) and _holder(line) is holder)
+    return {line.block.tag for line in own if ends_sentence(line.text)}
+
+
+def _kind(box: Box) -> tuple[str, list[str]]:
+    return box.tag, box.classes.split()[:1]
+
+
+def _entries(layout: Layout, core: Box, around: set[Box], declared_live: bool) -> Box | None:
+    """Find the list of a live blog: like boxes, each with a time of day, of which one has the core."""
+    if core in around and not declared_live:
+        candidates = []
+    else:
+        candidates = [box for box in core.chain() if box not in around][:6]
+    for entry in candidates:
+        if entry.parent is None:
+            break
+        siblings = (box for box in entry.parent.children if box.end > box.start)
+        peers = [box for box in siblings if _kind(box) == _kind(entry)]
+        timed = [box for box in peers if _is_entry(box, layout, declared_live)]
+        if len(timed) >= max(MIN_ENTRIES - declared_live, len(peers) / 2):
+            return entry.parent
+    return None
+
+
+def _is_entry(box: Box, layout: Layout, declared_live: bool) -> bool:
+    lines = layout.lines_in(box)
+    if any(line.block.tag == "h1" for line in lines) or not any(map(is_prose, lines)):
+        return False
+    stamps = (line for line in lines[:3] + lines[-2:] if line.size < 80)
+    return declared_live or any(
+        CLOCK.search(each.text) or Role.DATE in each.roles for each in stamps
+    )

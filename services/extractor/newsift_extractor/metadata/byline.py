@@ -1,21 +1,32 @@
 """Finding the byline, and the article's authors."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from lxml.html import HtmlElement
-
-from newsift_extractor.content.main_content import MainContent, holds_prose
-from newsift_extractor.content.regions import Regions, Role
-from newsift_extractor.markup import spaced_text_of, tidy
+from newsift_extractor.content.main_content import MainContent, is_prose
+from newsift_extractor.content.paragraphs import Paragraph
+from newsift_extractor.markup.layout import Layout, Line
+from newsift_extractor.markup.roles import FOREIGN, Role
 from newsift_extractor.metadata.headline import names_site
-from newsift_extractor.metadata.structured_data import Item, Metadata, listed, strings
-from newsift_extractor.text import MAX_AUTHOR_CHARACTERS, MAX_AUTHORS, count_words
-from newsift_shared.dates import MONTHS
+from newsift_extractor.metadata.structured_data import Item, Metadata, strings
+from newsift_extractor.phrases import Languages, phrases_of, wording
+from newsift_extractor.text import (
+    DENSE,
+    MAX_AUTHOR_CHARACTERS,
+    MAX_AUTHORS,
+    count_words,
+    ends_sentence,
+    size_of,
+    tidy,
+)
+from newsift_shared.calendars import folded, month_named
+from newsift_shared.dates import read_date
 
 META_NAMES = [
     "author",
     "article:author",
+    "article:author_name",
+    "og:article:author",
     "parsely-author",
     "sailthru.author",
     "byl",
@@ -23,118 +34,157 @@ META_NAMES = [
     "dcterms.creator",
     "citation_author",
     "cxenseparse:author",
+    "dable:author",
+    "mediator_author",
 ]
-# With the markup's white space. Tidying a longer text only to find it too long is slow.
-MAX_BYLINE_SOURCE = 2_000
-BY = re.compile(
-    r"^(?:(?:written|posted|reported|reporting|story|text|words|ein artikel|geschrieben) )?"
-    r"(?:by|von|par|por|door|av|autor(?:in)?:|author:|text:):? ",
-    re.IGNORECASE,
-)
-SIGNED = re.compile(rf"{BY.pattern}|(?:first )?(?:published|posted|veröffentlicht|stand)\b", re.I)
-BETWEEN_NAMES = re.compile(r"[,;&]| (?:and|und|et|y|och|og|with) |^and ")
-AFTER_NAMES = re.compile(
-    r"[|•·(@\d]| [-–—/] | (?:on|am|in|for|für|at|updated|published|posted|last|stand)\b"
-    rf"|\b(?:{'|'.join(MONTHS)})\.? \d|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day,",
-    re.IGNORECASE,
-)
-NOT_A_NAME = re.compile(
-    r"^(?:https?:|www\.|admin|unknown$|anonymous$|none$|null$|authors?$|by$|von$|follow\b|share\b"
-    r"|about\b|stand$|an[oó]nimo$|staff$|redaktion$|more\b|view\b|contact\b|updated\b|published\b|photo|foto|(?:jr|sr|ph\.?d|md)\.?$)"
-    r"|\b(?:correspondent|reporter|editor|writer|contributor|columnist|korrespondent(?:in)?"
-    r"|redakteur(?:in)?)s?$|[{}<>=:/_]",
-    re.IGNORECASE,
-)
+LINES_AFTER, LINES_BEFORE, LINES_AT_END = 30, 6, 4
+MAX_LINE_CHARACTERS = 200
+MAX_SIGNATURE_SIZE = 100
+SIGNATURE_MARGIN = 50
+ELSEWHERE = FOREIGN | {Role.TEASERS, Role.GALLERY, Role.CAPTION, Role.MENU, Role.DIALOG}
+BY = r"^\W{0,2}<by>(?: ?[:：] ?| |(?<=[:：|丨/／=＝]) ?)"
+SIGNED = rf"{BY}|^\W?<published>\b"
+BETWEEN_NAMES = r"[,;&、，،]|(?:^| )<conjunctions> "
+AFTER_NAMES = r"[|｜•·(（】\d]|\S*@| [-–—/] | (?:<after_names>|<published>|<updated>)\b| \S+ ?[:：]"
+NOT_A_NAME = r"^(?:<not_names>|<by>|<published>)$|^www\.|[{}<>=:：/_©]"
+PERSON_LINK = re.compile(r"aut[eho]+u?r|/by/|people|profil|staff|writer|journalist|reporter", re.I)
 
 
-def near_headline(
-    content: MainContent, headline: HtmlElement | None, regions: Regions
-) -> list[HtmlElement]:
-    """List the short elements where a byline may stand: after the headline first, then before."""
-    start = regions.order[content.body if headline is None else headline]
-    elements = list(content.main.iter())
-    after = [each for each in elements if regions.order[each] > start][:150]
-    before = [each for each in elements if regions.order[each] < start][-25:]
-    openings = (each for each in content.core.iterchildren("p") if holds_prose(each))
-    opening = next(map(regions.order.get, openings), None) or len(regions.order)
-    near = []
-    for element in after + before:
-        if len(element) > 12 or len(element.text_content().strip()) > MAX_BYLINE_SOURCE:
-            continue
-        text = spaced_text_of(element)
-        if regions.roles.get(element) in (Role.BYLINE, Role.DATE):
-            fits = len(text) <= 150
-        else:
-            # Once the body has begun, a short line with a date is most often about its subject.
-            begun = regions.order[element] > opening and element.getparent() is content.core
-            fits = (
-                len(text) <= 70
-                and not text.endswith(".")
-                and not (begun and not SIGNED.match(text))
-            )
-        if fits and not regions.inside(element, Role.TEASERS, Role.GALLERY, Role.CAPTION):
-            near.append(element)
-    return near
+def near_headline(layout: Layout, content: MainContent) -> list[Line]:
+    """List the short lines where a byline may stand: after the headline first, then before it."""
+    headline, main, body = content.headline, content.main, content.body
+    start = headline.number + 1 if headline else body.start
+    numbers = [
+        *range(start, min(start + LINES_AFTER, main.end)),
+        *range(max(body.start - LINES_BEFORE, start), min(body.start + 2, body.end)),
+        *range(start - 1, max(start - LINES_BEFORE - 1, main.start if headline else 0) - 1, -1),
+    ]
+    lines = [layout.lines[number] for number in dict.fromkeys(numbers)]
+    return [
+        line
+        for line in lines
+        if line is not headline
+        # What stands right by the headline is about it, even in a column named as a sidebar.
+        and _may_be_byline(line, abs(line.number - start) <= 3 and Role.DATE in line.roles)
+    ]
+
+
+def at_end(layout: Layout, content: MainContent, paragraphs: Sequence[Paragraph]) -> list[Line]:
+    """List the short lines that close the body or follow it at once."""
+    last = next((each.line for each in reversed(paragraphs) if each.line), None)
+    if last is None:
+        return []
+    lines = layout.lines[last.number : min(last.number + 1 + LINES_AT_END, content.main.end + 1)]
+    return [line for line in lines if _may_be_byline(line)]
+
+
+def _may_be_byline(line: Line, is_close: bool = False) -> bool:
+    roles = line.roles - {Role.TEASERS} if is_close and line.linked < 0.5 else line.roles
+    return len(line.text) <= MAX_LINE_CHARACTERS and ELSEWHERE.isdisjoint(roles)
+
+
+def is_signature(text: str, languages: Languages) -> bool:
+    """Tell whether a line says only who wrote the article, or when."""
+    if size_of(text) > MAX_SIGNATURE_SIZE * 1.5 or text.endswith((".", "?", "!", ":", "。")):
+        return False
+    signed = wording(SIGNED, languages).match(text)
+    if not signed:
+        return bool(re.search(r"\d:\d\d", text) and read_date(text, languages))
+    rest = text[signed.end() :]
+    words = " ".join(wording(BETWEEN_NAMES, languages).split(rest)).split()
+    is_name = not any(word[0].islower() for word in words) and 1 < count_words(rest) < 9
+    return is_name or read_date(text, languages) is not None
 
 
 def find_authors(
     metadata: Metadata,
-    near: Callable[[], Sequence[HtmlElement]],
-    regions: Regions,
+    lines: Sequence[Line],
+    paragraphs: Sequence[Paragraph],
     site: str | None,
+    languages: Languages,
 ) -> list[str]:
     """Give the names from the first source that names anyone but the outlet itself."""
-    sources = [
+    declared = [
         *(_from_item(item, metadata) for item in metadata.own_items),
         *(metadata.all_meta(name) for name in META_NAMES),
     ]
-    stated = list(filter(None, map(_names, sources)))
-    for names in stated:
-        if not all(names_site(name, metadata, site) for name in names):
-            return names
-    bylines = (_names(_from_byline(element, regions)) for element in near())
-    return next(filter(None, bylines), stated[0] if stated else [])
+    outlet: list[str] = []
+    ends = [each.text for each in (*paragraphs[:2], *paragraphs[-1:])]
+    for sources in (
+        declared,
+        (_from_line(line, languages) for line in lines),
+        (_signed(text, languages) for text in ends),
+    ):
+        for names in (_names(source, languages) for source in sources):
+            if not all(names_site(name, metadata, site) for name in names):
+                return names
+            outlet = outlet or names
+    return outlet
 
 
 def _from_item(item: Item, metadata: Metadata) -> Iterator[str]:
-    for author in listed(item.get("author") or item.get("creator"))[:MAX_AUTHORS]:
-        if not isinstance(author, dict):
-            yield from strings(author)
-            continue
-        same = (
-            each for each in metadata.items if "@id" in each and each["@id"] == author.get("@id")
-        )
-        person = {**next(same, {}), **author}
-        parts = (person.get(key) for key in ("givenName", "additionalName", "familyName"))
-        yield from list(strings(person.get("name"))) or [" ".join(strings(list(parts)))]
+    for person in list(metadata.linked(item.get("author") or item.get("creator")))[:MAX_AUTHORS]:
+        parts = [person.get(key) for key in ("givenName", "additionalName", "familyName")]
+        yield from list(strings(person.get("name"))) or [" ".join(strings(parts))]
 
 
-def _from_byline(element: HtmlElement, regions: Regions) -> Iterator[str]:
-    marked = regions.roles.get(element) is Role.BYLINE
-    text = spaced_text_of(element)
-    if not marked and not BY.match(text):
-        return
-    links = [spaced_text_of(link) for link in element.iter("a") if _links_to_person(link)]
-    for name in _names(links) or _names([text]):
-        # Visible text is looser than metadata: "By the numbers" names nobody.
-        if not name[0].islower() and not name.split()[-1][0].islower() and (marked or " " in name):
-            yield name
+def _from_line(line: Line, languages: Languages) -> list[str]:
+    text = line.spaced()
+    if signed := _signed(text, languages):
+        return signed
+    opened = wording(BY, languages).match(text) and not (is_prose(line) and ends_sentence(text))
+    marked = [(piece, box) for piece, box in line.pieces if Role.BYLINE in box.roles]
+    links = [
+        piece
+        for piece, box in line.pieces
+        if box.link
+        and (opened or marked or line.size < MAX_SIGNATURE_SIZE)
+        and PERSON_LINK.search(f"{box.link.element.attr('href')} {box.link.classes}")
+    ]
+    unsure = [text] if opened else [" ".join(piece for piece, _ in marked)]
+    # Visible text is looser than metadata: neither "By the numbers" nor "Print" names anybody.
+    names = _names(links, languages) or [
+        name for name in _names(unsure, languages) if count_words(name) > 1 or DENSE.match(name)
+    ]
+    return [name for name in names if not name[0].islower() and not name.split()[-1][0].islower()]
 
 
-def _links_to_person(link: HtmlElement) -> bool:
-    names = f"{link.get('href')} {link.get('rel')} {link.get('class')}"
-    return bool(re.search(r"auth?or|/by/|people|profil|staff|writer|journalist", names, re.I))
+def _signed(text: str, languages: Languages) -> list[str]:
+    """Find a byline at either end of a line, as Chinese, Japanese and Korean write it."""
+    for pattern in (each for one in languages for each in phrases_of(one).get("signatures", ())):
+        for found in re.finditer(pattern, text):
+            if min(found.start(), len(text) - found.end()) < SIGNATURE_MARGIN:
+                # Between the names, not within one whose characters are spaced out.
+                return re.split(r"[、，,·]|(?<=\w\w) (?=\w\w)", found[1])
+    return []
 
 
-def _names(texts: Iterable[str]) -> list[str]:
+def _names(texts: Iterable[str], languages: Languages) -> list[str]:
     names: dict[str, str] = {}
-    for text in texts:
-        line = AFTER_NAMES.split(BY.sub("", text[:1000]), maxsplit=1)[0]
-        parts = [tidy(part).strip("-–—:") for part in BETWEEN_NAMES.split(line)]
+    for text in filter(None, texts):
+        line = _names_alone(tidy(text[:1000]), languages)
+        parts = [part.strip("-–—:：【 ") for part in wording(BETWEEN_NAMES, languages).split(line)]
         if len(parts) == 2 and "," in line and " " not in parts[0] + parts[1] and line.istitle():
             parts = [f"{parts[1]} {parts[0]}"]
         for name in parts:
             fits = 1 < len(name) <= MAX_AUTHOR_CHARACTERS and count_words(name) <= 5
-            if fits and not NOT_A_NAME.search(name):
+            if fits and not wording(NOT_A_NAME, languages).search(name):
                 names.setdefault(name.lower(), name)
     return list(names.values())
+
+
+def _names_alone(byline: str, languages: Languages) -> str:
+    """Cut off what opens a byline, and the date or the job that follows its names."""
+    byline = wording(BY, languages).sub("", byline)
+    if signed := _signed(byline, languages):
+        return ", ".join(signed)
+    end = wording(AFTER_NAMES, languages).search(byline)
+    if end is None:
+        return byline
+    names, _, last = byline[: end.start()].rstrip().rpartition(" ")
+    is_month = end[0].isdigit() and month_named([folded(last).rstrip(".")], languages)
+    return (
+        names
+        if is_month and re.match(r"\d\d?\D{0,4}(?:\d{4}|$)", byline[end.start() :])
+        else byline[: end.start()]
+    )

@@ -1,10 +1,13 @@
-"""The language of an article. The model takes 70 MB, so only the workers' parent loads it."""
+"""The language of an article, as an ISO 639-1 code.
+
+A page that says what it is written in is believed if a quick trigram test agrees: pages often
+declare their template's language. All else goes to py3langid, which takes 70 MB and a third of a
+second to load, so only the workers' parent loads it, and only when a text needs it.
+"""
 
 import re
 from functools import cache
 from typing import TYPE_CHECKING
-
-from newsift_shared.messages import Article, Page, Rejected
 
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
@@ -12,6 +15,37 @@ if TYPE_CHECKING:
 SAMPLE_CHARACTERS = 300
 MIN_LETTERS = 20
 LANGUAGE_TAG = re.compile(r"([a-z]{2})(?:[-_].*)?")
+SAME_LANGUAGE = {"nb": "no", "iw": "he", "in": "id"}
+# ISO 639-3 codes of the trigram test, for the languages that it tells from their neighbours.
+_QUICK = (
+    "eng:en deu:de fra:fr spa:es por:pt ita:it nld:nl swe:sv dan:da nob:no fin:fi pol:pl ces:cs "
+    "hun:hu ron:ro tur:tr ell:el rus:ru ukr:uk bul:bg ara:ar pes:fa heb:he hin:hi ben:bn ind:id "
+    "vie:vi tha:th cmn:zh jpn:ja kor:ko"
+)
+QUICK_CODES = dict(pair.split(":") for pair in _QUICK.split())
+# No other language is written in these scripts.
+OWN_SCRIPT = ("el", "th", "ja", "ko", "zh")
+HAN = re.compile(r"[\u3400-\u9fff]")
+KANA = re.compile(r"[\u3040-\u30ff]")
+
+
+def language_code(tag: str | None) -> str | None:
+    found = LANGUAGE_TAG.fullmatch((tag or "").strip().lower())
+    return SAME_LANGUAGE.get(found[1], found[1]) if found else None
+
+
+def guess_language(text: str) -> str | None:
+    """Give the trigram test's answer, if it is sure."""
+    from turbohtml.detect import detect_language as by_trigrams
+
+    found = by_trigrams(_sample(text))
+    return QUICK_CODES.get(found.language or "") if found.confidence == 1 else None
+
+
+def plain_language(text: str, declared: str | None) -> str | None:
+    """Give the language if it takes no model to be sure of it."""
+    guess = guess_language(text) if _letters(text[: 2 * SAMPLE_CHARACTERS]) >= MIN_LETTERS else None
+    return guess if guess == declared or guess in OWN_SCRIPT else None
 
 
 @cache
@@ -21,22 +55,26 @@ def load_identifier() -> "LanguageIdentifier":
     return LanguageIdentifier.from_model_file(MODEL_FILE)
 
 
-def with_language(page: Page, result: Article | Rejected) -> Article | Rejected:
-    """Set the language: a row's own, else detected. Pages often declare their template's."""
-    if isinstance(result, Rejected):
-        return result
-    stated = LANGUAGE_TAG.fullmatch((page.hints.language or "").strip().lower())
-    language = stated[1] if stated and page.body is None else detect_language(result.text)
-    return result.model_copy(update={"language": language})
-
-
-def detect_language(text: str) -> str | None:
-    """Give the ISO 639-1 code, judged on the opening and the middle."""
-    middle = max(len(text) // 2, SAMPLE_CHARACTERS)
-    sample = f"{text[:SAMPLE_CHARACTERS]} {text[middle : middle + SAMPLE_CHARACTERS]}"
-    if sum(map(str.isalpha, sample)) < MIN_LETTERS:
+def detect_language(text: str, title: str | None = None) -> str | None:
+    """Judge by the opening and the middle of the text, and by the title too if they are short."""
+    sample = _sample(text)
+    if _letters(sample) < MIN_LETTERS / 4:
+        return None
+    if title and len(sample) < SAMPLE_CHARACTERS:
+        sample = f"{title[:SAMPLE_CHARACTERS]} {sample}"
+    if _letters(sample) < MIN_LETTERS:
         return None
     # Longer codes are dialects, such as Nigerian Pidgin, that short texts are mistaken for.
     ranked = (code for code, _ in load_identifier().rank(sample) if len(code) == 2 or code == "zxx")
     code: str = next(ranked)
-    return None if code == "zxx" else code
+    return None if code == "zxx" else SAME_LANGUAGE.get(code, code)
+
+
+def _sample(text: str) -> str:
+    middle = max(len(text) // 2, SAMPLE_CHARACTERS)
+    return f"{text[:SAMPLE_CHARACTERS]} {text[middle : middle + SAMPLE_CHARACTERS]}"
+
+
+def _letters(text: str) -> int:
+    """Count letters. A Chinese character says as much as three."""
+    return sum(map(str.isalpha, text)) + (0 if text.isascii() else 2 * len(HAN.findall(text)))

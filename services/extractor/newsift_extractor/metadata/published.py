@@ -1,21 +1,22 @@
-"""The publication date, from what the page states about this article and nothing else."""
+"""The dates of publication and of change, from what the page states about this article alone."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta
-from itertools import chain
+from itertools import chain, takewhile
 from typing import NamedTuple
 
-from lxml.html import HtmlElement
-
-from newsift_extractor.content.regions import FOREIGN, Regions, Role
-from newsift_extractor.markup import spaced_text_of
+from newsift_extractor.content.main_content import MainContent, is_prose
+from newsift_extractor.draft import Source
+from newsift_extractor.markup.layout import HEADINGS, Box, Layout, Line
+from newsift_extractor.markup.roles import FOREIGN, Role
 from newsift_extractor.metadata.byline import SIGNED
 from newsift_extractor.metadata.headline import SEPARATOR, metadata_titles
 from newsift_extractor.metadata.structured_data import Metadata
-from newsift_extractor.text import FULL_STOPS, count_words
+from newsift_extractor.phrases import Languages, wording
+from newsift_extractor.text import count_words, ends_sentence
+from newsift_shared.calendars import date_order
 from newsift_shared.dates import format_date, read_date
-from newsift_shared.messages import Page, now
 
 META_NAMES = [
     "article:published_time",
@@ -54,150 +55,213 @@ META_NAMES = [
 OTHER_META_NAME = re.compile(
     r"pub(?:lish(?:ed)?|lication)?[-_.:]?(?:time|date|on|at)$|date.?published$"
 )
+MODIFIED_META_NAMES = [
+    "article:modified_time",
+    "og:article:modified_time",
+    "og:updated_time",
+    "datemodified",
+    "dcterms.modified",
+    "dc.date.modified",
+]
 MAX_DATES = 50
-SENTENCE_WORDS = 4
-URL_DATE = re.compile(r"/(?:((?:19|20)\d\d)([/-])(\d\d?|[a-z]{3})\2(\d\d?)[/-]|(20\d{6})/)")
-SLASHED = re.compile(r"(?<![\d/])(\d\d?)/(\d\d?)/(?=\d{4})")
-SHORT_YEAR = re.compile(r"(?<![\d.])(\d\d\.\d\d\.)(?=\d\d(?![\d.:]))")
+MAX_TEASER_LINES = 4
+MAX_UNMARKED_CHARACTERS = 110
+SENTENCE_WORDS = 9
+URL_DATE = re.compile(
+    r"[/_-](?P<y>(?:19|20)\d\d)(?P<s>[/_-]?)(?P<m>\d\d|(?<=[/_-])(?:\d|[a-z]{3})(?=[/_-]))"
+    r"[/_-]?(?P<d>\d\d|(?<=[/_-])\d)(?=[/_.-]|$)"
+)
+IN_SCRIPT = re.compile(
+    r"""(?:(?i:pub(?:lish(?:ed)?|lication)?_?(?:date|time|at))|datePubli(?:shed|cation))["']? ?[:=] ?["'](\d{4}[-/.][^"']{3,30})["']"""
+)
 BARE_DATE = re.compile(r"\d\d?\.\d\d?\.\d{4}|\d{4}-\d\d-\d\d")
-DAY_FIRST = re.compile(r"(?i)(?:de|fr|es|it|pt|nl|da|n[ob]|pl|el|tr|en[-_](?:gb|ie|au|nz|in))\b")
-UPDATED = re.compile(r"updat|modifi|aktualis|geändert|mis à jour|actualiz", re.IGNORECASE)
 # Some clocks are wrong by a zone, and a day begins in the east before it does in UTC.
 GRACE = timedelta(days=1)
 # What a system writes for a date that was never set.
 UNSET = (date(1970, 1, 1), date(1969, 12, 31), date(1900, 1, 1), date(1899, 12, 30))
 
 
-class Published(NamedTuple):
-    at: str
-    weekday: int
+class Stated(NamedTuple):
+    moment: datetime | date
     source: str
 
+    @property
+    def day(self) -> date:
+        """As it was written, which may be a day off UTC."""
+        return self.moment.date() if isinstance(self.moment, datetime) else self.moment
 
-def first_believable(page: Page, stated: Iterator[tuple[str, str]]) -> Published | None:
-    """Take the first of these (source, text) pairs that is a whole date and not in the future."""
-    latest = ((page.fetched_at or now()) + GRACE).date()
-    for source, text in stated:
-        if moment := read_date(text):
-            day = moment.date() if isinstance(moment, datetime) else moment
-            if day <= latest and day not in UNSET:
-                return Published(format_date(moment), day.weekday(), source)
-    return None
+    @property
+    def at(self) -> str:
+        return format_date(self.moment)
 
 
-def outlying_dates(headline: HtmlElement | None, regions: Regions) -> list[HtmlElement]:
+class DateReader:
+    """Reads dates as one page writes them, and passes over those that cannot be true."""
+
+    def __init__(
+        self, source: Source, languages: Languages = (), locale: str | None = None
+    ) -> None:
+        self.source, self.languages, self._locale = source, languages, locale
+
+    def all(self, origin: str, texts: Iterable[str | None]) -> Iterator[Stated]:
+        # Only what is shown follows the language. Servers write 3/4/2026 the American way anywhere.
+        locale = self._locale if origin == "byline" else None
+        latest = (self.source.fetched_at + GRACE).date()
+        for text in filter(None, texts):
+            moment = read_date(text, self.languages)
+            if moment is None and locale and re.search(r"\d[-/.]\d\d?[-/.]\d\d", text):
+                moment = read_date(text, self.languages, date_order(locale))
+            if (
+                moment
+                and (found := Stated(moment, origin)).day <= latest
+                and found.day not in UNSET
+            ):
+                yield found
+
+    def first(self, origin: str, texts: Iterable[str | None]) -> Stated | None:
+        return next(self.all(origin, texts), None)
+
+
+def find_modified(reader: DateReader, metadata: Metadata | None) -> Stated | None:
+    declared = (
+        (*metadata.own("dateModified"), *metadata.all_meta(*MODIFIED_META_NAMES))
+        if metadata
+        else ()
+    )
+    return reader.first("meta", (*declared[:MAX_DATES], reader.source.modified_at))
+
+
+def find_published(
+    reader: DateReader,
+    metadata: Metadata,
+    layout: Layout,
+    content: MainContent,
+    near: Sequence[Line],
+    at_end: Sequence[Line],
+) -> Stated | None:
+    """Take the most reliable date that there is. `near` and `at_end` may hold a byline."""
+    others = filter(OTHER_META_NAME.search, metadata.metas)
+    declared = [
+        *reader.all("json-ld", list(metadata.own("datePublished"))[:MAX_DATES]),
+        *reader.all("meta", list(metadata.all_meta(*META_NAMES, *others))[:MAX_DATES]),
+    ]
+    if declared:
+        return _exact(declared)
+    in_path = URL_DATE.finditer(reader.source.url or "")
+    filed = reader.first("url", (f"{each['y']}-{each['m']}-{each['d']}" for each in in_path))
+    opening = next((line for line in layout.lines_in(content.core) if is_prose(line)), None)
+    lines = [*near, *_in_margins(layout, content), *at_end]
+    lines = [line for line in lines if re.search(r"\d", line.text) or Role.DATE in line.roles]
+    own = (line for line in lines if not _in_teaser(line, layout, content))
+    shown = (text for line in own for text in _shown(line, opening, content, reader.languages))
+    ends = (part for title in metadata_titles(metadata) for part in SEPARATOR.split(title)[1:])
+    visible = reader.all("byline", chain(shown, filter(BARE_DATE.fullmatch, ends)))
+    return (
+        reader.first("json-ld", metadata.own("dateCreated", "uploadDate"))
+        or reader.first("microdata", _microdata(content))
+        or next((each for each in visible if not filed or _agree(each.day, filed.day)), None)
+        or reader.first("input", [reader.source.published_at])
+        or filed
+        or _in_scripts(reader, metadata, content)
+    )
+
+
+def _in_scripts(reader: DateReader, metadata: Metadata, content: MainContent) -> Stated | None:
+    """Take the date of publication in a page's scripts, unless they have several days."""
+    # Those of JSON-LD have been judged already.
+    if any("datePublished" in item for item in metadata.items):
+        return None
+    page = content.main.element.closest("html") or content.main.element
+    texts = {each for script in page.select("script") for each in IN_SCRIPT.findall(script.text)}
+    found = list(reader.all("embedded-json", sorted(texts)[:MAX_DATES]))
+    return _exact(found) if len({each.day for each in found}) == 1 else None
+
+
+def _exact(declared: list[Stated]) -> Stated:
+    """Prefer a time with its zone to a bare date, where both name the same day."""
+    timed = (each for each in declared if isinstance(each.moment, datetime))
+    return next(
+        (each for each in timed if declared[0].moment in (each.moment, each.day)), declared[0]
+    )
+
+
+def _agree(shown: date, filed: date) -> bool:
+    """A date in another month than the URL's is likely a teaser's."""
+    return shown.replace(day=1) == filed.replace(day=1) or abs((shown - filed).days) <= 2
+
+
+def _microdata(content: MainContent) -> Iterator[str | None]:
+    """Read the `datePublished` of the item that holds the headline or the body, shown or not."""
+    inner = (content.headline.block if content.headline else content.core).element
+    scope = inner.closest("[itemscope]")
+    marked = (scope or content.main.element).select("[itemprop~=datePublished]")
+    for each in marked[:MAX_DATES]:
+        is_only = len(marked) == 1 and not each.closest("aside, [itemtype$=Comment]")
+        if is_only or each.closest("[itemscope]") == scope:
+            yield each.attr("datetime") or each.attr("content") or each.text
+
+
+def _in_margins(layout: Layout, content: MainContent) -> Iterator[Line]:
     """Find dates in the margins of the headline's `article`, but for a teaser's.
 
     Without an `article`, nothing tells the article's margins from a masthead or a sidebar.
     """
-    if headline is None or (article := next(headline.iterancestors("article"), None)) is None:
-        return []
-    return [
-        element
-        for element in regions.of(Role.DATE)[:MAX_DATES]
-        if next(element.iterancestors("article"), None) is article
-        and not regions.inside(element, *FOREIGN)
-        and len(spaced_text_of(element)) <= 150
-        and not _in_teaser(element, headline)
-    ]
+    article = content.headline and content.headline.block.closest("article")
+    for line in layout.lines_in(article) if article else ():
+        marked = any(Role.DATE in box.roles for _, box in line.pieces)
+        if marked and FOREIGN.isdisjoint(line.roles) and line.block.closest("article") is article:
+            yield line
 
 
-def _in_sentence(element: HtmlElement) -> bool:
-    """Tell whether a marked-up date is part of a sentence, and so about the article's subject."""
-    paragraph = next(element.iterancestors("p"), None)
-    text = "" if paragraph is None else spaced_text_of(paragraph)
-    around = count_words(text) - count_words(spaced_text_of(element))
-    return around >= SENTENCE_WORDS and text.endswith(FULL_STOPS) and not SIGNED.match(text)
-
-
-def _in_teaser(element: HtmlElement, headline: HtmlElement) -> bool:
-    """Look for a linked headline in the largest small box that holds the date."""
-    around, box = set(headline.iterancestors()), element
-    for parent in element.iterancestors():
-        if parent in around or (box is not element and count_words(box.text_content()) > 40):
-            break
-        box = parent
-    return any(count_words(link.text_content()) > 4 for link in box.iter("a"))
-
-
-def stated_in_input(page: Page) -> Iterator[tuple[str, str]]:
-    if page.hints.published_at:
-        yield "input", page.hints.published_at
-
-
-def stated_in_page(
-    page: Page,
-    metadata: Metadata,
-    near: Callable[[], list[HtmlElement]],
-    outlying: list[HtmlElement],
-) -> Iterator[tuple[str, str]]:
-    """List a page's dates, the most reliable first. `near` gives what may be a byline."""
-    stated = [("json-ld", text) for text in metadata.own("datePublished")]
-    stated += [("meta", text) for text in metadata.all_meta(*META_NAMES)]
-    others = filter(OTHER_META_NAME.search, metadata.metas)
-    stated += [("meta", text) for text in metadata.all_meta(*others)]
-    yield from _exact_first(stated[:MAX_DATES])
-    yield from (("json-ld", text) for text in metadata.own("dateCreated", "uploadDate"))
-    candidates = near() + outlying
-    for element in candidates:
-        if "datepublished" in element.get("itemprop", "").lower():
-            yield "microdata", _machine_value(element) or spaced_text_of(element)
-    day_first = DAY_FIRST.match(metadata.language or "")
-    found = URL_DATE.search(page.url or "")
-    in_path = (found[5] or f"{found[1]}-{found[3]}-{found[4]}") if found else ""
-    ends = (part for title in metadata_titles(metadata) for part in SEPARATOR.split(title)[1:])
-    shown = [element for element in candidates if not _in_sentence(element)]
-    for visible in chain(_visible(shown), filter(BARE_DATE.fullmatch, ends)):
-        text = SHORT_YEAR.sub(r"\g<1>20", SLASHED.sub(r"\1.\2.", visible)) if day_first else visible
-        if not _contradicts(text, in_path):
-            yield "byline", text
-    yield from stated_in_input(page)
-    yield "url", in_path
-
-
-def _contradicts(visible: str, in_path: str) -> bool:
-    """Tell whether a date is in another month than the URL's, and so likely a teaser's."""
-    filed = read_date(in_path)
-    shown = filed and read_date(visible)
-    if not filed or not shown or (filed.year, filed.month) == (shown.year, shown.month):
+def _in_teaser(line: Line, layout: Layout, content: MainContent) -> bool:
+    """Look for a linked headline in the largest small box that holds the line."""
+    if content.headline and abs(line.number - content.headline.number) == 1:
         return False
-    return abs(filed.toordinal() - shown.toordinal()) > 2
+    small = takewhile(lambda box: box.end - box.start <= MAX_TEASER_LINES, line.block.chain())
+    apart = [box for box in small if not (content.headline and box.holds(content.headline))]
+    lines = layout.lines_in(apart[-1]) if apart else [line]
+    links = (text.strip() for each in lines for text, box in each.pieces if box.link)
+    return any(count_words(text) > 4 and not re.search(r"\d{4}|://", text) for text in links)
 
 
-def _exact_first(stated: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """Prefer a time with its zone to a bare date, where both name the same day."""
-    moments = [(each, moment) for each in stated if (moment := read_date(each[1]))]
-    for each, moment in moments:
-        if isinstance(moment, datetime) and moments[0][1] in (moment, moment.date()):
-            return [each, *stated]
-    return stated
+def _shown(
+    line: Line, opening: Line | None, content: MainContent, languages: Languages
+) -> Iterator[str]:
+    """Give what may be the date of publication in a line, leaving out a date of update."""
+    text = line.spaced()
+    signed = wording(SIGNED, languages).match(text)
+    if (
+        ends_sentence(text)
+        and count_words(text) >= SENTENCE_WORDS
+        and not signed
+        and is_prose(line)
+    ):
+        return
+    marked = any(Role.DATE in box.roles or Role.BYLINE in box.roles for _, box in line.pieces)
+    # Once the body has begun, a short line with a date is most often about its subject.
+    begun = opening and line.number > opening.number and line.block.parent is content.core
+    in_text = begun and (line.block.tag in HEADINGS or ends_sentence(text))
+    if not (marked or signed) and (len(text) > MAX_UNMARKED_CHARACTERS or in_text):
+        return
+    updated = wording("<updated>", languages)
+    pieces = [(text, box) for text, box in line.pieces if not _is_named_update(box, line)]
+    published, *later = updated.split(" ".join(text for text, _ in pieces), maxsplit=1)
+    if later and (label := wording("<published>", languages).search(later[0])):
+        published += later[0][label.start() :]
+    times = (
+        box.closest("time") for text, box in pieces if text.strip() and text.strip() in published
+    )
+    yield from (each.element.attr("datetime") or "" for each in times if each)
+    yield published
 
 
-def _machine_value(element: HtmlElement) -> str | None:
-    return element.get("datetime") or element.get("content")
-
-
-def _visible(near: Sequence[HtmlElement]) -> Iterator[str]:
-    """Find a date in visible text, leaving out what follows a word for an update."""
-    updates: set[HtmlElement] = set()
-    for element in near:
-        if element in updates:
-            continue
-        text = spaced_text_of(element)
-        names = f"{element.get('class', '')} {element.get('itemprop', '')}"
-        # Blog themes mark their only date as both `date` and `updated`.
-        if UPDATED.search(names) and not re.search(r"(?i)publish|(?:^| |entry-)date ", names):
-            updates.update(element.iter())
-            continue
-        published, *later = UPDATED.split(text, maxsplit=1)
-        if later and not re.search(
-            r"\d|publish|veröffentlicht",
-            text.replace(later[0], "") + re.sub(r"\d", "", later[0]),
-            re.I,
-        ):
-            updates.update(element.iter())
-            continue
-        times = list(element.iter("time"))
-        if times and (not later or spaced_text_of(times[0]) in published):
-            yield _machine_value(times[0]) or ""
-        yield published
+def _is_named_update(box: Box, line: Line) -> bool:
+    names = ""
+    for each in box.chain():
+        names += f" {each.classes} {each.element.attr('itemprop') or ''}"
+        if each is line.block:
+            break
+    # Blog themes mark their only date as both `date` and `updated`.
+    return bool(re.search(r"(?i)updat|modifi", names)) and not re.search(
+        r"(?i)publish|(?: |entry-)date ", names
+    )

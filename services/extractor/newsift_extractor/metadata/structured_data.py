@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from lxml.html import HtmlElement
+from turbohtml import Document
 
-from newsift_extractor.markup import plain, text_of, words_of
+from newsift_extractor.text import plain, terms_of
 from newsift_shared.limits import MAX_DESCRIPTION_CHARACTERS
 
 Item = dict[str, Any]
 
 MAX_SCHEMA_TYPES = 20
 ARTICLE_TYPE = re.compile(r"Article$|Posting$|^Report$", re.IGNORECASE)
-PAGE_TYPE = re.compile(r"Page$|^(?:VideoObject|Recipe|Review)$", re.IGNORECASE)
+PAGE_TYPE = re.compile(r"Page$|Gallery$|Episode$|^(?:(?:Video|Audio)Object|Recipe|Review)$", re.I)
 TRAILING_COMMA = re.compile(r",(?=\s{0,200}[]}])")
 
 
@@ -41,27 +41,48 @@ class Metadata:
     def own(self, *keys: str) -> Iterator[str]:
         return (text for item in self.own_items for key in keys for text in strings(item.get(key)))
 
+    def linked(self, value: object) -> Iterator[Item]:
+        """Give the items that a property holds, refers to by their `@id`, or only names."""
+        for each in listed(value):
+            stub = each if isinstance(each, dict) else {"@id": each, "name": each}
+            same = (item for item in self.items if "@id" in item and item["@id"] == stub.get("@id"))
+            yield next(same, {}) | stub if isinstance(each, dict) else stub | next(same, {})
 
-def read_metadata(tree: HtmlElement) -> Metadata:
+    @property
+    def description(self) -> str | None:
+        return self.meta("description", "og:description", "twitter:description")
+
+    @property
+    def is_locked(self) -> bool:
+        """Tell whether the page declares that it, or a part of it, is for subscribers only."""
+        parts = [part for item in self.own_items for part in self.linked(item.get("hasPart"))]
+        free = (str(each.get("isAccessibleForFree")).lower() for each in self.own_items + parts)
+        tier = self.meta("article:content_tier")
+        return any(each.endswith("false") for each in free) or tier == "locked"
+
+
+def read_metadata(document: Document) -> Metadata:
     metas: dict[str, list[str]] = {}
-    for meta in tree.iter("meta"):
-        names = {meta.get("property"), meta.get("name"), meta.get("http-equiv")}
-        if (parent := meta.getparent()) is not None and parent.tag == "head":
-            names.add(meta.get("itemprop"))
+    for meta in document.iter_elements("meta"):
+        names = {meta.attr("property"), meta.attr("name"), meta.attr("http-equiv")}
+        if (itemprop := meta.attr("itemprop")) and not meta.closest("body [itemscope]"):
+            names.add(itemprop)
         for name in filter(None, names):
-            metas.setdefault(name.strip().lower(), []).append(meta.get("content") or "")
-    titles = (
-        title for title in tree.iter("title") if not any(True for _ in title.iterancestors("svg"))
-    )
-    title = next((plain(text_of(title)) for title in titles), None) or None
-    links = (link for link in tree.iter("link") if link.get("rel", "").lower() == "canonical")
-    items = [item for script in tree.iter("script") for item in _items(script)]
+            metas.setdefault(name.strip().lower(), []).append(meta.attr("content") or "")
+    titles = (each for each in document.iter_elements("title") if not each.closest("svg"))
+    title = next((plain(each.text) for each in titles), None) or None
+    link, root = document.select_one("link[rel=canonical i]"), document.root
+    scripts = document.select("script[type*='ld+json' i]")
+    items = [item for script in scripts for item in _items(script.text)]
     types = [name for item in items for name in types_of(item)]
-    types += [_short(name) for name in tree.xpath("//@itemtype[not(../@itemprop)]")]
+    scopes = document.select("[itemtype]:not([itemprop])")
+    types += [_short(each.attr("itemtype") or "") for each in scopes]
+    tags = [root and (root.attr("lang") or root.attr("xml:lang"))]
+    tags += [*metas.get("content-language", ()), *metas.get("og:locale", ())]
     return Metadata(
         title=title,
-        canonical=next((link.get("href") for link in links), None),
-        language=tree.get("lang") or tree.get("xml:lang"),
+        canonical=link.attr("href") if link else None,
+        language=next((tag.strip()[:20] for tag in tags if tag), None),
         metas=metas,
         items=items,
         own_items=_own(items, " ".join([title or "", *metas.get("og:title", [])])),
@@ -86,11 +107,9 @@ def _short(schema_type: str) -> str:
     return schema_type.strip().rstrip("/").rpartition("/")[2][:50]
 
 
-def _items(script: HtmlElement) -> list[Item]:
-    if "ld+json" not in script.get("type", "").lower():
-        return []
+def _items(script: str) -> list[Item]:
     # Some pages wrap the JSON in a comment or in CDATA, or end it with a semicolon.
-    source = (script.text or "").replace("<![CDATA[", "")
+    source = script.replace("<![CDATA[", "")
     opening = re.search(r"[\[{]", source)
     if not opening:
         return []
@@ -108,10 +127,10 @@ def _items(script: HtmlElement) -> list[Item]:
 
 def _own(items: list[Item], title: str) -> list[Item]:
     """Pick the JSON-LD items whose headline is most like the title: teasers have items too."""
-    title_words = words_of(title)
+    title_words = terms_of(title)
 
     def likeness(item: Item) -> float:
-        words = words_of(next(strings(item.get("headline") or item.get("name")), ""))
+        words = terms_of(next(strings(item.get("headline") or item.get("name")), ""))
         return len(words & title_words) / len(words) if words and title_words else 0.4
 
     articles = [item for item in items if any(map(ARTICLE_TYPE.search, types_of(item)))]

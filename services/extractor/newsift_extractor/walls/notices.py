@@ -1,77 +1,100 @@
 """Matching the wording of paywalls, consent walls, bot checks and error pages.
 
 A notice speaks to the reader, where a report about such things speaks of them or quotes them. So
-the patterns are phrases of address, and quoted or attributed sentences are passed over.
-
-`phrases/` has a file for each language, and all are tried on every page. `attribution` lists the
-verbs of reported speech. Each rejection reason has a table of `phrases` and `titles` (regular
-expressions in lower case) and `cues`, as Notice describes them.
+the patterns are phrases of address, and quoted or attributed sentences are passed over. A wall may
+be in another language than its page, so all languages are tried.
 """
 
 import re
-import tomllib
 from collections.abc import Iterable
-from pathlib import Path
+from functools import cache
 from typing import NamedTuple
 
-LANGUAGES = [
-    tomllib.loads(path.read_text(encoding="utf-8"))
-    for path in sorted(Path(__file__).with_name("phrases").glob("*.toml"))
-]
+from newsift_extractor.phrases import LANGUAGES, Languages, any_of, phrases_of, wording
+from newsift_extractor.refusal import Refusal
+from newsift_extractor.text import count_words, size_of
+
+MAX_NOTICE_SIZE = 700
+MAX_TITLE_WORDS = 9
 
 
 class Notice(NamedTuple):
     reason: str
     detail: str
-    cues: tuple[str, ...]
-    """Every phrase holds one of these, which are far quicker to look for."""
-    phrases: re.Pattern[str]
-    titles: re.Pattern[str]
-    """Matches a whole title, or a whole part of one."""
+    listed_as: str = "phrases"
+
+    def refusal(self) -> Refusal:
+        return Refusal(self.reason, self.detail)
 
 
-def _any_of(patterns: Iterable[str], end: str = "") -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(patterns)}){end}")
-
-
-def _notice(reason: str, detail: str) -> Notice:
-    def listed(name: str) -> tuple[str, ...]:
-        tables = (language.get(reason, {}) for language in LANGUAGES)
-        return tuple(dict.fromkeys(each for table in tables for each in table.get(name, ())))
-
-    return Notice(
-        reason, detail, listed("cues"), _any_of(listed("phrases")), _any_of(listed("titles"))
-    )
-
-
-PAYWALL = _notice("paywall", "Only the opening is shown; the rest is for subscribers.")
-CONSENT = _notice("consent_wall", "The page asks for consent instead of showing the story.")
-BOT_CHECK = _notice("bot_check", "The site sent a check for robots instead of the story.")
-NOT_FOUND = _notice(
+PAYWALL = Notice("paywall", "Only the opening is shown; the rest is for subscribers.")
+OFFER = PAYWALL._replace(listed_as="offers")
+CONSENT = Notice("consent_wall", "The page asks for consent instead of showing the story.")
+BOT_CHECK = Notice("bot_check", "The site sent a check for robots instead of the story.")
+NOT_FOUND = Notice(
     "soft_404", "The page says that the story is not there, though its status says that it is."
 )
-SHELL = _notice("empty", "The page needs a browser to show its text.")
-NOTICES = (BOT_CHECK, NOT_FOUND, PAYWALL, CONSENT, SHELL)
+SHELL = Notice("empty", "The page needs a browser to show its text.")
+NOTICES = (BOT_CHECK, NOT_FOUND, PAYWALL, OFFER, CONSENT, SHELL)
 
-QUOTED = re.compile(r'"[^"]*"|“[^”]*(?:”|$)|„[^“”]*[“”]|«[^»]*»|»[^«]*«|‘[^’]*’(?!\w)')
-ATTRIBUTED = _any_of((verb for each in LANGUAGES for verb in each.get("attribution", ())), r"\b")
-TITLE_PARTS = re.compile(r" [-|–—•·»] |\|")
-
-
-def notice_in(line: str) -> Notice | None:
-    lower = line.lower().replace("’", "'")
-    for notice in NOTICES:
-        if any(map(lower.__contains__, notice.cues)) and notice.phrases.search(lower):
-            own_words = QUOTED.sub(" ", line.lower()).replace("’", "'")
-            if notice.phrases.search(own_words) and not ATTRIBUTED.search(own_words):
-                return notice
-    return None
+QUOTED = re.compile(r'"[^"]*"|“[^”]*(?:”|$)|„[^“”]*[“”]|«[^»]*»|»[^«]*«|‘[^’]*’(?!\w)|「[^」]*」')
+TITLE_PARTS = re.compile(r" [-|–—•·»] |[|｜_]")
+# Where words have no spaces between them, a phrase may start anywhere.
+EDGE = r"(?<![^\W\u0e00-\u0eff\u3040-\ud7af])"
+END = r"(?![^\W\u0e00-\u0eff\u3040-\ud7af])"
 
 
-def notice_in_title(title: str) -> Notice | None:
+def notices_in(texts: Iterable[str]) -> dict[str, Notice]:
+    """Give the notice that each of these texts is, for those that are one."""
+    lowered = {text: _lowered(text) for text in texts if size_of(text) <= MAX_NOTICE_SIZE}
+    whole = "\n".join(lowered.values())
+    found: dict[str, Notice] = {}
+    for cue, users in _cues().items():
+        if cue in whole:
+            for text, lower in lowered.items():
+                if cue in lower:
+                    for notice, language in users:
+                        if _says(text, lower, notice, language):
+                            found[text] = min(notice, found.get(text, notice), key=NOTICES.index)
+    return found
+
+
+def notice_in_title(title: str, languages: Languages) -> Notice | None:
     """Judge the first part, the longest and a bare status, as a site may be named like an error."""
-    parts = [part.strip(" .…!?") for part in TITLE_PARTS.split(title.lower().replace("’", "'"))]
-    if max(len(part.split()) for part in parts) > 9:
+    parts = [part.strip(" .…!?。！") for part in TITLE_PARTS.split(_lowered(title))]
+    if max(map(count_words, parts)) > MAX_TITLE_WORDS:
         return None
     chosen = (parts[0], max(parts, key=len), *filter(str.isdigit, parts))
-    return next((each for each in NOTICES if any(map(each.titles.fullmatch, chosen))), None)
+    patterns = ((notice, _pattern(notice.reason, "titles", languages)) for notice in NOTICES)
+    return next((notice for notice, each in patterns if any(map(each.fullmatch, chosen))), None)
+
+
+def _lowered(text: str) -> str:
+    return text.lower().replace("’", "'")
+
+
+def _says(text: str, lower: str, notice: Notice, language: str) -> bool:
+    pattern = _pattern(notice.reason, notice.listed_as, (language,))
+    if not pattern.search(lower):
+        return False
+    own_words = _lowered(QUOTED.sub(" ", text))
+    attributed = wording(f"{EDGE}<attribution>{END}", (language,)).search(own_words)
+    return bool(pattern.search(own_words)) and not attributed
+
+
+@cache
+def _cues() -> dict[str, list[tuple[Notice, str]]]:
+    cues: dict[str, list[tuple[Notice, str]]] = {}
+    for language in LANGUAGES:
+        for notice in NOTICES:
+            table = phrases_of(language).get(notice.reason, {})
+            for cue in table["cues"] if notice.listed_as in table else ():
+                cues.setdefault(cue, []).append((notice, language))
+    return cues
+
+
+@cache
+def _pattern(reason: str, name: str, languages: Languages) -> re.Pattern[str]:
+    tables = (phrases_of(language).get(reason, {}) for language in languages)
+    entries = any_of(each for table in tables for each in table.get(name, ()))
+    return re.compile(rf"(?:{EDGE}|(?=\W)){entries}")

@@ -1,11 +1,14 @@
 """Pages that stand in for an article: paywalls, consent walls, bot checks and soft 404s."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from lxml.html import HtmlElement
-
-from newsift_extractor.markup import lines_of
+from newsift_extractor.content.paragraphs import Paragraph
+from newsift_extractor.markup.layout import Line
+from newsift_extractor.phrases import LANGUAGES, Languages, wording
 from newsift_extractor.refusal import Refusal
 from newsift_extractor.text import count_words
 from newsift_extractor.walls.notices import (
@@ -14,82 +17,169 @@ from newsift_extractor.walls.notices import (
     NOT_FOUND,
     PAYWALL,
     Notice,
-    notice_in,
     notice_in_title,
+    notices_in,
 )
 
 MIN_WORDS = 15
 # A body shorter than this, beside a notice, is taken for what the notice left of it.
 BRIEF_WORDS = 120
-WHOLE_BRIEF_WORDS = 60
+WHOLE_BRIEF_WORDS = 50
 WHOLE_SHARE = 0.85
 # Paywalls show up to a few paragraphs; a metered page sends the whole body with the same notice.
 STUB_WORDS = 350
-MAX_NOTICE_CHARACTERS = 2_000
+MAX_SHORTFALL = 1.5
+REMAINDER = re.compile(r"\d ?(?:%(?! off)|文?字)")
 
 
 @dataclass(frozen=True)
-class PageContext:
+class Surroundings:
     """What stands around the body's paragraphs. A row has only a title."""
 
-    titles: Sequence[str]
-    parts: Sequence[HtmlElement] = ()
-    """The page's other visible parts, which are read only when the body is short."""
-    paywalled: bool = False
-    locked_part_sent: bool = False
+    titles: Sequence[str] = ()
+    languages: Languages = ("en",)
+    beside: Sequence[Line] = ()
+    """The lines from the headline to just past the body's end, where a paywall's notice stands."""
+    in_dialogs: Sequence[str] = ()
+    elsewhere: Sequence[str] = ()
+    """The page's other lines outside its menus."""
+    locked: bool = False
+    """The page declares that it is for subscribers."""
     has_offer: bool = False
-    """The main content has a box that is named as a paywall's and holds a link or a button."""
+    """A box that is named as a paywall's ends the body or blurs it."""
     stated_words: int = 0
+    declares_article: bool = True
     asks_consent: bool = False
     is_filled: bool = False
     """The page is no shell that a later fetch might fill."""
     min_words: int = MIN_WORDS
 
 
-def refuse_walls(paragraphs: Sequence[str], around: PageContext) -> list[str]:
-    """Give the paragraphs that are no notice, or raise Refusal if the page is a wall."""
+class Passed(NamedTuple):
+    paragraphs: list[Paragraph]
+    """Those that are no notice."""
+    breaks_off: bool
+    """They are no stub, but the page shows that there are more."""
+
+
+def refuse_walls(paragraphs: Sequence[Paragraph], around: Surroundings) -> Passed:
+    """Take the notices out of an article, or raise Refusal if the page is a wall."""
+    texts = [each.text for each in paragraphs]
+    notices = notices_in({*texts, *(line.text for line in around.beside)})
+    kept = [each for each in paragraphs if each.text not in notices]
+    words = _words(kept)
     for title in around.titles:
-        if notice := notice_in_title(title):
-            raise _refusal(notice)
-    found = [(line, notice_in(line[:MAX_NOTICE_CHARACTERS])) for line in paragraphs]
-    kept = [line for line, notice in found if notice is None]
-    inside = [notice for _, notice in found if notice]
-    words = sum(map(count_words, kept))
-    if inside and (words < BRIEF_WORDS / 3 or 2 * sum(map(len, kept)) < sum(map(len, paragraphs))):
-        raise _refusal(max(inside, key=inside.count))
-    if words < MIN_WORDS and around.is_filled and not around.paywalled:
+        if notice := notice_in_title(
+            title, around.languages if around.declares_article else LANGUAGES
+        ):
+            raise notice.refusal()
+    inside = {text: notices[text] for text in texts if text in notices}
+    if inside and (words < BRIEF_WORDS / 3 or 2 * sum(map(len, inside)) > sum(map(len, texts))):
+        raise Counter(inside.values()).most_common(1)[0][0].refusal()
+    if words < MIN_WORDS and around.is_filled and not around.locked:
         raise Refusal("no_story", "The page has links or fragments, but no story of its own.")
-    if words < STUB_WORDS:
-        notices = {*inside, *_notices_in(around.parts)}
-        if PAYWALL in notices or _is_cut_short(kept, words, around):
-            raise _refusal(PAYWALL)
+    passed = _up_to_paywall(paragraphs, notices, around)
+    if words < BRIEF_WORDS:
+        others = {*inside.values(), *notices_in(around.elsewhere).values()}
         for notice in (BOT_CHECK, NOT_FOUND):
-            if notice in notices and words < BRIEF_WORDS:
-                raise _refusal(notice)
+            if notice in others:
+                raise notice.refusal()
     if words < around.min_words:
         if around.asks_consent:
-            raise _refusal(CONSENT)
+            raise CONSENT.refusal()
         raise Refusal("empty", "The page has next to no text.")
-    return kept
+    # Cookies go by that name in most languages.
+    about_cookies = sum(len(text) for text in texts if "cookie" in text.lower())
+    if not around.declares_article and 4 * about_cookies > sum(map(len, texts)):
+        raise CONSENT.refusal()
+    return passed
 
 
-def _notices_in(parts: Iterable[HtmlElement]) -> Iterable[Notice]:
-    lines = (line[:MAX_NOTICE_CHARACTERS] for part in parts for line in lines_of(part))
-    return filter(None, map(notice_in, lines))
+def _up_to_paywall(
+    paragraphs: Sequence[Paragraph], notices: dict[str, Notice], around: Surroundings
+) -> Passed:
+    """End the text where a paywall does, or refuse it if what is left is a stub."""
+    walls = {text: notice for text, notice in notices.items() if notice.reason == PAYWALL.reason}
+    kept = [each for each in paragraphs if each.text not in notices]
+    closing = _closing_notices(paragraphs, kept, walls, around)
+    kinds = {walls[text] for text in closing}
+    if PAYWALL in kinds:
+        # What follows the notice is the rest of the offer.
+        first = min(place for text, place in closing.items() if walls[text] is PAYWALL)
+        kept = [each for each in paragraphs[:first] if each.text not in notices]
+    words = _words(kept)
+    trails_off = bool(kept and kept[-1].line) and has_ellipsis(kept[-1].text)
+    locked = around.locked or around.has_offer or any(text not in closing for text in walls)
+    falls_short = around.stated_words > MAX_SHORTFALL * words
+    if PAYWALL in kinds:
+        # A metered page sends the whole body with the same notice, but cannot say how much is left.
+        is_stub = words < STUB_WORDS or trails_off or any(map(REMAINDER.search, closing))
+    elif words < STUB_WORDS:
+        sells = bool(kinds) or (trails_off and _mentions_subscribing(kept, around))
+        signs = [locked, sells, trails_off or (falls_short and around.locked), words < BRIEF_WORDS]
+        is_stub = _is_stub(*signs, words, around, PAYWALL in walls.values())
+    else:
+        is_stub = False
+    if is_stub:
+        raise PAYWALL.refusal()
+    whole = 0 < WHOLE_SHARE * around.stated_words <= words
+    ends_early = (trails_off and (locked or words < BRIEF_WORDS)) or (around.locked and falls_short)
+    return Passed(kept, ends_early or (PAYWALL in kinds and not whole))
 
 
-def _is_cut_short(kept: list[str], words: int, around: PageContext) -> bool:
-    """Recognise a paywall's stub in any language, by its markup and by how it ends."""
-    breaks_off = bool(kept and around.parts) and kept[-1].rstrip("]) ").endswith(("…", "..."))
-    locked = around.paywalled or around.has_offer
-    if locked and (breaks_off or around.stated_words > 2 * words):
+def _is_stub(
+    locked: bool,
+    sells: bool,
+    breaks_off: bool,
+    is_brief: bool,
+    words: int,
+    around: Surroundings,
+    says_so: bool,
+) -> bool:
+    """Weigh the lesser signs of a paywall on a short text, none of which is enough alone."""
+    if says_so or around.has_offer or (locked and sells):
+        return True
+    if breaks_off:
+        return locked or sells or words < WHOLE_BRIEF_WORDS / 2
+    if is_brief and PAYWALL in notices_in(around.in_dialogs).values():
         return True
     # A metered site declares every page locked, also a brief that it sends whole.
-    # Others cut the locked part on the server, so its presence alone proves nothing.
-    as_stated = words >= WHOLE_BRIEF_WORDS and 0 < WHOLE_SHARE * around.stated_words <= words
-    sent_whole = around.locked_part_sent and as_stated and not around.has_offer
-    return words < BRIEF_WORDS and (breaks_off or (locked and not sent_whole))
+    return (is_brief and sells) or (locked and words < WHOLE_BRIEF_WORDS)
 
 
-def _refusal(notice: Notice) -> Refusal:
-    return Refusal(notice.reason, notice.detail)
+def _closing_notices(
+    paragraphs: Sequence[Paragraph],
+    kept: Sequence[Paragraph],
+    walls: dict[str, Notice],
+    around: Surroundings,
+) -> dict[str, int]:
+    """Find the paywall's notices that end the text, each with the number of paragraphs before it."""
+    numbers = [each.line.number if each.line else -1 for each in paragraphs]
+    places = {
+        line.text: sum(number < line.number for number in numbers)
+        for line in around.beside
+        if line.text in walls
+    }
+    places |= {each.text: place for place, each in enumerate(paragraphs) if each.text in walls}
+
+    def is_closing(place: int) -> bool:
+        before, after = paragraphs[:place], [each for each in paragraphs[place:] if each in kept]
+        homes = {each.line.block.parent for each in before if each.line}
+        goes_on = [each for each in after if not each.line or each.line.block.parent in homes]
+        return bool(before) and _words(goes_on) < MIN_WORDS * 2 and _words(after) < STUB_WORDS / 2
+
+    return {text: place for text, place in places.items() if is_closing(place)}
+
+
+def _mentions_subscribing(kept: Sequence[Paragraph], around: Surroundings) -> bool:
+    last = kept[-1].line.number if kept[-1].line else 0
+    following = [line.text for line in around.beside if line.number > last]
+    return any(map(wording("<subscribing>", around.languages).search, following[:3]))
+
+
+def has_ellipsis(text: str) -> bool:
+    return text.rstrip("]) ").endswith(("…", "..."))
+
+
+def _words(paragraphs: Sequence[Paragraph]) -> int:
+    return sum(count_words(each.text) for each in paragraphs)

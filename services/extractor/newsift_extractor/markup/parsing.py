@@ -1,0 +1,79 @@
+"""Decoding and parsing a page, as a browser would."""
+
+import re
+
+import turbohtml
+from turbohtml import Comment, Document, Element, Node
+from turbohtml.detect import detect
+
+from newsift_extractor.refusal import Refusal
+from newsift_shared.limits import MAX_PAGE_BYTES, MEGABYTE
+
+# The largest real pages have some tens of thousands.
+MAX_TAGS = 200_000
+
+PAGE_TYPES = re.compile(r"html|text/plain|/xml|octet-stream|^\s*$", re.IGNORECASE)
+LABEL = re.compile(rb"(?:charset|encoding) ?= ?\W?([\w-]{1,20})", re.IGNORECASE)
+LATIN = (
+    "windows-1250",
+    "windows-1252",
+    "windows-1254",
+    "windows-1257",
+    "windows-1258",
+    "ISO-8859-2",
+)
+HTML_TAG = re.compile(r"<(?:!doctype html|html|head|body|div|p|h1|article|script)[\s>]", re.I)
+FEED_TAG = re.compile(r"<(?:rss|feed|rdf:rdf|urlset|sitemapindex|opml|svg)[\s>]", re.I)
+# XHTML may close these in the opening tag. Read as HTML, they would swallow the rest of the page.
+SELF_CLOSED = re.compile(r"<(script|iframe|textarea|title|style|noscript)\b([^<>]{0,2000})/>")
+RAW_TEXT = ("script", "style", "iframe", "textarea", "title", "noscript", "noembed", "xmp")
+
+
+def decode(body: bytes, content_type: str | None) -> str:
+    """Give the text of a page. Its bytes count for more than the charset that it claims."""
+    text = body.decode("utf-8-sig", "replace")
+    # Many UTF-8 pages have a few stray bytes, for which every detector rules UTF-8 out.
+    strays = text.count("\ufffd")
+    if not strays or 2 * strays <= len(text) - len(text.encode("ascii", "ignore")):
+        return text
+    found = detect(unlabelled := LABEL.sub(b"", body))
+    # Statistics tell scripts apart, but a label is the better guide among the Latin alphabets.
+    if found.encoding in LATIN:
+        labels = LABEL.findall((content_type or "").encode() + b" " + body)[:10]
+        claims = (b"<meta charset=%b>" % each for each in labels if b"utf" not in each.lower())
+        found = detect(b"".join(claims) + unlabelled)
+    return body.decode(found.codec or "utf-8", "replace")
+
+
+def page_source(body: bytes, content_type: str | None) -> str:
+    """Decode a page, or refuse what is none."""
+    if len(body) > MAX_PAGE_BYTES:
+        raise Refusal("too_large", f"The page is larger than {MAX_PAGE_BYTES // MEGABYTE} MB.")
+    if not PAGE_TYPES.search(content_type or ""):
+        raise Refusal("not_html", f"The content type is {(content_type or '')[:100]}.")
+    source = decode(body, content_type)
+    if not source or source.isspace():
+        raise Refusal("empty", "The page is blank.")
+    first = HTML_TAG.search(source)
+    if not first or FEED_TAG.search(source, 0, first.start()) or source.startswith("%PDF"):
+        raise Refusal("not_html", "The content is not an HTML page.")
+    return source
+
+
+def parse(source: str) -> Document:
+    if source.count("<") > MAX_TAGS:
+        raise Refusal("too_large", f"The page has more than {MAX_TAGS:,} tags.")
+    return turbohtml.parse(SELF_CLOSED.sub(r"<\1\2></\1>", source), positions=False, scripting=True)
+
+
+def ends_early(document: Document, source: str) -> bool:
+    """Tell whether the source stops within its text, or an unclosed tag swallowed the rest."""
+    last: Node = document
+    while len(last):
+        last = last[len(last) - 1]
+    parent = last.parent
+    if isinstance(last, Comment):
+        return "</p>" in last.data and "-->" not in source[-len(last.data) :]
+    if isinstance(parent, Element) and parent.tag in RAW_TEXT:
+        return "</p>" in last.text and f"</{parent.tag}" not in source[-len(last.text) :].lower()
+    return not re.search(r"(?i)</(?:html|body)>|>\s*$", source[-20_000:])
