@@ -1,10 +1,11 @@
 """Quality, processor time and memory of extraction, beside trafilatura's defaults.
 
-BENCH_DATA=... python -m benchmarks.extraction [--split train]
+BENCH_DATA=... python -m benchmarks.extraction [--data world] [--split train]
 """
 
 import argparse
 import asyncio
+import gzip
 import json
 import re
 import statistics
@@ -12,7 +13,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import islice
@@ -27,9 +28,15 @@ from newsift_shared.limits import MEGABYTE
 from newsift_shared.messages import Article, Page, Rejected
 from newsift_shared.settings import Settings
 
-ARCHIVES = {"train": ("train-1", "train-2", "train-3"), "test": ("test",)}
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 BATCH = 16
 WORKERS = 2
+# Where a script has no spaces, each character counts as a word.
+WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 
 
 class Extracted(NamedTuple):
@@ -37,6 +44,15 @@ class Extracted(NamedTuple):
     day: str | None = None
     weekday: int | None = None
     """Where the story was published, which may be a day off UTC."""
+    has_author: bool = False
+
+
+class Split(NamedTuple):
+    data: str
+    name: str
+
+    def rows(self, kind: str) -> list[dict[str, Any]]:
+        return read_rows(f"{self.data}/{self.name}.{kind}")
 
 
 @dataclass
@@ -45,28 +61,30 @@ class Run:
     seconds: float = 0
 
 
-def read_pages(split: str) -> Iterator[Page]:
-    for name in ARCHIVES[split]:
-        with data_path(f"pages/{name}.warc.gz").open("rb") as archive:
+def read_pages(split: Split) -> Iterator[Page]:
+    labels = split.rows("labels.jsonl")
+    made_up = {row["url"] for row in labels if not row.get("url_known", True)}
+    for path in sorted(data_path(split.data).glob(f"{split.name}*.warc.*")):
+        with zstd.open(path) if path.suffix == ".zst" else gzip.open(path) as archive:
             for record in ArchiveIterator(archive):
                 if record.rec_type == "response":
                     url = record.rec_headers["WARC-Target-URI"]
                     yield Page(
                         id=url,
-                        url=url,
+                        url=None if url in made_up else url,
                         body=record.content_stream().read(),
                         content_type=record.http_headers["Content-Type"],
                         fetched_at=record.rec_headers["WARC-Date"],
                     )
 
 
-def batches(split: str) -> Iterator[list[Page]]:
+def batches(split: Split) -> Iterator[list[Page]]:
     pages = read_pages(split)
     return iter(lambda: list(islice(pages, BATCH)), [])
 
 
 def word_f1(text: str, reference: str) -> float:
-    found, wanted = (Counter(re.findall(r"\w+", each.lower())) for each in (text, reference))
+    found, wanted = (Counter(WORD.findall(each.lower())) for each in (text, reference))
     return 2 * (found & wanted).total() / (found.total() + wanted.total() or 1)
 
 
@@ -76,18 +94,6 @@ def day_is_right(reading: Extracted, reference: date) -> bool:
         return False
     gap = abs((date.fromisoformat(reading.day) - reference).days)
     return gap == 0 or (gap == 1 and reading.weekday == reference.weekday())
-
-
-def page_names(day: date, page: Page) -> bool:
-    """Tell whether this day is written anywhere in the page's source or URL, for any reason."""
-    month = f"{day:%b}[a-z]*\\.?"
-    spellings = (
-        rf"{day.year}[-/.]?0?{day.month}[-/.]?0?{day.day}(?!\d)|{month} 0?{day.day}\w*,? {day.year}"
-        rf"|0?{day.day}\w* {month},? {day.year}|0?{day.month}/0?{day.day}/(?:20)?{day:%y}"
-        rf"|0?{day.day}[-/.]0?{day.month}[-/.]{day.year}"
-    )
-    source = (page.url or "").encode() + (page.body or b"")
-    return re.search(spellings.encode(), source, re.IGNORECASE) is not None
 
 
 def family() -> list[psutil.Process]:
@@ -103,7 +109,7 @@ def _extracted(result: Article | Rejected) -> Extracted:
     if isinstance(result, Rejected):
         return Extracted()
     day = result.published_at and result.published_at[:10]
-    return Extracted(result.text, day, result.page.weekday)
+    return Extracted(result.text, day, result.page.weekday, bool(result.authors))
 
 
 def _baseline(page: Page) -> Extracted:
@@ -111,10 +117,12 @@ def _baseline(page: Page) -> Extracted:
 
     output = extract(page.body or b"", url=page.url, with_metadata=True, output_format="json")
     found = json.loads(output or "{}")
-    return Extracted(found.get("text") or "", found.get("date"))
+    return Extracted(
+        found.get("text") or "", found.get("date"), has_author=bool(found.get("author"))
+    )
 
 
-async def run_both(split: str) -> tuple[Run, Run]:
+async def run_both(split: Split) -> tuple[Run, Run]:
     """Take turns by the batch, so that both meet the same load on the machine."""
     ours, theirs = Run(), Run()
     async with open_pool(Settings(extract_workers=WORKERS)) as pool:
@@ -132,7 +140,7 @@ async def run_both(split: str) -> tuple[Run, Run]:
     return ours, theirs
 
 
-async def peak_memory(split: str) -> str:
+async def peak_memory(split: Split) -> str:
     """Sample after each batch. Resident sizes count a shared library once for each process."""
     import newsift_extractor.service  # noqa: F401
 
@@ -146,44 +154,54 @@ async def peak_memory(split: str) -> str:
     return f"{resident // MEGABYTE} MB resident, {proportional // MEGABYTE} MB proportional"
 
 
-def print_table(split: str, runs: Sequence[Run]) -> None:
-    relevant = {row["url"] for row in read_rows(f"pages/{split}.labels.jsonl") if row["relevant"]}
-    rows = [r for r in read_rows(f"pages/{split}.extraction.jsonl.gz") if r["url"] in relevant]
-    texts = {row["url"]: row["text"] for row in rows if row.get("text")}
-    days = {row["url"]: date.fromisoformat(row["date"][:10]) for row in rows if row.get("date")}
-    named = [p.id for p in read_pages(split) if p.id in days and page_names(days[p.id], p)]
+def print_table(split: Split, runs: Sequence[Run]) -> None:
+    labels, references = split.rows("labels.jsonl"), split.rows("extraction.jsonl.gz")
+    news = {row["url"] for row in labels if row["relevant"]}
+    abroad = {row["url"] for row in labels if row["lang"] not in ("en", "de")} & news
+    known = [row for row in references if row["url"] in news]
+    texts = {row["url"]: row["text"] for row in known if row.get("text")}
+    days = {row["url"]: date.fromisoformat(row["date"][:10]) for row in known if row.get("date")}
 
-    def line(name: str, cells: list[Any]) -> None:
+    def line(name: str, cells: Iterable[object]) -> None:
         print(f"| {name} | {' | '.join(map(str, cells))} |")
 
-    line(f"{split} split", ["newsift", "trafilatura"])
+    def count(name: str, urls: Collection[str], test: Callable[[str, Extracted], object]) -> None:
+        if urls:
+            found = (sum(bool(test(u, run.results_by_url[u])) for u in urls) for run in runs)
+            line(f"{name}, of {len(urls)}", (f"{n} ({n / len(urls):.1%})" for n in found))
+
+    line(f"{split.data}/, {split.name} split", ["newsift", "trafilatura"])
     line("---", ["---", "---"])
-    scores = ([word_f1(run.results_by_url[url].text, texts[url]) for url in texts] for run in runs)
-    line(f"Word F1 ({len(texts)} pages)", [f"{statistics.mean(each):.3f}" for each in scores])
-    for name, urls in (("Date right", list(days)), ("The same, if the page has that day", named)):
-        right = (
-            sum(day_is_right(run.results_by_url[url], days[url]) for url in urls) for run in runs
-        )
-        line(f"{name} ({len(urls)} pages)", [f"{each / len(urls):.1%}" for each in right])
-    lost = [sum(not run.results_by_url[url].text for url in relevant) for run in runs]
-    line(f"Relevant pages without text (of {len(relevant)})", lost)
-    count = len(runs[0].results_by_url)
-    line(f"CPU per page ({count} pages)", [f"{1000 * r.seconds / count:.1f} ms" for r in runs])
-    line("Against trafilatura", [f"{run.seconds / runs[1].seconds:.2f}" for run in runs])
+    if texts:
+        scores = ([word_f1(run.results_by_url[u].text, texts[u]) for u in texts] for run in runs)
+        line(f"Word F1, over {len(texts)}", (f"{statistics.mean(each):.3f}" for each in scores))
+    count("Reports without text", news, lambda _, found: not found.text)
+    count("Reports with a date", news, lambda _, found: found.day)
+    count("The same, outside English and German", abroad, lambda _, found: found.day)
+    count("Date right", days, lambda url, found: day_is_right(found, days[url]))
+    count("Reports with an author", news, lambda _, found: found.has_author)
+    for kind, name in (("empty", "Empty pages"), ("paywall", "Stubs")):
+        urls = [row["url"] for row in labels if row["kind"] == kind]
+        count(f"{name} let through", urls, lambda _, found: found.text)
+    pages = len(runs[0].results_by_url)
+    line(f"CPU per page, over {pages}", (f"{1000 * run.seconds / pages:.1f} ms" for run in runs))
+    line("Against trafilatura", (f"{run.seconds / runs[1].seconds:.2f}" for run in runs))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--split", choices=ARCHIVES, default="test")
+    parser.add_argument("--data", choices=("pages", "world"), default="pages")
+    parser.add_argument("--split", choices=("train", "test"), default="test")
     parser.add_argument("--memory", action="store_true", help="Measure memory only.")
     options = parser.parse_args()
+    split = Split(options.data, options.split)
     if options.memory:
-        print(f"Memory with {WORKERS} workers: {asyncio.run(peak_memory(options.split))}")
+        print(f"Memory with {WORKERS} workers: {asyncio.run(peak_memory(split))}")
         return
-    print_table(options.split, asyncio.run(run_both(options.split)))
+    print_table(split, asyncio.run(run_both(split)))
     print(flush=True)
     # In a process of its own, which has not loaded the baseline.
-    command = [sys.executable, "-m", "benchmarks.extraction", "--memory", "--split", options.split]
+    command = [sys.executable, "-m", "benchmarks.extraction", "--memory", *sys.argv[1:]]
     subprocess.run(command, check=True)
 
 

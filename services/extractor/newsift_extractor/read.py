@@ -1,28 +1,20 @@
 """Reading one page or row into a draft. This is all that a worker does."""
 
-from dataclasses import dataclass
 from itertools import chain
 
-from turbohtml import Document
-
-from newsift_extractor.content.body import read_body
 from newsift_extractor.content.boilerplate import without_boilerplate
 from newsift_extractor.content.fragments import is_html, read_fragment, visible_text
-from newsift_extractor.content.lead import with_lead
-from newsift_extractor.content.main_content import MainContent, find_main_content
 from newsift_extractor.content.paragraphs import Paragraph, as_markdown, as_text
 from newsift_extractor.content.stand_ins import carried_by_feed, carried_by_page, choose_stand_in
 from newsift_extractor.draft import Draft, Source
-from newsift_extractor.markup.layout import Layout, lay_out
-from newsift_extractor.markup.parsing import ends_early, page_source, parse
+from newsift_extractor.markup.parsing import page_source
 from newsift_extractor.metadata import links, page_features
 from newsift_extractor.metadata.byline import at_end, find_authors, near_headline
-from newsift_extractor.metadata.headline import choose_title, find_headline, heading_of, site_name
+from newsift_extractor.metadata.headline import choose_title, heading_of, site_name
 from newsift_extractor.metadata.language import guess_language, language_code, plain_language
 from newsift_extractor.metadata.published import DateReader, Stated, find_modified, find_published
-from newsift_extractor.metadata.structured_data import Metadata, read_metadata
-from newsift_extractor.phrases import Languages
 from newsift_extractor.refusal import Refusal
+from newsift_extractor.survey import Survey, survey
 from newsift_extractor.text import MAX_LABEL_CHARACTERS, count_words, refuse_endless, tidy
 from newsift_extractor.walls.rules import BRIEF_WORDS, Surroundings, refuse_walls
 from newsift_extractor.walls.surroundings import surroundings_of
@@ -32,26 +24,6 @@ from newsift_shared.urls import site_of
 MIN_ROW_WORDS = 5
 # Behind these the article is still there, so another copy of its text may stand in.
 IN_THE_WAY = ("empty", "no_story", "paywall", "consent_wall", "bot_check")
-
-
-@dataclass(frozen=True)
-class Survey:
-    """One HTML page, parsed and laid out, with its body found."""
-
-    document: Document
-    metadata: Metadata
-    layout: Layout
-    content: MainContent
-    paragraphs: list[Paragraph]
-    """Notices and boilerplate are still among them."""
-    guessed_language: str | None
-    is_cut_off: bool
-
-    @property
-    def languages(self) -> Languages:
-        """Those whose wording is looked for."""
-        codes = (self.guessed_language, language_code(self.metadata.language), "en")
-        return tuple(dict.fromkeys(filter(None, codes)))
 
 
 def read(source: Source) -> Draft:
@@ -83,7 +55,9 @@ def _read_row(source: Source, draft: Draft) -> None:
         tidied = (each._replace(text=tidy(each.text)) for each in passed.paragraphs)
         draft.markdown = as_markdown([each for each in tidied if each.text])
     draft.truncated = passed.breaks_off
-    draft.language = language_code(source.language) or plain_language(draft.text, None)
+    draft.language = language_code(source.language) or plain_language(
+        guess_language(draft.text), None
+    )
     reader = DateReader(source)
     _set_dates(draft, reader.first("input", [source.published_at]), find_modified(reader, None))
 
@@ -95,7 +69,7 @@ def _read_page(source: Source, body: bytes, draft: Draft) -> None:
         if refusal.reason != "empty" or not source.content:
             raise
         html = ""
-    page = _survey(html)
+    page = survey(html)
     metadata, layout, content = page.metadata, page.layout, page.content
     draft.canonical_url = links.canonical_url(metadata, source.url)
     source = source._replace(url=source.url or draft.canonical_url)
@@ -115,7 +89,8 @@ def _read_page(source: Source, body: bytes, draft: Draft) -> None:
         paragraphs = _with_later_pages(paragraphs, source, draft)
     draft.text = as_text(paragraphs)
     draft.markdown = as_markdown(paragraphs) if source.wants_markdown else None
-    draft.language = plain_language(draft.text, language_code(metadata.language))
+    guess = page.guessed_language if origin == "page" else guess_language(draft.text)
+    draft.language = plain_language(guess, language_code(metadata.language))
     draft.site_name = (site_name(metadata) or "")[:MAX_LABEL_CHARACTERS] or None
     draft.image_url = links.image_url(metadata, source.url or draft.canonical_url)
 
@@ -141,25 +116,12 @@ def _read_page(source: Source, body: bytes, draft: Draft) -> None:
     }
 
 
-def _survey(html: str) -> Survey:
-    document = parse(html)
-    metadata, layout = read_metadata(document), lay_out(document)
-    content = find_main_content(layout, find_headline(layout, metadata), metadata)
-    refuse_endless("\n".join(line.text for line in layout.lines_in(content.body)))
-    paragraphs = read_body(layout, content)
-    guess = guess_language(f"{metadata.title or ''} {as_text(paragraphs[:12])}")
-    reaches_end = content.body.end >= len(layout.lines) - 1
-    is_cut_off = reaches_end and bool(html) and ends_early(document, html)
-    return Survey(document, metadata, layout, content, paragraphs, guess, is_cut_off)
-
-
-def _own_text(page: Survey, description: str | None) -> tuple[list[Paragraph], bool]:
+def _own_text(page: Survey) -> tuple[list[Paragraph], bool]:
     """Give the page's own paragraphs and whether some are missing, or refuse it as a wall."""
     around = surroundings_of(
         page.layout, page.content, page.paragraphs, page.metadata, page.languages
     )
-    with_its_lead = with_lead(page.paragraphs, page.layout, page.content, description)
-    passed = refuse_walls(with_its_lead, around)
+    passed = refuse_walls(page.paragraphs, around)
     paragraphs = without_boilerplate(passed.paragraphs, page.languages)
     # What is left once the boilerplate is gone may be too little.
     if len(paragraphs) < len(passed.paragraphs) and count_words(as_text(paragraphs)) < BRIEF_WORDS:
@@ -171,7 +133,7 @@ def _find_text(source: Source, page: Survey, draft: Draft) -> tuple[list[Paragra
     """Give the article's paragraphs and where they are from."""
     refusal = None
     try:
-        shown, draft.truncated = _own_text(page, draft.description)
+        shown, draft.truncated = _own_text(page)
     except Refusal as error:
         if error.reason not in IN_THE_WAY:
             raise
@@ -179,7 +141,7 @@ def _find_text(source: Source, page: Survey, draft: Draft) -> tuple[list[Paragra
     is_paywall = refusal is not None and refusal.reason == "paywall"
     words = count_words(as_text(shown))
     candidates = carried_by_feed(source)
-    if not (page.metadata.is_locked or is_paywall or (draft.truncated and not page.is_cut_off)):
+    if not (page.metadata.is_locked or is_paywall or draft.truncated):
         candidates = chain(candidates, carried_by_page(source, page.document, page.metadata, words))
     if stand_in := choose_stand_in(candidates, shown, page.languages):
         draft.truncated = False
@@ -193,7 +155,7 @@ def _with_later_pages(paragraphs: list[Paragraph], source: Source, draft: Draft)
     """Add what pages two and on have that is new. Sites repeat the lead and the credits on each."""
     for body in source.later_pages:
         try:
-            more, is_cut = _own_text(_survey(page_source(body, source.content_type)), None)
+            more, is_cut = _own_text(survey(page_source(body, source.content_type)))
         except Refusal:
             more, is_cut = [], True
         known = {each.text for each in paragraphs}

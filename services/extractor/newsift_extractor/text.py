@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from functools import lru_cache
 
 from newsift_extractor.refusal import Refusal
 from newsift_shared.limits import MAX_TEXT_CHARACTERS
@@ -34,6 +35,7 @@ WORD = re.compile(
     rf"[{_HAN}]{{1,2}}|[{_SOUTHEAST}]{{1,5}}|[^\s{_WIDE_PUNCTUATION}{_HAN}{_SOUTHEAST}]+"
 )
 TERM = re.compile(rf"(?=([{_HAN}{_SOUTHEAST}]{{2}}))|([^\W{_HAN}{_SOUTHEAST}]+)")
+ASCII_TERM = re.compile(r"\w+", re.ASCII)
 DENSE = re.compile(rf"[{_HAN}\uac00-\ud7af]")
 DENSITY = 2.2
 """How many Latin letters say as much as one character of Chinese, Japanese or Korean."""
@@ -60,12 +62,16 @@ def plain(text: str) -> str:
     return tidy(TAG.sub(" ", html.unescape(text)))
 
 
+# A body is counted several times over.
+@lru_cache(maxsize=32)
 def count_words(text: str) -> int:
     return len(WORD.findall(text) if not text.isascii() and UNSPACED.search(text) else text.split())
 
 
 def terms_of(text: str) -> set[str]:
     """Give what two texts are compared by: words, or character bigrams where there are none."""
+    if text.isascii():
+        return set(ASCII_TERM.findall(text.lower()))
     return {pair or word for pair, word in TERM.findall(text.lower())}
 
 
@@ -75,7 +81,7 @@ def size_of(text: str) -> float:
 
 
 def ends_sentence(text: str) -> bool:
-    return text.endswith(tuple(STOPS + '"”“»」')) or text.rstrip(CLOSERS).endswith(tuple(STOPS))
+    return bool(text) and (text[-1] in '"”“»」' or (text.rstrip(CLOSERS) or " ")[-1] in STOPS)
 
 
 def cut(text: str) -> tuple[str, bool]:

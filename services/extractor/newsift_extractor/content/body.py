@@ -57,7 +57,9 @@ def _is_in_margin(content: MainContent) -> bool:
 
 def _is_pointer(line: Line, layout: Layout) -> bool:
     """Tell whether a line is little more than a link to another page."""
-    if line.linked < 0.5 or (line.size < MIN_PROSE and data_row(line, layout)):
+    if line.linked < 0.5 or (
+        line.size < MIN_PROSE and line.block.tag != "ul" and data_row(line, layout)
+    ):
         return False
     if ends_sentence(line.text):
         return line.linked > 0.9 and not (line.block.tag == "p" and line.size > 2 * MIN_PROSE)

@@ -15,7 +15,7 @@ EDGE = 3
 MAX_CONTACT_CHARACTERS = 60
 EMAIL = re.compile(r"\w@[\w-]+\.\w")
 RULE = re.compile(r"[-_—–*#=~•· ]+")
-OPENING = r"\W*(?:<labels> ?[:：|】]|<headings>[\w ]{0,25}[^\w.。]*$)"
+OPENING = r"\W*(?:<openings>|<labels> ?[:：|】]|<headings>[\w ]{0,25}[^\w.。]*$)"
 
 
 def without_boilerplate(paragraphs: list[Paragraph], languages: Languages) -> list[Paragraph]:
@@ -34,10 +34,11 @@ def without_boilerplate(paragraphs: list[Paragraph], languages: Languages) -> li
 def is_boilerplate(text: str, languages: Languages) -> bool:
     if size_of(text) > MAX_BOILERPLATE_SIZE:
         return False
+    lower = text.lower()
     return bool(
-        wording(OPENING, languages).match(text.rstrip("."))
+        wording(OPENING, languages, re.NOFLAG).match(lower.rstrip("."))
         or RULE.fullmatch(text)
-        or wording("<appeals>", languages).search(text)
+        or wording("<appeals>", languages, re.NOFLAG).search(lower)
     )
 
 

@@ -4,6 +4,7 @@ import html
 import re
 
 from newsift_extractor.content.paragraphs import Paragraph, paragraphs_of
+from newsift_extractor.markup.hidden import all_hidden
 from newsift_extractor.markup.layout import lay_out
 from newsift_extractor.markup.parsing import parse
 from newsift_extractor.markup.roles import FOREIGN, Role
@@ -32,7 +33,8 @@ def read_fragment(text: str) -> list[Paragraph]:
     # Text with a few inline tags still breaks its paragraphs by new lines.
     if not re.search(r"(?i)<(?:p|div|br|li|td|h\d)\b", text):
         text = re.sub(r"\n(?![^<>]{0,2000}>)", "\n<p>", text)
-    layout = lay_out(parse(text))
+    document = parse(text)
+    layout = lay_out(document, set().union(*all_hidden(document)))
     layout.hand_down_roles()
     lines_of_text = [line for line in layout.lines if BESIDE_TEXT.isdisjoint(line.roles)]
     return paragraphs_of(lines_of_text or layout.lines, layout)

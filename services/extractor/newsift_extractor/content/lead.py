@@ -34,7 +34,7 @@ def with_lead(
         if named or (description and _repeats(description, line.text)):
             if any(_repeats(line.text, each.text) for each in paragraphs[:3]):
                 break
-            return [Paragraph(tidy(line.text)), *paragraphs]
+            return [Paragraph(tidy(line.text), line), *paragraphs]
     return paragraphs
 
 

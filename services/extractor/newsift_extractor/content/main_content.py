@@ -67,15 +67,12 @@ def is_prose(line: Line) -> bool:
 
 def _misnamed(layout: Layout) -> set[Box]:
     """Find the boxes that pass for a player, a byline or a form, but hold the paragraphs too."""
-    named = (
-        box
-        for box in layout.boxes
-        if box.role in (Role.PLAYER, Role.DATE, Role.BYLINE) or box.tag in ("form", "button")
-    )
     return {
         box
-        for box in named
-        if sum(line.block.tag == "p" and line.size > 120 for line in layout.lines_in(box)) >= 3
+        for box in layout.boxes
+        if box.end - box.start >= 3
+        and (box.role in (Role.PLAYER, Role.DATE, Role.BYLINE) or box.tag in ("form", "button"))
+        and sum(line.block.tag == "p" and line.size > 120 for line in layout.lines_in(box)) >= 3
     }
 
 

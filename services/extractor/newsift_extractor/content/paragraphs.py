@@ -9,6 +9,8 @@ from newsift_extractor.markup.layout import HEADINGS, Box, Layout, Line
 from newsift_extractor.text import TAG, tidy
 
 MAX_CELL_SIZE = 400
+# A longer one is a lead in the type of a heading.
+MAX_HEADING_SIZE = 150
 MAX_LIST_DEPTH = 6
 # Markup that a site has escaped by mistake, so that its readers see it too.
 STRAY_MARKUP = re.compile(r"<a href=[\"']?(?:http|/)|<img [^<>]*src=|</(?:a|p|strong|em|span)>")
@@ -112,7 +114,11 @@ def _marked(paragraphs: Sequence[Paragraph]) -> Iterator[str]:
             prefix += markers[item]
         if line and line.block.closest("blockquote"):
             prefix += "> "
-        if line and line.block.tag in HEADINGS:
+        if (
+            line
+            and line.block.tag in HEADINGS
+            and not (line.size > MAX_HEADING_SIZE or text.endswith("."))
+        ):
             # The title is the first level.
             prefix += "#" * max(int(line.block.tag[1]), 2) + " "
             text = escaped(text).replace(" #", r" \#")

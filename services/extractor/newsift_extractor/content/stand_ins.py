@@ -60,7 +60,6 @@ def choose_stand_in(
     candidates: Iterator[tuple[str, str]], shown: list[Paragraph], languages: Languages
 ) -> StandIn | None:
     """Take the first text that is whole, much longer than what is shown, and goes on from it."""
-    opening = terms_of(as_text(shown))
     words_shown = count_words(as_text(shown))
     for name, markup in candidates:
         if count_words(markup) < max(MIN_GAIN * words_shown, MIN_WORDS):
@@ -74,6 +73,7 @@ def choose_stand_in(
         paragraphs = without_boilerplate(passed.paragraphs, languages)
         text = as_text(paragraphs)
         longer = count_words(text) >= max(MIN_GAIN * words_shown, MIN_WORDS)
+        opening = terms_of(as_text(shown))
         same = words_shown < MIN_WORDS or len(opening & terms_of(text)) > 0.6 * len(opening)
         if longer and same and not passed.breaks_off and not has_ellipsis(text):
             return StandIn(paragraphs, name)

@@ -1,6 +1,7 @@
 """Text that inherited styles make too small or too pale to read."""
 
 import re
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -33,8 +34,8 @@ class Look(NamedTuple):
     """A colour, or PICTURE. Like `colour`, it is empty where the page's own styles set none."""
 
 
-def faint_texts(document: Document, styles: dict[Element, Style]) -> tuple[set[Node], set[Node]]:
-    """Give the texts that cannot be seen, and those that only a sheet from elsewhere could show."""
+def _looks(styles: dict[Element, Style]) -> Callable[[Node | None], Look]:
+    """Make a function that gives the look of a node, and works each out once."""
     looks: dict[Node | None, Look] = {None: Look()}
 
     def look_of(node: Node | None) -> Look:
@@ -49,17 +50,35 @@ def faint_texts(document: Document, styles: dict[Element, Style]) -> tuple[set[N
             looks[each] = look
         return look
 
+    return look_of
+
+
+def any_faint(holders: Iterable[Element], styles: dict[Element, Style]) -> bool:
+    looks = set(map(_looks(styles), holders)) if styles else set()
+    return any(
+        _is_faint(look, "white") or _is_faint(look._replace(ground=""), "white") for look in looks
+    )
+
+
+def faint_texts(document: Document, styles: dict[Element, Style]) -> tuple[set[Node], set[Node]]:
+    """Give the texts that cannot be seen, and those that only a sheet from elsewhere could show."""
+    has_other_sheets = document.select_one("link[rel~=stylesheet], body[bgcolor]") is not None
+    # What stands on the page's own ground is most often a column with another.
+    for page in document.select("html, body") if has_other_sheets else ():
+        styles = styles | {
+            page: {k: v for k, v in styles.get(page, {}).items() if k not in BACKGROUNDS}
+        }
+    look_of = _looks(styles)
     suspects = {element for element in styles if _is_faint(look_of(element), "white")}
     faint: set[Node] = set()
     doubtful: set[Node] = set()
-    known_ground = "" if document.select_one("link[rel~=stylesheet], body[bgcolor]") else "white"
     headline = document.select_one("h1")
     # Each text is judged by itself, as an inner element may undo what an outer one set.
     for element in (each for each in suspects if suspects.isdisjoint(each.ancestors)):
         for node in element.descendants:
             if isinstance(node, Text) and not node.data.isspace():
                 look = look_of(node.parent)
-                if _is_faint(look, known_ground):
+                if _is_faint(look, "" if has_other_sheets else "white"):
                     faint.add(node)
                 elif _is_faint(look, "white") and headline not in node.ancestors:
                     doubtful.add(node)

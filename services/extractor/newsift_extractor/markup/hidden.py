@@ -1,14 +1,14 @@
 """Finding what a page holds but does not show, where text can be planted for a model to read."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import dropwhile
+from typing import NamedTuple
 
 from turbohtml import Document, Element, Node
 
-from newsift_extractor.markup.faint_text import MIN_OPACITY, faint_texts
-from newsift_extractor.markup.styles import Style, is_far, pixels, share, styles_of
+from newsift_extractor.markup.faint_text import MIN_OPACITY, any_faint, faint_texts
+from newsift_extractor.markup.styles import is_far, own_style, pixels, share, styles_of
 
 MIN_BOX_SIZE = 2
 MAX_BLUR = 3
@@ -24,50 +24,65 @@ SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|inline|grid|ta
 STREAMED_ID = re.compile(r"S:\w+")
 NUMBER = re.compile(r"[-+]?[\d.]+[a-z%]*")
 FUNCTION = re.compile(r"([a-z]+)(?:3d)?\(([^()]*)\)")
-MOTION = ("animation", "animation-name", "transform")
+# Sites fade a block in by a script, and lay columns out by margins.
+OFTEN_UNDONE = ("opacity", "margin")
 
 
-def find_hidden(document: Document) -> set[Node]:
-    """Find the elements that are hidden with all that they hold, and the texts too faint to see."""
-    styles = styles_of(document)
-    prose = _prose_length(document)
-    # Some sites keep the whole page out of sight until a script has run.
-    cloaks = {*document.select("html, body"), *_holders_of_page(document, prose)}
-    for element in cloaks & styles.keys():
-        styles[element] = {k: v for k, v in styles[element].items() if k != "visibility"}
+class Hidden(NamedTuple):
+    surely: set[Node]
+    perhaps: set[Node]
+    """Hidden unless a script, or a sheet that is not fetched, shows them."""
+
+
+def plainly_hidden(document: Document) -> set[Node]:
+    """Find what hides by its own attributes, which takes no style sheet to tell."""
     hidden: set[Node] = {
         element
         for element in document.select(BY_MARKUP)
         if not STREAMED_ID.fullmatch(element.attr("id") or "")
         and not SHOWN_WHEN_WIDE.search(element.attr("class") or "")
     }
-    faint, doubtful = faint_texts(document, styles)
+    styled = document.select("[style*=none]")
+    hidden.update(each for each in styled if own_style(each).get("display") == "none")
+    heading = document.select_one("h1") or document.select_one("body")
+    is_cloaked = heading and not hidden.isdisjoint((heading, *heading.ancestors))
+    return hidden - _cloaks(document) if is_cloaked else hidden
+
+
+def may_hide(document: Document, holders: set[Element], around: set[Element]) -> bool:
+    """Tell whether styles may hide the text of these elements, given all that are around them."""
+    page = set(document.select("html, body"))
+    styles = styles_of(document, holders | around | page)
+    boxes = (style for element, style in styles.items() if element not in page)
+    return any(_hides_box(tuple(style.items())) for style in boxes) or any_faint(holders, styles)
+
+
+def all_hidden(document: Document) -> Hidden:
+    """Find the elements that are hidden with all that they hold, and the texts too faint to see."""
+    styles, cloaks = styles_of(document, set(document.iter_elements())), _cloaks(document)
+    for cloak in (element for element in styles if element in cloaks):
+        styles[cloak].pop("visibility", None)
+    surely, perhaps = faint_texts(document, styles)
     for element, style in styles.items():
         if _hides_box(tuple(style.items())):
-            (doubtful if _may_fade_in(element, style) else hidden).add(element)
-    # What a script or another sheet could show is believed to be shown if it is the page's text.
-    if doubtful and sum(len(node.text) for node in doubtful - cloaks) < NEARLY_ALL * (
-        prose or len(document.text)
-    ):
-        hidden |= doubtful
-    return (hidden | faint) - cloaks
+            rest = tuple(each for each in style.items() if not each[0].startswith(OFTEN_UNDONE))
+            (surely if _hides_box(rest) else perhaps).add(element)
+    return Hidden((surely - cloaks) | plainly_hidden(document), perhaps - cloaks)
 
 
-def _holders_of_page(document: Document, prose: int) -> Iterator[Node]:
-    """List the elements that hold the first `h1` and nearly all of the paragraphs."""
-    heading = document.select_one("h1")
+def _cloaks(document: Document) -> set[Node]:
+    """Find the elements that hold the first `h1` and nearly all of the paragraphs.
+
+    Some sites keep these out of sight until a script has run.
+    """
+    heading, least = document.select_one("h1"), NEARLY_ALL * _prose_length(document)
     chain = heading.ancestors if heading else ()
-    return dropwhile(lambda each: _prose_length(each) < NEARLY_ALL * prose, chain)
+    holders = dropwhile(lambda each: _prose_length(each) < least, chain)
+    return {*holders, *document.select("html, body")}
 
 
 def _prose_length(within: Node) -> int:
     return sum(len(paragraph.text) for paragraph in within.iter_elements("p"))
-
-
-def _may_fade_in(element: Element, style: Style) -> bool:
-    """Site builders send a block transparent, and show it when it scrolls into view."""
-    moves = not style.keys().isdisjoint(MOTION) or element.attr("data-w-id") is not None
-    return moves and not _hides_box(tuple(each for each in style.items() if each[0] != "opacity"))
 
 
 @lru_cache(maxsize=4096)

@@ -6,78 +6,27 @@ from itertools import accumulate
 
 from turbohtml import Document, Element, Node, Text
 
-from newsift_extractor.markup.hidden import find_hidden
 from newsift_extractor.markup.roles import Role, rare_roles, role_of
 from newsift_extractor.text import size_of, tidy
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-BLOCKS = HEADINGS | frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "body",
-        "button",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "dialog",
-        "div",
-        "dl",
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "header",
-        "hgroup",
-        "hr",
-        "legend",
-        "li",
-        "main",
-        "menu",
-        "nav",
-        "ol",
-        "p",
-        "pre",
-        "section",
-        "summary",
-        "table",
-        "tbody",
-        "td",
-        "tfoot",
-        "th",
-        "thead",
-        "tr",
-        "ul",
-    ]
+_BLOCKS = (
+    "address article aside blockquote body button caption center dd details dialog div dl dt "
+    "fieldset figcaption figure footer form header hgroup hr legend li main menu nav ol p pre "
+    "section summary table tbody td tfoot th thead tr ul"
 )
-# These show no text of the page. Those that show something else still get a box.
-NEVER_SHOWN = frozenset(
-    [
-        "script",
-        "style",
-        "svg",
-        "template",
-        "noscript",
-        "select",
-        "textarea",
-        "title",
-        "noembed",
-        "noframes",
-        "datalist",
-        "rt",
-        "rp",
-        "meta",
-        "link",
-        "input",
-        "source",
-        "annotation",
-    ]
+BLOCKS = HEADINGS | frozenset(_BLOCKS.split())
+_NEVER_SHOWN = (
+    "script style svg template noscript select textarea title noembed noframes datalist rt rp "
+    "meta link input source annotation"
 )
+NEVER_SHOWN = frozenset(_NEVER_SHOWN.split())
+# Without a name, these say nothing of the text in them.
+EMPHASIS = frozenset({"span", "b", "strong", "i", "em", "u", "font", "sup", "sub", "small"})
+MIN_MENU_LINKS = 7
+TELLING_IN_MENU = ("h1", "time")
+TELLING_IN_LIST = (*HEADINGS, "time", "p", "table", "img")
+# These show something, but none of the text within them.
 EMBEDS = frozenset({"img", "iframe", "video", "audio", "object", "embed", "canvas"})
 NO_ROLES: frozenset[Role] = frozenset()
 
@@ -86,19 +35,23 @@ class Box:
     """An element that is shown. It holds the lines from `start` up to `end`."""
 
     __slots__ = (
-        *("element", "tag", "classes", "parent", "children", "block", "link"),
-        *("role", "roles", "start", "end"),
+        *("element", "tag", "classes", "parent", "children", "start", "end"),
+        *("block", "link", "role", "roles"),
     )
 
-    def __init__(self, element: Element, tag: str, parent: "Box | None", start: int) -> None:
-        self.element, self.tag, self.parent = element, tag, parent
+    def __init__(
+        self, element: Element, tag: str, classes: str, parent: "Box | None", start: int
+    ) -> None:
+        self.element = element
+        self.tag = tag
+        self.classes = classes
+        self.parent = parent
         self.children: list[Box] = []
         self.start = self.end = start
-        self.classes = element.attr("class") or ""
         self.block: Box = self if tag in BLOCKS or parent is None else parent.block
         self.link: Box | None = parent and parent.link
-        """The link to another page that this is, or is in."""
-        self.role = role_of(tag, self.classes)
+        """The link to another page that this is or is in, or a list that is all links."""
+        self.role = role_of(tag, classes)
         self.roles = NO_ROLES
         """Its own role and those of the boxes around it."""
 
@@ -177,57 +130,87 @@ class Layout:
                     line.roles = around.union(*inner)
 
 
-def lay_out(document: Document) -> Layout:
+def lay_out(document: Document, hidden: set[Node], abridged: bool = False) -> Layout:
+    """Walk the page. If `abridged`, a long list of links is one line: half of most pages is such."""
     body = document.select_one("body") or Element("body")
-    hidden, rare = find_hidden(document), rare_roles(body)
-    box = Box(body, "body", None, 0)
+    rare = rare_roles(body)
+    box = Box(body, "body", body.attr("class") or "", None, 0)
     boxes, lines = [box], list[Line]()
     pieces: list[tuple[str, Box]] = []
 
     def end_line() -> None:
-        if text := " ".join("".join([piece for piece, _ in pieces]).split()):
+        written = pieces[0][0] if len(pieces) == 1 else "".join([piece for piece, _ in pieces])
+        if text := " ".join(written.split()):
             lines.append(Line(len(lines), pieces.copy(), text))
         pieces.clear()
 
     # A stack in place of recursion, as unclosed tags nest without end.
-    stack: list[Iterator[Node]] = [iter(body)]
+    stack: list[tuple[Iterator[Node], Box | None]] = [(iter(body), box)]
     while stack:
-        for node in stack[-1]:
+        for node in stack[-1][0]:
             if type(node) is Text:
                 data = node.data
                 if (pieces or not data.isspace()) and node not in hidden:
-                    first, *others = data.split("\n") if box.block.tag == "pre" else (data,)
-                    pieces.append((first, box))
-                    for other in others:
-                        end_line()
-                        pieces.append((other, box))
-            elif type(node) is Element and (tag := node.tag) not in NEVER_SHOWN:
-                if node in hidden:
-                    continue
-                if pieces and (tag in BLOCKS or tag == "br"):
-                    end_line()
-                if tag == "br":
-                    continue
-                inner = Box(node, tag, box, len(lines))
-                boxes.append(inner)
-                box.children.append(inner)
-                if tag == "a" and (node.attr("href") or "#")[0] != "#":
-                    inner.link = inner
-                elif inner.classes == "br":
-                    # Some sites let a style sheet make the line break.
-                    end_line()
-                if role := rare.get(node):
-                    inner.role = min(role, inner.role or role)
-                if tag not in EMBEDS:
-                    box = inner
-                    stack.append(iter(node))
-                    break
-        else:
-            stack.pop()
-            if pieces and box.block is box:
+                    if box.block.tag == "pre":
+                        *others, data = data.split("\n")
+                        for other in others:
+                            pieces.append((other, box))
+                            end_line()
+                    pieces.append((data, box))
+                continue
+            if type(node) is not Element or (tag := node.tag) in NEVER_SHOWN or node in hidden:
+                continue
+            classes, role = node.attr("class") or "", rare.get(node)
+            # Some sites let a style sheet make the line break.
+            if pieces and (tag in BLOCKS or tag == "br" or classes == "br"):
                 end_line()
-            box.end = len(lines) + bool(pieces)
-            box = box.parent or box
+            if not role and (tag == "br" or (tag in EMPHASIS and not (classes and len(node)))):
+                stack.append((iter(node), None))
+                break
+            inner = Box(node, tag, classes, box, len(lines))
+            boxes.append(inner)
+            box.children.append(inner)
+            if role:
+                inner.role = min(role, inner.role or role)
+            if tag == "a" and (node.attr("href") or "#")[0] != "#":
+                inner.link = inner
+            if (
+                abridged
+                and (tag == "ul" or (inner.role is Role.MENU and tag in BLOCKS))
+                and (links := _only_links(inner))
+            ):
+                inner.link = inner
+                pieces.append((links, inner))
+                end_line()
+                inner.end = len(lines)
+            elif tag not in EMBEDS:
+                box = inner
+                stack.append((iter(node), inner))
+                break
+        else:
+            if stack.pop()[1]:
+                if pieces and box.block is box:
+                    end_line()
+                box.end = len(lines) + bool(pieces)
+                box = box.parent or box
     for each in boxes:
-        each.end = min(each.end, len(lines))
-    return Layout(boxes, lines, list(accumulate((line.size for line in lines), initial=0)))
+        if each.end > len(lines):
+            each.end = len(lines)
+    return Layout(boxes, lines, list(accumulate([line.size for line in lines], initial=0)))
+
+
+def _only_links(box: Box) -> str | None:
+    """Give the text of a list or a menu that has many links and next to nothing else."""
+    links = box.element.select("a")
+    if len(links) < MIN_MENU_LINKS or box.role is Role.SECTION:
+        return None
+    is_menu = box.role is Role.MENU
+    if next(box.element.iter_elements(TELLING_IN_MENU if is_menu else TELLING_IN_LIST), None):
+        return None
+    linked = " ".join([link.text for link in links]).split()
+    enough = max((0.7 if is_menu else 0.9) * len(box.element.text.split()), MIN_MENU_LINKS)
+    return (
+        " ".join(linked)
+        if len(linked) >= enough and not box.element.select_one("[class*=rumb]")
+        else None
+    )

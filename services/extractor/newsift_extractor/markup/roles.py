@@ -60,6 +60,17 @@ WHOLE_NAME = re.compile(
     r"(?P<CONSENT>(?:.*-)?cmp2?(?:$|[-_](?:banner|dialog|modal|overlay|layer|ui)))"
     r"|(?P<BODY>(?i:(?:\w-)?(?:article|story|entry|post|news)[-_]{0,2}(?:body|content|text))$)"
 )
+_BODY_WORDS = [
+    f"{a}{b}"
+    for a in ("article", "story", "entry", "post", "news")
+    for b in ("", "body", "content", "text")
+]
+# A name without any of these has no role.
+TELLING_WORDS = frozenset(
+    spelling(word)
+    for word in (*WORD_ROLES, *_BODY_WORDS, "cmp")
+    for spelling in (str.lower, str.title, str.upper)
+)
 TAG_ROLES = {
     "nav": Role.MENU,
     "footer": Role.MENU,
@@ -73,34 +84,50 @@ TAG_ROLES = {
     "video": Role.PLAYER,
     "audio": Role.PLAYER,
 }
-SELECTOR_ROLES = {
-    "[itemprop~=articleBody]": Role.BODY,
-    "[itemprop~=comment]": Role.COMMENTS,
-    "[aria-label*=readcrumb], [itemtype$=BreadcrumbList]": Role.SECTION,
-    "[role=navigation], [role=contentinfo]": Role.MENU,
-    "[role=complementary]": Role.TEASERS,
-    "[itemprop=caption]": Role.CAPTION,
-    "[role$=dialog]": Role.DIALOG,
-    "[aria-hidden=true]": Role.CLUTTER,
-    "[itemprop~=author], [rel~=author]": Role.BYLINE,
-    "[itemprop~=datePublished]": Role.DATE,
+VALUE_ROLES = {
+    ("itemprop", "articleBody"): Role.BODY,
+    ("itemprop", "comment"): Role.COMMENTS,
+    ("itemprop", "caption"): Role.CAPTION,
+    ("itemprop", "author"): Role.BYLINE,
+    ("itemprop", "datePublished"): Role.DATE,
+    ("role", "navigation"): Role.MENU,
+    ("role", "contentinfo"): Role.MENU,
+    ("role", "complementary"): Role.TEASERS,
+    ("role", "dialog"): Role.DIALOG,
+    ("role", "alertdialog"): Role.DIALOG,
+    ("aria-hidden", "true"): Role.CLUTTER,
+    ("rel", "author"): Role.BYLINE,
 }
 NAMING_ATTRIBUTES = ("id", "data-testid", "data-component")
+TELLING_ATTRIBUTES = (*NAMING_ATTRIBUTES, "itemprop", "role", "aria-hidden", "rel", "aria-label")
 NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
 def rare_roles(root: Node) -> dict[Element, Role]:
     """Give the roles that come from other attributes than `class`, which few elements have."""
-    found = [(each, role) for query, role in SELECTOR_ROLES.items() for each in root.select(query)]
-    for name in NAMING_ATTRIBUTES:
-        named = ((each, _named_role(each.attr(name) or "")) for each in root.select(f"[{name}]"))
-        found += [(each, role) for each, role in named if role]
-    return dict(sorted(found, key=lambda pair: pair[1], reverse=True))
+    found: dict[Element, Role] = {}
+    for name in TELLING_ATTRIBUTES:
+        for element in root.select(f"[{name}]"):
+            if role := _attribute_role(name, element.attr(name) or ""):
+                found[element] = min(role, found.get(element, role))
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _attribute_role(name: str, value: str) -> Role | None:
+    if name in NAMING_ATTRIBUTES:
+        return _named_role(value)
+    if "readcrumb" in value:
+        return Role.SECTION
+    return min(
+        filter(None, (VALUE_ROLES.get((name, word)) for word in value.split())), default=None
+    )
 
 
 @lru_cache(maxsize=16_384)
 def role_of(tag: str, classes: str) -> Role | None:
-    return min(filter(None, (TAG_ROLES.get(tag), _named_role(classes))), default=None)
+    by_tag, by_name = TAG_ROLES.get(tag), _named_role(classes)
+    return min(by_tag, by_name) if by_tag and by_name else by_tag or by_name
 
 
 def words_in_name(name: str) -> list[str]:
@@ -108,6 +135,8 @@ def words_in_name(name: str) -> list[str]:
 
 
 def _named_role(value: str) -> Role | None:
+    if TELLING_WORDS.isdisjoint(NAME_WORD.findall(value, 0, 300)):
+        return None
     return min(filter(None, map(_role_of_name, value[:300].split())), default=None)
 
 

@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 from turbohtml import Document, Element
 from turbohtml.convert import css_specificity
-from turbohtml.cssom import StyleDeclaration, StyleSheet
+from turbohtml.cssom import StyleDeclaration
 
 Style = dict[str, str]
 """Values by property, in lower case."""
@@ -17,56 +17,33 @@ SCREEN_WIDTH = 1280
 FONT_SIZE = 16
 OFF_SCREEN = 900
 # Only these have a say in whether text can be seen.
-PROPERTIES = frozenset(
-    [
-        "display",
-        "visibility",
-        "content-visibility",
-        "opacity",
-        "filter",
-        "color",
-        "-webkit-text-fill-color",
-        "background",
-        "background-color",
-        "background-image",
-        "font",
-        "font-size",
-        "height",
-        "max-height",
-        "width",
-        "max-width",
-        "overflow",
-        "overflow-x",
-        "overflow-y",
-        "clip",
-        "clip-path",
-        "position",
-        "inset",
-        "left",
-        "right",
-        "top",
-        "bottom",
-        "margin-left",
-        "margin",
-        "margin-top",
-        "text-indent",
-        "transform",
-        "scale",
-        "translate",
-        "animation",
-        "animation-name",
-        "padding",
-        "padding-top",
-        "padding-bottom",
-    ]
+_PROPERTIES = (
+    "display visibility content-visibility opacity filter color -webkit-text-fill-color background "
+    "background-color background-image font font-size height max-height width max-width overflow "
+    "overflow-x overflow-y clip clip-path position inset left right top bottom margin margin-left "
+    "margin-top text-indent transform scale translate padding padding-top "
+    "padding-bottom"
 )
-# Comments and strings are passed over, as they may hold braces.
-BLOCK_TOKEN = re.compile(r"""/\*.*?(?:\*/|$)|"[^"\n]*"|'[^'\n]*'|@([\w-]+)([^{};]*)\{|[{}]""", re.S)
-GROUPS = ("media", "supports", "layer", "scope", "container")
+PROPERTIES = frozenset(_PROPERTIES.split())
+# What may hold a brace that opens or closes nothing. Other strings are matched so as to be kept.
+COMMENT_OR_STRING = re.compile(r"""/\*.*?(?:\*/|$)|"[^"\n]*"|'[^'\n]*'""", re.DOTALL)
+BRACE_IN_STRING = re.compile(r""": ?(?:"[^"{}]*+|'[^'{}]*+)[{}]""")
+# What comes before a brace, then that brace or a whole block with no other in it.
+BLOCK = re.compile(r"([^{}]*+)(\{[^{}]*+\}|[{}]|$)")
+AT_RULE = re.compile(r"\s*@([\w-]+)(.*)", re.DOTALL)
+QUERIES = ("media", "container")
+GROUPS = (*QUERIES, "supports", "layer", "scope")
+MAX_SELECTOR_CHARACTERS = 2_000
 WIDTH_TEST = re.compile(r"(?:(min|max)-(?:device-)?width\s*:|width\s*([<>])=?)\s*([\d.]+\w*)")
 ESCAPE = re.compile(r"\\([0-9a-f]{1,5}) ?|\\(.)")
-NAME = re.compile(r"[.#]([\w-]+)(?![\w\\-])")
-ARGUMENTS = re.compile(r"\(.*\)|\[.*\]")
+# What a selector may name without needing it: in `:not()`, in brackets, before `+` or `~`.
+OPTIONAL = re.compile(r"(?<!\\)(?:\((?:[^()]|\([^()]*+\))*+\)|\[[^\]]*+\])")
+NEEDED = re.compile(r"[.#]((?:[\w-]|\\[^\w\s])++)(?!\\)|(?<![^\s>])([a-z][\w-]*+)(?![\\|])")
+FIRST_CLASS = re.compile(r"\s*\w*[.#]([\w-]++)(?!\\)[^+~]*+$")
+HEX_ESCAPE = re.compile(r"\\[\w\s]")
+COMBINATOR = re.compile(r"[\s>]")
+SELECTOR_BREAK = re.compile(r",(?![^()]{0,200}\)|[^\[\]]{0,200}\])")
+PSEUDO = re.compile(r"::|:(?:before|after|hover|focus)")
 LENGTH = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e\d)?)([a-z%]*)")
 VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,([^()]*))?\)")
 UNITS = {"em": FONT_SIZE, "rem": FONT_SIZE, "pt": 4 / 3, "vw": SCREEN_WIDTH / 100, "vh": 8}
@@ -79,35 +56,36 @@ class Declaration(NamedTuple):
     important: bool
 
 
-class Rule(NamedTuple):
-    selector: str
-    needs: frozenset[str]
-    """Classes and ids without which the selector cannot match."""
-    style: StyleDeclaration
-
-
-def styles_of(document: Document) -> dict[Element, Style]:
-    """Give the values that are set on each element itself. Nothing is inherited here."""
-    sheets = [each.text for each in document.select("style") if _applies(each.attr("media") or "")]
-    rules = [rule for sheet in sheets for rule in _rules(sheet)]
-    names = _names_in(document) if rules else set()
-    ranked: list[tuple[tuple[int, ...], list[Element], tuple[Declaration, ...]]] = []
-    for rule in rules:
-        if rule.needs <= names and (declarations := _declarations(rule.style)):
+def styles_of(document: Document, elements: set[Element]) -> dict[Element, Style]:
+    """Give the values that are set on each of these elements. Nothing is inherited here."""
+    by_name: dict[str, list[Element]] = defaultdict(list)
+    for element in elements:
+        for name in (element.tag, element.attr("id"), *(element.attr("class") or "").split()):
+            by_name[name or ""].append(element)
+    ranked: list[tuple[tuple[int, ...], Iterable[Element], tuple[Declaration, ...]]] = []
+    sheets = (each.text for each in document.select("style") if _applies(each.attr("media")))
+    rules = (rule for sheet in sheets for rule in _rules(sheet))
+    for _, selector, block in [rule for rule in rules if rule[0] is None or rule[0] in by_name]:
+        candidates = _candidates(selector, by_name, elements)
+        if candidates and (declarations := _declarations(block)):
             try:
-                if matched := document.select(rule.selector):
-                    ranked.append((max(css_specificity(rule.selector)), matched, declarations))
+                if matched := [each for each in candidates if each.matches(selector)]:
+                    ranked.append((max(css_specificity(selector)), matched, declarations))
             except (ValueError, RecursionError):
                 continue
     ranked.sort(key=lambda each: each[0])
-    ranked += [((), [each], _inline(each.attr("style"))) for each in document.select("[style]")]
+    ranked += [((), [e], _declarations(own)) for e in elements if (own := e.attr("style"))]
     styles: dict[Element, Style] = defaultdict(dict)
     for important in (False, True):
-        for _, matched, declarations in ranked:
+        for _, targets, declarations in ranked:
             if values := {d.name: d.value for d in declarations if d.important is important}:
-                for element in matched:
+                for element in targets:
                     styles[element].update(values)
     return {element: _resolved(element, styles) for element in list(styles)}
+
+
+def own_style(element: Element) -> Style:
+    return {each.name: each.value for each in _declarations(element.attr("style") or "")}
 
 
 def _resolved(element: Element, styles: dict[Element, Style]) -> Style:
@@ -145,47 +123,82 @@ def is_far(offsets: str) -> bool:
     return any(not -OFF_SCREEN < length < 5 * OFF_SCREEN for length in lengths)
 
 
-def _names_in(document: Document) -> set[str]:
-    values = document.xpath("//@class|//@id")
-    return set(" ".join(map(str, values)).split()) if isinstance(values, list) else set()
-
-
 # The pages of one site repeat their sheets.
 @lru_cache(maxsize=16)
-def _rules(sheet: str) -> list[Rule]:
+def _rules(sheet: str) -> list[tuple[str | None, str, str]]:
+    """Split a sheet into its selectors, each between a name that it needs and its declarations.
+
+    The parser's own style sheets skip `@media` and its like, and parse every rule at once.
+    """
+    if "/*" in sheet or BRACE_IN_STRING.search(sheet):
+        sheet = COMMENT_OR_STRING.sub(_without_braces, sheet)
+    rules = []
+    # For each open block: the selector that its declarations are for, or None if it is skipped.
+    around: list[str | None] = [""]
+    for before, block in BLOCK.findall(sheet):
+        outer, prelude = around[-1], before
+        if ";" in before:
+            loose, _, prelude = before.rpartition(";")
+            rules += [(outer, loose)] if outer else []
+        if len(block) > 1 and outer == "" and "@" not in prelude:
+            rules.append((prelude, block[1:-1]))
+        elif block == "{":
+            around.append(_within(outer, prelude))
+        elif len(block) > 1:
+            rules += [(inner, block[1:-1])] if (inner := _within(outer, prelude)) else []
+        else:
+            rules += [(outer, prelude)] if outer else []
+            del around[max(len(around) - 1, 1) :]
     return [
-        Rule(selector, frozenset(NAME.findall(ARGUMENTS.sub("", selector))), rule.style)
-        for rule in StyleSheet("".join(_flattened(sheet))).rules
-        for selector in _selectors(rule.selector_text)
+        ((first := FIRST_CLASS.match(selector)) and first[1], selector, declarations)
+        for group, declarations in rules
+        for selector in (SELECTOR_BREAK.split(group) if "," in group else (group,))
     ]
 
 
-def _selectors(group: str) -> list[str]:
-    """Split a list of selectors, less those for a pseudo-element, which has no text of the page."""
-    each = re.split(r",(?![^()]*\)|[^\[\]]*\])", group) if "," in group else [group]
-    return [one for one in each if not re.search("::|:(?:before|after|hover|focus)", one)]
+def _candidates(
+    selector: str, by_name: dict[str, list[Element]], elements: set[Element]
+) -> Collection[Element]:
+    """Narrow down what a selector may pick, by the tags, classes and ids that it asks for."""
+    if "(" in selector or "[" in selector:
+        selector = OPTIONAL.sub(":x", selector)
+    # A pseudo-element has no text of the page.
+    if ":" in selector and PSEUDO.search(selector):
+        return ()
+    # What stands beside an element, unlike what stands around it, may have any name.
+    selector = selector.rpartition("+")[2].rpartition("~")[2].strip()
+    candidates: Collection[Element] = elements
+    for found in (
+        () if "\\" in selector and HEX_ESCAPE.search(selector) else NEEDED.finditer(selector)
+    ):
+        named = by_name.get((found[1] or found[2]).replace("\\", ""))
+        if not named:
+            return ()
+        if not COMBINATOR.search(selector, found.end()):
+            candidates = named
+    return candidates
 
 
-def _flattened(sheet: str) -> Iterator[str]:
-    """Take the rules out of each `@media` and like block that applies, as the parser skips them."""
-    start = 0
-    unwrapped: list[bool] = []
-    for token in BLOCK_TOKEN.finditer(sheet) if "@" in sheet else ():
-        if token[0].endswith("{"):
-            kind = (token[1] or "").lower()
-            applies = kind in GROUPS and (kind not in ("media", "container") or _applies(token[2]))
-            unwrapped.append(applies and not any(each is False for each in unwrapped[-1:]))
-            dropped = unwrapped[-1]
-        else:
-            dropped = token[0] == "}" and bool(unwrapped) and unwrapped.pop()
-        if dropped:
-            yield sheet[start : token.start()]
-            start = token.end()
-    yield sheet[start:]
+def _without_braces(token: re.Match[str]) -> str:
+    return "" if token[0].startswith("/") else token[0].replace("{", "").replace("}", "")
 
 
-def _applies(queries: str) -> bool:
-    return any(map(_holds, queries.lower().split(",")))
+def _within(outer: str | None, prelude: str) -> str | None:
+    """Give the selector for a block that opens within another, as `_rules` keeps them."""
+    if outer is None or len(outer) > MAX_SELECTOR_CHARACTERS:
+        return None
+    if rule := AT_RULE.match(prelude):
+        kind = rule[1].lower()
+        return outer if kind in GROUPS and (kind not in QUERIES or _applies(rule[2])) else None
+    if not outer:
+        return prelude
+    nested = prelude if "&" in prelude else f"& :is({prelude})"
+    return nested[:MAX_SELECTOR_CHARACTERS].replace("&", f":is({outer})", 3)
+
+
+@lru_cache(maxsize=1024)
+def _applies(queries: str | None) -> bool:
+    return any(map(_holds, (queries or "").lower().split(",")))
 
 
 def _holds(query: str) -> bool:
@@ -197,11 +210,8 @@ def _holds(query: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _inline(style: str) -> tuple[Declaration, ...]:
-    return _declarations(StyleDeclaration.parse(style))
-
-
-def _declarations(style: StyleDeclaration) -> tuple[Declaration, ...]:
+def _declarations(block: str) -> tuple[Declaration, ...]:
+    style = StyleDeclaration.parse(block)
     return tuple(
         Declaration(plain, _unescaped(style[name]), style.important(name))
         for name in style

@@ -26,7 +26,6 @@ QUICK_CODES = dict(pair.split(":") for pair in _QUICK.split())
 # No other language is written in these scripts.
 OWN_SCRIPT = ("el", "th", "ja", "ko", "zh")
 HAN = re.compile(r"[\u3400-\u9fff]")
-KANA = re.compile(r"[\u3040-\u30ff]")
 
 
 def language_code(tag: str | None) -> str | None:
@@ -38,13 +37,15 @@ def guess_language(text: str) -> str | None:
     """Give the trigram test's answer, if it is sure."""
     from turbohtml.detect import detect_language as by_trigrams
 
-    found = by_trigrams(_sample(text))
+    sample = _sample(text)
+    if _letters(sample[: 5 * MIN_LETTERS]) < MIN_LETTERS:
+        return None
+    found = by_trigrams(sample)
     return QUICK_CODES.get(found.language or "") if found.confidence == 1 else None
 
 
-def plain_language(text: str, declared: str | None) -> str | None:
+def plain_language(guess: str | None, declared: str | None) -> str | None:
     """Give the language if it takes no model to be sure of it."""
-    guess = guess_language(text) if _letters(text[: 2 * SAMPLE_CHARACTERS]) >= MIN_LETTERS else None
     return guess if guess == declared or guess in OWN_SCRIPT else None
 
 

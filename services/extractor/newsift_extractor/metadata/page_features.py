@@ -60,11 +60,16 @@ def counted(document: Document, layout: Layout, content: MainContent) -> dict[st
         "link_density": round(sum(len(line.text) * line.linked for line in lines) / length, 3),
         "headings": len(headings),
         "linked_headings": sum(any(line.linked for line in layout.lines_in(h)) for h in headings),
-        "list_items": sum(box.tag == "li" for box in boxes),
+        "list_items": sum(map(_count_items, boxes)),
         "images": sum(box.tag == "img" for box in boxes),
         "players": len(_players(boxes)),
         "caption_share": round(sum(len(line.text) for line in captions) / length, 3),
     }
+
+
+def _count_items(box: Box) -> int:
+    is_abridged = box.tag == "ul" and box.link is box
+    return len(box.element.select("li")) if is_abridged else box.tag == "li"
 
 
 def shown_length(layout: Layout) -> int:
@@ -73,7 +78,9 @@ def shown_length(layout: Layout) -> int:
 
 def media(layout: Layout, content: MainContent, paragraphs: Sequence[Paragraph]) -> dict[str, Any]:
     """Tell what kind of medium tops the text, and what kind the page's template is named for."""
-    first = next((each.line for each in paragraphs if each.line), None)
+    first = next(
+        (each.line for each in paragraphs if each.line and content.body.holds(each.line)), None
+    )
     end = first.number if first else content.body.start
     start = min(content.headline.number if content.headline else end, end)
     top = [

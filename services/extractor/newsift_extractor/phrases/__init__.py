@@ -12,7 +12,7 @@ Every entry but a cue is a regular expression, in lower case. Any list may be le
 | `subscribing` | Stems of words for it, which tell why a text breaks off |
 | `labels` | What opens a line of boilerplate, before a colon |
 | `headings` | Lines of boilerplate, which a few more words may follow |
-| `appeals` | What marks a short line as boilerplate, wherever it stands in it |
+| `openings`, `appeals` | What marks a short line as boilerplate: at its start, and anywhere |
 
 Each reason for rejecting a wall has a table, with the `titles` of such pages and the `phrases` of
 their notices. A paywall's `offers` also stand beside free articles, so they count for less. Every
@@ -45,10 +45,10 @@ def any_of(entries: Iterable[str]) -> str:
 
 
 @cache
-def wording(template: str, languages: Languages) -> re.Pattern[str]:
+def wording(template: str, languages: Languages, flags: int = re.IGNORECASE) -> re.Pattern[str]:
     """Compile a pattern in which `<name>` stands for any entry of that list, in these languages."""
 
     def entries(name: re.Match[str]) -> str:
         return any_of(each for one in languages for each in phrases_of(one).get(name[1], ()))
 
-    return re.compile(re.sub(r"(?<!\?P)<([a-z_]+)>", entries, template), re.IGNORECASE)
+    return re.compile(re.sub(r"(?<!\?P)<([a-z_]+)>", entries, template), flags)

@@ -1,8 +1,7 @@
 """Matching the wording of paywalls, consent walls, bot checks and error pages.
 
 A notice speaks to the reader, where a report about such things speaks of them or quotes them. So
-the patterns are phrases of address, and quoted or attributed sentences are passed over. A wall may
-be in another language than its page, so all languages are tried.
+the patterns are phrases of address, and quoted or attributed sentences are passed over.
 """
 
 import re
@@ -44,12 +43,12 @@ EDGE = r"(?<![^\W\u0e00-\u0eff\u3040-\ud7af])"
 END = r"(?![^\W\u0e00-\u0eff\u3040-\ud7af])"
 
 
-def notices_in(texts: Iterable[str]) -> dict[str, Notice]:
+def notices_in(texts: Iterable[str], languages: Languages = LANGUAGES) -> dict[str, Notice]:
     """Give the notice that each of these texts is, for those that are one."""
     lowered = {text: _lowered(text) for text in texts if size_of(text) <= MAX_NOTICE_SIZE}
     whole = "\n".join(lowered.values())
     found: dict[str, Notice] = {}
-    for cue, users in _cues().items():
+    for cue, users in _cues(languages).items():
         if cue in whole:
             for text, lower in lowered.items():
                 if cue in lower:
@@ -83,9 +82,9 @@ def _says(text: str, lower: str, notice: Notice, language: str) -> bool:
 
 
 @cache
-def _cues() -> dict[str, list[tuple[Notice, str]]]:
+def _cues(languages: Languages) -> dict[str, list[tuple[Notice, str]]]:
     cues: dict[str, list[tuple[Notice, str]]] = {}
-    for language in LANGUAGES:
+    for language in languages:
         for notice in NOTICES:
             table = phrases_of(language).get(notice.reason, {})
             for cue in table["cues"] if notice.listed_as in table else ():

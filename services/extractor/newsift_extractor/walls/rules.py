@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from newsift_extractor.content.paragraphs import Paragraph
+from newsift_extractor.content.paragraphs import Paragraph, as_text
 from newsift_extractor.markup.layout import Line
 from newsift_extractor.phrases import LANGUAGES, Languages, wording
 from newsift_extractor.refusal import Refusal
@@ -65,7 +65,9 @@ class Passed(NamedTuple):
 def refuse_walls(paragraphs: Sequence[Paragraph], around: Surroundings) -> Passed:
     """Take the notices out of an article, or raise Refusal if the page is a wall."""
     texts = [each.text for each in paragraphs]
-    notices = notices_in({*texts, *(line.text for line in around.beside)})
+    # A wall may be in another language than its page declares, and is never long.
+    languages = LANGUAGES if _words(paragraphs) < STUB_WORDS else around.languages
+    notices = notices_in({*texts, *(line.text for line in around.beside)}, languages)
     kept = [each for each in paragraphs if each.text not in notices]
     words = _words(kept)
     for title in around.titles:
@@ -101,7 +103,7 @@ def _up_to_paywall(
     """End the text where a paywall does, or refuse it if what is left is a stub."""
     walls = {text: notice for text, notice in notices.items() if notice.reason == PAYWALL.reason}
     kept = [each for each in paragraphs if each.text not in notices]
-    closing = _closing_notices(paragraphs, kept, walls, around)
+    closing = _closing_notices(paragraphs, walls, around)
     kinds = {walls[text] for text in closing}
     if PAYWALL in kinds:
         # What follows the notice is the rest of the offer.
@@ -149,7 +151,6 @@ def _is_stub(
 
 def _closing_notices(
     paragraphs: Sequence[Paragraph],
-    kept: Sequence[Paragraph],
     walls: dict[str, Notice],
     around: Surroundings,
 ) -> dict[str, int]:
@@ -163,7 +164,10 @@ def _closing_notices(
     places |= {each.text: place for place, each in enumerate(paragraphs) if each.text in walls}
 
     def is_closing(place: int) -> bool:
-        before, after = paragraphs[:place], [each for each in paragraphs[place:] if each in kept]
+        before, after = (
+            paragraphs[:place],
+            [each for each in paragraphs[place:] if each.text not in walls],
+        )
         homes = {each.line.block.parent for each in before if each.line}
         goes_on = [each for each in after if not each.line or each.line.block.parent in homes]
         return bool(before) and _words(goes_on) < MIN_WORDS * 2 and _words(after) < STUB_WORDS / 2
@@ -182,4 +186,4 @@ def has_ellipsis(text: str) -> bool:
 
 
 def _words(paragraphs: Sequence[Paragraph]) -> int:
-    return sum(count_words(each.text) for each in paragraphs)
+    return count_words(as_text(paragraphs))
