@@ -1,11 +1,12 @@
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
 from email.utils import format_datetime
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from newsift_shared.dates import latest_instant, parse_date
+from newsift_shared.calendars import date_order
+from newsift_shared.dates import latest_instant, parse_date, read_date
 
 
 @pytest.mark.parametrize(
@@ -32,6 +33,15 @@ from newsift_shared.dates import latest_instant, parse_date
         ("25 de marzo de 2026", "2026-03-25"),
         ("25-Mar-2026", "2026-03-25"),
         ("2026年3月25日", "2026-03-25"),
+        ("25.03.2026 14:00-16:00 Uhr", "2026-03-25"),
+        ("2026-03-25 8:00 - 10:00", "2026-03-25"),
+        ("25 March 2026, 9:30-11", "2026-03-25"),
+        ("2026-03-25T20:00-05:00", "2026-03-26T01:00:00Z"),
+        ("Wed, 25 Mar 2026 20:00 -0500", "2026-03-26T01:00:00Z"),
+        ("Ср, 25 марта 2026 08:00:00 +0300", "2026-03-25T05:00:00Z"),
+        ("٢٥ مارس ٢٠٢٦", "2026-03-25"),
+        ("2026년 3월 25일", "2026-03-25"),
+        ("25 Sept. 2026", "2026-09-25"),
         ("25/03/2026", "2026-03-25"),
         ("3/25/2026 8:00", "2026-03-25"),
         ("3/3/2026", "2026-03-03"),
@@ -48,6 +58,24 @@ def test_reads_what_is_written(text, expected):
 )
 def test_never_guesses(text):
     assert parse_date(text) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["12 comments in 2026", "5 people may vote 2026", "3 markets, 2026", "25 listopada 2026"],
+)
+def test_a_word_is_a_month_only_if_there_is_no_doubt(text):
+    assert parse_date(text) is None
+
+
+def test_the_language_settles_a_name_and_the_order_of_numbers():
+    assert [read_date("25 listopada 2026", [code]).month for code in ("pl", "hr")] == [11, 10]
+    orders = map(date_order, ("en-GB", "ko", "en-US"))
+    assert [read_date("03/04/05", order=order) for order in orders] == [
+        date(2005, 4, 3),
+        date(2003, 4, 5),
+        None,
+    ]
 
 
 @settings(derandomize=True, max_examples=60)

@@ -3,7 +3,9 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 from types import SimpleNamespace
 
 import psutil
@@ -38,11 +40,20 @@ def numbered(count):
     return [page(story([*STORY, f"That was report {n}."]), id=str(n)) for n in range(count)]
 
 
-async def test_a_stall_ends_at_the_limit_and_the_next_page_is_read():
-    rows = "".join(f"<tr><td><a href='/{n}'>{n}</a></td></tr>" for n in range(30_000))
-    slow = page(story(end=f"<table>{rows}</table>"))
-    async with open_pool(Settings(extract_workers=1, extract_timeout=0.15)) as pool:
-        stalled, normal = await pool.extract([slow, page(story())])
+@pytest.mark.parametrize("in_thread", [False, True])
+def test_a_stall_ends_at_the_limit_and_the_next_page_is_read(in_thread):
+    # Each rule is tried on each paragraph, which would take minutes.
+    sheet = "".join(f"[title='{n}'] ~ p {{ color: red }}" for n in range(20_000))
+    texts = (f"That was the report of day {n}, the council said." for n in range(5_000))
+    slow = page(story(texts, head=f"<style>{sheet}</style>"))
+
+    async def read_both():
+        async with open_pool(Settings(extract_workers=1, extract_timeout=1)) as pool:
+            return await pool.extract([slow, page(story())])
+
+    with ThreadPoolExecutor(1) as thread:
+        run = partial(asyncio.run, read_both())
+        stalled, normal = thread.submit(run).result() if in_thread else run()
     assert stalled.reason == "extract_timeout"
     assert normal == extract(page(story()))
 
@@ -68,6 +79,22 @@ async def test_a_page_that_always_crashes_is_our_failure(monkeypatch):
             await pool.close()
             await pool.extract(numbered(1))
         assert (await pool.extract(numbered(1)))[0].text.endswith("report 0.")
+
+
+async def test_a_cancelled_page_leaves_no_answer_for_the_next():
+    first, second = numbered(2)
+    async with open_pool(Settings(extract_workers=1)) as pool:
+        work = asyncio.create_task(pool.extract([first]))
+        await asyncio.sleep(0.001)
+        work.cancel()
+        assert await pool.extract([second]) == [extract(second)]
+
+
+def test_a_worker_loads_neither_pydantic_nor_a_model():
+    code = "import sys, newsift_extractor.worker; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "turbohtml" in loaded
+    assert {"pydantic", "numpy", "babel"}.isdisjoint(loaded)
 
 
 SCRIPT = """

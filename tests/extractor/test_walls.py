@@ -235,3 +235,40 @@ def test_a_row_may_be_a_headline_and_one_line(title, text, reason):
 def test_a_brief_passes_beside_the_usual_banners():
     banners = "<div>We use cookies.</div><header><a href='/plans'>Subscribe</a></header>"
     assert read(story(STORY[:2], beside=banners)).text == "\n\n".join(STORY[:2])
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<header><p>Already a subscriber? Sign in</p></header>{}",
+        "<div>Subscribe to continue reading our stories.</div>{}",
+        "{}<aside><p>Get unlimited access for $1 a week.</p></aside>",
+        "{}<div><p>Already a subscriber? Sign in</p></div>",
+    ],
+)
+def test_an_offer_that_stands_elsewhere_makes_no_stub(layout):
+    texts = LONG_STORY[:12]
+    html = document(layout.format(f"<article><h1>{TITLE}</h1>{paragraphs(texts)}</article>"))
+    article = read(html)
+    assert (article.text, article.truncated) == ("\n\n".join(texts), False)
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        "<div><p>Il vous reste 60% de cet article à lire.</p></div>",
+        "<p>The mayor said that the…</p><div>Subscribe to continue reading.</div>",
+    ],
+)
+def test_a_long_stub_that_says_how_it_is_cut(end):
+    assert read(story(LONG_STORY, end=end, language="fr")).reason == "paywall"
+
+
+def test_an_offers_small_print_is_no_part_of_the_text():
+    offer = paragraphs(["Subscribe to keep reading.", "You can cancel at any time, at no cost."])
+    article = read(story(LONG_STORY, end=f"<div>{offer}</div>"))
+    assert (article.text, article.truncated) == ("\n\n".join(LONG_STORY), True)
+
+
+def test_a_free_brief_that_trails_off_passes_as_truncated():
+    assert read(story([*STORY[:3], "The mayor said that the…"])).truncated

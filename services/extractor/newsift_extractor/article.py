@@ -36,7 +36,8 @@ def result_of(page: Page, draft: Draft) -> Article | Rejected:
     text, text_was_cut = cut(draft.text)
     markdown, markdown_was_cut = cut(draft.markdown) if draft.markdown else (None, False)
     authors = draft.authors or list(filter(None, map(plain, page.hints.authors[:MAX_AUTHORS])))
-    url = page.url or draft.canonical_url
+    # A saved page takes its canonical address, unless that is a home page.
+    url = page.url or believed_canonical(draft.canonical_url, draft.canonical_url)
     address = believed_canonical(url, draft.canonical_url) or page.url
     canonical_id = url_id(address) if address and page.body is not None else None
     return Article(

@@ -1,5 +1,6 @@
 """Reading one page or row into a draft. This is all that a worker does."""
 
+from dataclasses import replace
 from itertools import chain
 
 from newsift_extractor.content.boilerplate import without_boilerplate
@@ -116,11 +117,13 @@ def _read_page(source: Source, body: bytes, draft: Draft) -> None:
     }
 
 
-def _own_text(page: Survey) -> tuple[list[Paragraph], bool]:
+def _own_text(page: Survey, is_later: bool = False) -> tuple[list[Paragraph], bool]:
     """Give the page's own paragraphs and whether some are missing, or refuse it as a wall."""
     around = surroundings_of(
         page.layout, page.content, page.paragraphs, page.metadata, page.languages
     )
+    # A last page may have one sentence left.
+    around = replace(around, min_words=1, is_filled=False) if is_later else around
     passed = refuse_walls(page.paragraphs, around)
     paragraphs = without_boilerplate(passed.paragraphs, page.languages)
     # What is left once the boilerplate is gone may be too little.
@@ -155,7 +158,7 @@ def _with_later_pages(paragraphs: list[Paragraph], source: Source, draft: Draft)
     """Add what pages two and on have that is new. Sites repeat the lead and the credits on each."""
     for body in source.later_pages:
         try:
-            more, is_cut = _own_text(survey(page_source(body, source.content_type)))
+            more, is_cut = _own_text(survey(page_source(body, source.content_type)), is_later=True)
         except Refusal:
             more, is_cut = [], True
         known = {each.text for each in paragraphs}

@@ -10,13 +10,13 @@ from newsift_extractor.content.main_content import MainContent, find_main_conten
 from newsift_extractor.content.paragraphs import Paragraph, as_text
 from newsift_extractor.markup.hidden import all_hidden, may_hide, plainly_hidden
 from newsift_extractor.markup.layout import Box, Layout, lay_out
-from newsift_extractor.markup.parsing import ends_early, parse
+from newsift_extractor.markup.parsing import ends_early, parse, swallows_text
 from newsift_extractor.metadata.headline import find_headline
 from newsift_extractor.metadata.language import guess_language, language_code
 from newsift_extractor.metadata.structured_data import Metadata, read_metadata
 from newsift_extractor.phrases import Languages
 from newsift_extractor.text import count_words, refuse_endless
-from newsift_extractor.walls.notices import notices_in
+from newsift_extractor.walls.notices import OFFER, PAYWALL, notices_in
 from newsift_extractor.walls.rules import STUB_WORDS
 from newsift_extractor.walls.surroundings import LINES_AT_CUT
 
@@ -37,7 +37,7 @@ class Survey:
 
 
 def survey(html: str) -> Survey:
-    """Style sheets cost more than all the rest, so at first they are applied only to what is kept."""
+    """Style sheets are slow to apply to a whole page, so they are first tried on what is kept."""
     document = parse(html)
     metadata = read_metadata(document)
     found = first = _find_body(document, metadata, plainly_hidden(document))
@@ -52,7 +52,11 @@ def survey(html: str) -> Survey:
     languages = tuple(dict.fromkeys(filter(None, (guess, language_code(metadata.language), "en"))))
     is_last = bool(paragraphs) and content.body.end >= len(layout.lines) - 1
     is_folded = _prose_count(first) > 2 * _prose_count(found) + 2
-    is_cut_off = is_folded or (is_last and ends_early(document, html))
+    is_cut_off = (
+        is_folded
+        or (is_last and ends_early(document, html))
+        or swallows_text(content.core.element, html)
+    )
     return Survey(document, metadata, layout, content, paragraphs, guess, languages, is_cut_off)
 
 
@@ -79,7 +83,7 @@ def _may_be_hidden(
     lines += [line for row in filter(None, rows) for line in layout.lines_in(row)]
     if lines and count_words(as_text(paragraphs)) < STUB_WORDS:
         following = layout.lines[max(line.number for line in lines) + 1 :][:LINES_AT_CUT]
-        notices = notices_in([line.text for line in following])
+        notices = notices_in([line.text for line in following], wanted=(PAYWALL, OFFER))
         lines += [line for line in following if line.text in notices]
     lines += filter(None, [content.headline])
     holders = {box for line in lines for _, box in line.pieces}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from newsift_extractor.content.main_content import LOOSE_NAMES, MIN_PROSE, MainContent, is_prose
 from newsift_extractor.content.paragraphs import Paragraph, data_row, paragraphs_of
@@ -12,8 +13,9 @@ from newsift_extractor.text import count_words, ends_sentence
 # A part with a suspect name that holds more of the text than this is the body after all.
 MAX_CLUTTER_SHARE = 0.4
 BRIEF_SIZE = 700
+MIN_LISTED = 4
 MAX_CAPTION_SIZE = 250
-NEVER_BODY = FOREIGN | {Role.MENU, Role.TEASERS, Role.CAPTION}
+NEVER_BODY = FOREIGN | {Role.MENU, Role.TEASERS, Role.CAPTION, Role.DIALOG}
 MARGINS = frozenset({Role.TEASERS, Role.CLUTTER, Role.DIALOG, Role.CAPTION})
 TEXT_BLOCKS = HEADINGS | {"p", "li", "blockquote", "pre", "dd", "dt", "td", "th", "caption"}
 POST = re.compile(r"twitter|tweet|instagram|tiktok|bluesky|mastodon|fb-|text-post")
@@ -90,7 +92,10 @@ def _without_scraps(lines: list[Line], layout: Layout, core: Box) -> list[Line]:
     if not places:
         return kept
     first = places[0] - (places[0] > 0 and kept[places[0] - 1].block.tag in HEADINGS)
-    return kept[first : places[-1] + 1]
+    # Several short paragraphs in a row are a list, of results for instance.
+    rest = kept[places[-1] + 1 :]
+    listed = list(takewhile(lambda line: line.block.tag == "p" and core.holds(line), rest))
+    return kept[first : places[-1] + 1] + (listed if len(listed) >= MIN_LISTED else [])
 
 
 def _is_sentence(line: Line) -> bool:
@@ -102,7 +107,7 @@ def _clutter(layout: Layout, content: MainContent) -> set[int]:
     body = content.body
     boxes = body.subtree()
     spared = set(content.core.chain())
-    # The core's peers, such as the other entries of a ticker, are as little to blame for their name.
+    # The core's peers, such as the other entries of a ticker, are as misnamed as it is.
     names = {box.classes for box in spared if box.classes and box.role}
     posts = [box for box in boxes if box.tag == "blockquote" and POST.search(box.classes)]
     for post in posts:

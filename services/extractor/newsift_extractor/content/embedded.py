@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from turbohtml import Document
 
@@ -62,13 +61,12 @@ def _values(script: str) -> Iterator[object]:
             continue
 
 
-def _objects(value: Any, depth: int) -> Iterator[Item]:
+def _objects(value: object, depth: int) -> Iterator[Item]:
     if isinstance(value, dict):
         yield value
-    for each in (
-        value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    ):
-        if depth < MAX_DEPTH and isinstance(each, dict | list):
+        value = list(value.values())
+    for each in value if isinstance(value, list) and depth < MAX_DEPTH else ():
+        if isinstance(each, dict | list):
             yield from _objects(each, depth + 1)
 
 

@@ -12,8 +12,8 @@ from newsift_extractor.text import tidy, visible
 
 # Plain text may well name a tag, or have "<" for less than. HTML closes one, or has an empty one.
 MARKUP = re.compile(
-    r"</[a-z][a-z\d]{0,15} ?>|<(?:br|hr|p) ?/?>|<!--|<[a-z][a-z\d]{0,15}\s+[\w:-]+\s*=[^<>]{0,2000}>"
-    r"|<(?:script|style)>",
+    r"</[a-z][a-z\d]{0,15} ?>|<(?:br|hr|p) ?/?>|<!--|<(?:script|style)>"
+    r"|<[a-z][a-z\d]{0,15}\s+[\w:-]+\s*=[^<>]{0,2000}>",
     re.IGNORECASE,
 )
 ENTITY = re.compile(r"&(?:#\d+|#x[\da-f]+|[a-z]\w+);", re.IGNORECASE)

@@ -30,7 +30,7 @@ def with_lead(
         if not ASIDES.isdisjoint(line.roles) or block.closest("figure", "h1"):
             continue
         names = f"{block.classes} {block.parent.classes if block.parent else ''}"
-        named = LEAD_NAME.search(names) or content.is_live
+        named = LEAD_NAME.search(names)
         if named or (description and _repeats(description, line.text)):
             if any(_repeats(line.text, each.text) for each in paragraphs[:3]):
                 break

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import islice
 
 from newsift_extractor.markup.layout import HEADINGS, Box, Layout, Line
 from newsift_extractor.markup.roles import FOREIGN, Role
@@ -10,7 +11,7 @@ from newsift_extractor.metadata.structured_data import Metadata
 from newsift_extractor.text import SENTENCE_MARK, ends_sentence
 
 MIN_PROSE = 40
-MAX_WIDENING_STEPS = 9
+MAX_WIDENING_STEPS = 5
 MAX_TEASER_SIZE = 500
 MAX_TEASER_LINES = 8
 MIN_ENTRIES = 3
@@ -52,9 +53,15 @@ def find_main_content(layout: Layout, headline: Line | None, metadata: Metadata)
         heaviest, key=lambda box: weights[box] * _nearness(box, layout, headline), default=page
     )
     body = _widen(core, weights, layout)
-    entries = _entries(layout, core, around, declared_live)
-    if entries and entries.end - entries.start > body.end - body.start:
-        body = entries
+    # A long introduction may outweigh each entry of a live blog.
+    article = headline.block.closest("article", "main") if headline else None
+    others = (box for box in heaviest if box.roles <= {Role.BODY} and article in box.chain())
+    lists = (_entries(layout, each, around, declared_live) for each in (core, *others))
+    if entries := next(filter(None, lists), None):
+        introduction = (box for box in heaviest if box in around and box is not page)
+        for part in (entries, *islice(introduction, 1)):
+            holders = set(part.chain())
+            body = next(box for box in body.chain() if box in holders)
     main = next(box for box in body.chain() if box in around)
     if headline is None:
         main = body
@@ -85,7 +92,7 @@ def _nearness(holder: Box, layout: Layout, headline: Line | None) -> float:
 
 
 def _mark_teasers(layout: Layout, spared: set[Box]) -> None:
-    """Find each teaser that a linked heading tops: the heading and the few lines that go with it."""
+    """Find each teaser that a linked heading tops, with the few lines that go with it."""
     for line in layout.lines:
         if line.linked > 0.8 and line.size >= 15 and line.block.tag in HEADINGS:
             card = None
@@ -128,7 +135,7 @@ def _holder(line: Line) -> Box:
         return block
     holder = block
     for holder in block.chain():
-        if holder.role is Role.BODY or (
+        if (holder.role is Role.BODY and holder.tag != "p") or (
             holder.end - holder.start > block.end - block.start and holder.tag not in LISTS
         ):
             break
@@ -161,26 +168,27 @@ def _widen(core: Box, weights: dict[Box, float], layout: Layout) -> Box:
     """Widen the core to an ancestor that adds like blocks, or others that are close and large."""
     alike: dict[Box, float] = defaultdict(float)
     other: dict[Box, float] = defaultdict(float)
-    ancestors = list(core.chain())[1:]
-    ways = _sets_prose_in(core, layout)
+    ancestors = set(core.chain())
+    ways = _sets_prose_in(core, layout) | {"p"}
     for holder, weight in weights.items():
         if Role.TEASERS in holder.roles - core.roles:
             continue
         is_peer = holder in ancestors or _kind(holder) == _kind(core)
         totals = alike if is_peer and _sets_prose_in(holder, layout) & ways else other
-        for depth, box in enumerate(holder.chain()):
-            if totals is other and depth > 2:
-                break
+        for box in islice(holder.chain(), None if totals is alike else 3):
             totals[box] += weight
     body = last = core
-    for steps, ancestor in enumerate(ancestors[:MAX_WIDENING_STEPS]):
-        if last.tag == "article":
-            break
-        gain = (6 if steps < 5 else 2) * (alike[ancestor] - alike[body])
-        gain += max(other[ancestor] - other[body], 0) if steps < 4 else 0
+    # Wrappers, and the boxes of unclosed tags, add no line and count as no step.
+    steps = 0
+    while last.parent and last.tag != "article" and steps < MAX_WIDENING_STEPS:
+        inner, last = last, last.parent
+        if (last.start, last.end) == (inner.start, inner.end):
+            continue
+        gain = (6 if steps < 4 else 2) * (alike[last] - alike[body])
+        gain += max(other[last] - other[body], 0) if steps < 3 else 0
         if gain > 0.6 * (alike[body] + other[body]):
-            body = ancestor
-        last = ancestor
+            body = last
+        steps += 1
     return body
 
 
@@ -195,12 +203,8 @@ def _kind(box: Box) -> tuple[str, list[str]]:
 
 
 def _entries(layout: Layout, core: Box, around: set[Box], declared_live: bool) -> Box | None:
-    """Find the list of a live blog: like boxes, each with a time of day, of which one has the core."""
-    if core in around and not declared_live:
-        candidates = []
-    else:
-        candidates = [box for box in core.chain() if box not in around][:6]
-    for entry in candidates:
+    """Find the list of a live blog: like boxes with a time each, one of which has the core."""
+    for entry in [box for box in core.chain() if box not in around][:MAX_WIDENING_STEPS]:
         if entry.parent is None:
             break
         siblings = (box for box in entry.parent.children if box.end > box.start)

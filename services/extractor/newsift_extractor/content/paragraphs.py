@@ -1,7 +1,8 @@
 """The paragraphs of a text, with what Markdown needs to know of each, and writing them out."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from newsift_extractor.text import TAG, tidy
 MAX_CELL_SIZE = 400
 # A longer one is a lead in the type of a heading.
 MAX_HEADING_SIZE = 150
-MAX_LIST_DEPTH = 6
+MAX_DEPTH = 6
 # Markup that a site has escaped by mistake, so that its readers see it too.
 STRAY_MARKUP = re.compile(r"<a href=[\"']?(?:http|/)|<img [^<>]*src=|</(?:a|p|strong|em|span)>")
 # Within a line these open emphasis, code, links, HTML, entities or a table's cell.
@@ -68,69 +69,61 @@ def as_text(paragraphs: Sequence[Paragraph]) -> str:
 
 def as_markdown(paragraphs: Sequence[Paragraph]) -> str:
     """Write headings, lists, quotations and tables as GitHub's Markdown. All else stays text."""
+    # A list or a quotation that holds the whole text only lays the page out.
+    lines = [each.line for each in paragraphs if each.line]
+    around = set(lines[0].block.chain()).intersection(lines[-1].block.chain()) if lines else set()
+
+    def holder(paragraph: Paragraph) -> Box | None:
+        """Give the table or the outermost list that a paragraph is part of."""
+        if paragraph.cells and paragraph.line:
+            return paragraph.line.block.closest("table")
+        return next((box.parent for box in _nesting(paragraph, around) if box.tag == "li"), None)
+
     blocks = []
-    for holder, group in groupby(paragraphs, _holder):
+    for (box, is_table), group in groupby(
+        paragraphs, lambda each: (holder(each), bool(each.cells))
+    ):
         members = list(group)
-        if members[0].cells:
-            blocks.append("\n".join(_table(members)))
-        else:
-            blocks.append(("\n" if holder else "\n\n").join(_marked(members)))
+        written = _table(members) if is_table else _marked(members, around)
+        blocks.append(("\n" if box else "\n\n").join(written))
     return "\n\n".join(blocks)
 
 
-def escaped(text: str) -> str:
-    return BLOCK_MARKUP.sub(r"\g<0>\\", INLINE_MARKUP.sub(r"\\\g<0>", text))
+def _nesting(paragraph: Paragraph, around: set[Box]) -> list[Box]:
+    """List the items and quotations that a paragraph is in, from the outside in."""
+    chain = paragraph.line.block.chain() if paragraph.line else ()
+    boxes = [box for box in chain if box.tag in ("li", "blockquote") and box not in around]
+    return boxes[::-1][:MAX_DEPTH]
 
 
-def _holder(paragraph: Paragraph) -> Box | None:
-    """Give the table or the outermost list that a paragraph is part of."""
-    if paragraph.line is None:
-        return None
-    if paragraph.cells:
-        return paragraph.line.block.closest("table")
-    items = _items(paragraph.line)
-    return items[-1].parent if items else None
-
-
-def _items(line: Line) -> list[Box]:
-    """List the items around a line, from the inside out. One that holds most of a page is none."""
-    chain = [box for box in line.block.chain() if box.tag in ("li", "h1", "article", "main")]
-    return [box for box in chain[: next((n for n, b in enumerate(chain) if b.tag != "li"), None)]][
-        :MAX_LIST_DEPTH
-    ]
-
-
-def _marked(paragraphs: Sequence[Paragraph]) -> Iterator[str]:
-    numbers: dict[Box | None, int] = {}
+def _marked(paragraphs: Iterable[Paragraph], around: set[Box]) -> Iterator[str]:
+    numbers = Counter[Box | None]()
     markers: dict[Box, str] = {}
-    for text, line, _ in paragraphs:
+    for paragraph in paragraphs:
         prefix = ""
-        for item in reversed(_items(line)) if line else ():
-            if item in markers:
-                prefix += " " * len(markers[item])
-                continue
-            numbers[item.parent] = number = numbers.get(item.parent, 0) + 1
-            markers[item] = f"{number}. " if item.parent and item.parent.tag == "ol" else "- "
-            prefix += markers[item]
-        if line and line.block.closest("blockquote"):
-            prefix += "> "
-        if (
-            line
-            and line.block.tag in HEADINGS
-            and not (line.size > MAX_HEADING_SIZE or text.endswith("."))
-        ):
+        for box in _nesting(paragraph, around):
+            if box.tag == "blockquote":
+                prefix += "> "
+            elif box in markers:
+                prefix += " " * len(markers[box])
+            else:
+                numbers[box.parent] += 1
+                is_ordered = box.parent and box.parent.tag == "ol"
+                markers[box] = f"{numbers[box.parent]}. " if is_ordered else "- "
+                prefix += markers[box]
+        text, line = BLOCK_MARKUP.sub(r"\g<0>\\", _escaped(paragraph.text)), paragraph.line
+        if line and line.block.tag in HEADINGS and line.size <= MAX_HEADING_SIZE:
             # The title is the first level.
-            prefix += "#" * max(int(line.block.tag[1]), 2) + " "
-            text = escaped(text).replace(" #", r" \#")
-        else:
-            text = escaped(text)
+            text = "#" * max(int(line.block.tag[1]), 2) + " " + text.replace(" #", r" \#")
         yield prefix + text
 
 
 def _table(rows: Sequence[Paragraph]) -> Iterator[str]:
+    head, *others = ([_escaped(cell) for cell in row.cells] for row in rows)
     width = max(len(row.cells) for row in rows)
-    for number, row in enumerate(rows):
-        cells = [INLINE_MARKUP.sub(r"\\\g<0>", cell) for cell in row.cells]
-        yield f"| {' | '.join(cells + [''] * (width - len(cells) if number == 0 else 0))} |"
-        if number == 0:
-            yield "|" + " --- |" * width
+    for cells in (head + [""] * (width - len(head)), ["---"] * width, *others):
+        yield f"| {' | '.join(cells)} |"
+
+
+def _escaped(text: str) -> str:
+    return INLINE_MARKUP.sub(r"\\\g<0>", text)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from turbohtml import Document, Element, Node, Text
 
-from newsift_extractor.markup.styles import FONT_SIZE, Style, is_far, pixels, share
+from newsift_extractor.markup.styles import FONT_SIZE, PAGE, Style, is_far, pixels, share
 
 MIN_FONT_SIZE = 5
 MIN_OPACITY = 0.1
@@ -64,7 +64,7 @@ def faint_texts(document: Document, styles: dict[Element, Style]) -> tuple[set[N
     """Give the texts that cannot be seen, and those that only a sheet from elsewhere could show."""
     has_other_sheets = document.select_one("link[rel~=stylesheet], body[bgcolor]") is not None
     # What stands on the page's own ground is most often a column with another.
-    for page in document.select("html, body") if has_other_sheets else ():
+    for page in document.iter_elements(PAGE) if has_other_sheets else ():
         styles = styles | {
             page: {k: v for k, v in styles.get(page, {}).items() if k not in BACKGROUNDS}
         }
@@ -80,7 +80,7 @@ def faint_texts(document: Document, styles: dict[Element, Style]) -> tuple[set[N
                 look = look_of(node.parent)
                 if _is_faint(look, "" if has_other_sheets else "white"):
                     faint.add(node)
-                elif _is_faint(look, "white") and headline not in node.ancestors:
+                elif _is_faint(look, "white") and headline not in list(node.ancestors):
                     doubtful.add(node)
     return faint, doubtful
 

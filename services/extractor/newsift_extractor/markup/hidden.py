@@ -8,7 +8,7 @@ from typing import NamedTuple
 from turbohtml import Document, Element, Node
 
 from newsift_extractor.markup.faint_text import MIN_OPACITY, any_faint, faint_texts
-from newsift_extractor.markup.styles import is_far, own_style, pixels, share, styles_of
+from newsift_extractor.markup.styles import PAGE, is_far, own_style, pixels, share, styles_of
 
 MIN_BOX_SIZE = 2
 MAX_BLUR = 3
@@ -51,7 +51,7 @@ def plainly_hidden(document: Document) -> set[Node]:
 
 def may_hide(document: Document, holders: set[Element], around: set[Element]) -> bool:
     """Tell whether styles may hide the text of these elements, given all that are around them."""
-    page = set(document.select("html, body"))
+    page = set(document.iter_elements(PAGE))
     styles = styles_of(document, holders | around | page)
     boxes = (style for element, style in styles.items() if element not in page)
     return any(_hides_box(tuple(style.items())) for style in boxes) or any_faint(holders, styles)
@@ -78,7 +78,7 @@ def _cloaks(document: Document) -> set[Node]:
     heading, least = document.select_one("h1"), NEARLY_ALL * _prose_length(document)
     chain = heading.ancestors if heading else ()
     holders = dropwhile(lambda each: _prose_length(each) < least, chain)
-    return {*holders, *document.select("html, body")}
+    return {*holders, *document.iter_elements(PAGE)}
 
 
 def _prose_length(within: Node) -> int:

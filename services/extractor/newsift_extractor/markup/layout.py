@@ -1,4 +1,4 @@
-"""One walk over a page, which gives the lines of text that it shows and the boxes that hold them."""
+"""One walk over a page, which gives the lines that it shows and the boxes that hold them."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -21,8 +21,7 @@ _NEVER_SHOWN = (
     "meta link input source annotation"
 )
 NEVER_SHOWN = frozenset(_NEVER_SHOWN.split())
-# Without a name, these say nothing of the text in them.
-EMPHASIS = frozenset({"span", "b", "strong", "i", "em", "u", "font", "sup", "sub", "small"})
+CELLS = ("td", "th")
 MIN_MENU_LINKS = 7
 TELLING_IN_MENU = ("h1", "time")
 TELLING_IN_LIST = (*HEADINGS, "time", "p", "table", "img")
@@ -131,9 +130,9 @@ class Layout:
 
 
 def lay_out(document: Document, hidden: set[Node], abridged: bool = False) -> Layout:
-    """Walk the page. If `abridged`, a long list of links is one line: half of most pages is such."""
+    """Walk the page. If `abridged`, a long list of links is one line, which saves time."""
     body = document.select_one("body") or Element("body")
-    rare = rare_roles(body)
+    rare, menu = rare_roles(body), Role.MENU
     box = Box(body, "body", body.attr("class") or "", None, 0)
     boxes, lines = [box], list[Line]()
     pieces: list[tuple[str, Box]] = []
@@ -145,9 +144,9 @@ def lay_out(document: Document, hidden: set[Node], abridged: bool = False) -> La
         pieces.clear()
 
     # A stack in place of recursion, as unclosed tags nest without end.
-    stack: list[tuple[Iterator[Node], Box | None]] = [(iter(body), box)]
+    stack: list[Iterator[Node]] = [iter(body)]
     while stack:
-        for node in stack[-1][0]:
+        for node in stack[-1]:
             if type(node) is Text:
                 data = node.data
                 if (pieces or not data.isspace()) and node not in hidden:
@@ -164,9 +163,8 @@ def lay_out(document: Document, hidden: set[Node], abridged: bool = False) -> La
             # Some sites let a style sheet make the line break.
             if pieces and (tag in BLOCKS or tag == "br" or classes == "br"):
                 end_line()
-            if not role and (tag == "br" or (tag in EMPHASIS and not (classes and len(node)))):
-                stack.append((iter(node), None))
-                break
+            if not (role or len(node) or tag in EMBEDS or role_of(tag, classes) or tag in CELLS):
+                continue
             inner = Box(node, tag, classes, box, len(lines))
             boxes.append(inner)
             box.children.append(inner)
@@ -174,25 +172,21 @@ def lay_out(document: Document, hidden: set[Node], abridged: bool = False) -> La
                 inner.role = min(role, inner.role or role)
             if tag == "a" and (node.attr("href") or "#")[0] != "#":
                 inner.link = inner
-            if (
-                abridged
-                and (tag == "ul" or (inner.role is Role.MENU and tag in BLOCKS))
-                and (links := _only_links(inner))
-            ):
+            if abridged and (tag == "ul" or inner.role is menu) and (links := _only_links(inner)):
                 inner.link = inner
                 pieces.append((links, inner))
                 end_line()
                 inner.end = len(lines)
             elif tag not in EMBEDS:
                 box = inner
-                stack.append((iter(node), inner))
+                stack.append(iter(node))
                 break
         else:
-            if stack.pop()[1]:
-                if pieces and box.block is box:
-                    end_line()
-                box.end = len(lines) + bool(pieces)
-                box = box.parent or box
+            stack.pop()
+            if pieces and box.block is box:
+                end_line()
+            box.end = len(lines) + bool(pieces)
+            box = box.parent or box
     for each in boxes:
         if each.end > len(lines):
             each.end = len(lines)
@@ -201,8 +195,8 @@ def lay_out(document: Document, hidden: set[Node], abridged: bool = False) -> La
 
 def _only_links(box: Box) -> str | None:
     """Give the text of a list or a menu that has many links and next to nothing else."""
-    links = box.element.select("a")
-    if len(links) < MIN_MENU_LINKS or box.role is Role.SECTION:
+    links = list(box.element.iter_elements("a"))
+    if len(links) < MIN_MENU_LINKS or box.role is Role.SECTION or box.block is not box:
         return None
     is_menu = box.role is Role.MENU
     if next(box.element.iter_elements(TELLING_IN_MENU if is_menu else TELLING_IN_LIST), None):

@@ -25,7 +25,10 @@ LATIN = (
 HTML_TAG = re.compile(r"<(?:!doctype html|html|head|body|div|p|h1|article|script)[\s>]", re.I)
 FEED_TAG = re.compile(r"<(?:rss|feed|rdf:rdf|urlset|sitemapindex|opml|svg)[\s>]", re.I)
 # XHTML may close these in the opening tag. Read as HTML, they would swallow the rest of the page.
-SELF_CLOSED = re.compile(r"<(script|iframe|textarea|title|style|noscript)\b([^<>]{0,2000})/>")
+SELF_CLOSED = re.compile(
+    r"<(script|iframe|textarea|title|style|noscript|video|audio|object|canvas)\b([^<>]{0,2000})/>"
+)
+NO_PART_OF_TEXT = ("a", "aside", "nav", "footer", "video", "audio", "object", "select", "template")
 RAW_TEXT = ("script", "style", "iframe", "textarea", "title", "noscript", "noembed", "xmp")
 
 
@@ -33,8 +36,9 @@ def decode(body: bytes, content_type: str | None) -> str:
     """Give the text of a page. Its bytes count for more than the charset that it claims."""
     text = body.decode("utf-8-sig", "replace")
     # Many UTF-8 pages have a few stray bytes, for which every detector rules UTF-8 out.
-    strays = text.count("\ufffd")
-    if not strays or 2 * strays <= len(text) - len(text.encode("ascii", "ignore")):
+    if "\ufffd" not in text or 2 * text.count("\ufffd") <= len(text) - len(
+        text.encode("ascii", "ignore")
+    ):
         return text
     found = detect(unlabelled := LABEL.sub(b"", body))
     # Statistics tell scripts apart, but a label is the better guide among the Latin alphabets.
@@ -61,9 +65,18 @@ def page_source(body: bytes, content_type: str | None) -> str:
 
 
 def parse(source: str) -> Document:
-    if source.count("<") > MAX_TAGS:
+    if len(source) > MAX_TAGS and source.count("<") > MAX_TAGS:
         raise Refusal("too_large", f"The page has more than {MAX_TAGS:,} tags.")
     return turbohtml.parse(SELF_CLOSED.sub(r"<\1\2></\1>", source), positions=False, scripting=True)
+
+
+def swallows_text(holder: Element, source: str) -> bool:
+    """Tell whether a box ends with paragraphs in a tag that shows no text and was never closed."""
+    last = holder.select_one(":scope > :last-child")
+    if last is None or last.tag not in NO_PART_OF_TEXT or last.html.count("<p") < 2:
+        return False
+    lower = source.lower()
+    return len(re.findall(rf"<{last.tag}[\s>]", lower)) > lower.count(f"</{last.tag}>")
 
 
 def ends_early(document: Document, source: str) -> bool:

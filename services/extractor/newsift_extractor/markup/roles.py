@@ -37,7 +37,7 @@ _WORDS = {
     "eyebrow overline dachzeile rubric surtitre antetitulo occhiello",
     Role.MENU: "nav navbar navigation menu submenu footer pagination pager masthead",
     Role.TEASERS: "related relatedposts recommended recommendations recommend recirc recirculation "
-    "trending popular mostread ranking outbrain taboola sidebar teasers readmore readnext ticker "
+    "trending popular mostread ranking outbrain taboola sidebar teasers readmore readnext "
     "relacionadas relacionados relacionada correlati",
     Role.BYLINE: "byline bylines author authors autor autoren autorin auteur autore writer "
     "contributor reporter journalist firma szerzo",
@@ -100,6 +100,12 @@ VALUE_ROLES = {
 }
 NAMING_ATTRIBUTES = ("id", "data-testid", "data-component")
 TELLING_ATTRIBUTES = (*NAMING_ATTRIBUTES, "itemprop", "role", "aria-hidden", "rel", "aria-label")
+# These are on many elements, and seldom with a value that matters.
+TELLING_VALUES = {
+    "rel": "a[rel~=author]",
+    "aria-label": "[aria-label*=readcrumb]",
+    "aria-hidden": "[aria-hidden=true]:not(svg, :empty)",
+}
 NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
@@ -107,7 +113,7 @@ def rare_roles(root: Node) -> dict[Element, Role]:
     """Give the roles that come from other attributes than `class`, which few elements have."""
     found: dict[Element, Role] = {}
     for name in TELLING_ATTRIBUTES:
-        for element in root.select(f"[{name}]"):
+        for element in root.select(TELLING_VALUES.get(name, f"[{name}]")):
             if role := _attribute_role(name, element.attr(name) or ""):
                 found[element] = min(role, found.get(element, role))
     return found

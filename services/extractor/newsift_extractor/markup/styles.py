@@ -14,6 +14,7 @@ Style = dict[str, str]
 """Values by property, in lower case."""
 
 SCREEN_WIDTH = 1280
+PAGE = ("html", "body")
 FONT_SIZE = 16
 OFF_SCREEN = 900
 # Only these have a say in whether text can be seen.
@@ -31,6 +32,9 @@ BRACE_IN_STRING = re.compile(r""": ?(?:"[^"{}]*+|'[^'{}]*+)[{}]""")
 # What comes before a brace, then that brace or a whole block with no other in it.
 BLOCK = re.compile(r"([^{}]*+)(\{[^{}]*+\}|[{}]|$)")
 AT_RULE = re.compile(r"\s*@([\w-]+)(.*)", re.DOTALL)
+PRESENTATIONAL = {"font": ("color", "color")} | dict.fromkeys(
+    ("table", "tr", "td", "th"), ("bgcolor", "background")
+)
 QUERIES = ("media", "container")
 GROUPS = (*QUERIES, "supports", "layer", "scope")
 MAX_SELECTOR_CHARACTERS = 2_000
@@ -63,7 +67,7 @@ def styles_of(document: Document, elements: set[Element]) -> dict[Element, Style
         for name in (element.tag, element.attr("id"), *(element.attr("class") or "").split()):
             by_name[name or ""].append(element)
     ranked: list[tuple[tuple[int, ...], Iterable[Element], tuple[Declaration, ...]]] = []
-    sheets = (each.text for each in document.select("style") if _applies(each.attr("media")))
+    sheets = (each.text for each in document.iter_elements("style") if _applies(each.attr("media")))
     rules = (rule for sheet in sheets for rule in _rules(sheet))
     for _, selector, block in [rule for rule in rules if rule[0] is None or rule[0] in by_name]:
         candidates = _candidates(selector, by_name, elements)
@@ -73,6 +77,11 @@ def styles_of(document: Document, elements: set[Element]) -> dict[Element, Style
                     ranked.append((max(css_specificity(selector)), matched, declarations))
             except (ValueError, RecursionError):
                 continue
+    for tag, (attribute, name) in PRESENTATIONAL.items():
+        painted = ((each, each.attr(attribute)) for each in by_name.get(tag, ()))
+        ranked += [
+            ((), [each], _declarations(f"{name}:{value}")) for each, value in painted if value
+        ]
     ranked.sort(key=lambda each: each[0])
     ranked += [((), [e], _declarations(own)) for e in elements if (own := e.attr("style"))]
     styles: dict[Element, Style] = defaultdict(dict)
@@ -120,7 +129,7 @@ def is_far(offsets: str) -> bool:
     # Columns are laid out by percentages of up to 100.
     near = re.compile(r"-?(?:100|\d\d?)(?:\.\d*)?%")
     lengths = (pixels(each) or 0 for each in re.split("[ ,]+", offsets) if not near.fullmatch(each))
-    return any(not -OFF_SCREEN < length < 5 * OFF_SCREEN for length in lengths)
+    return any(not -OFF_SCREEN < length < 2 * SCREEN_WIDTH for length in lengths)
 
 
 # The pages of one site repeat their sheets.

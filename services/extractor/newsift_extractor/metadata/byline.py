@@ -39,7 +39,7 @@ META_NAMES = [
 ]
 LINES_AFTER, LINES_BEFORE, LINES_AT_END = 30, 6, 4
 MAX_LINE_CHARACTERS = 200
-MAX_SIGNATURE_SIZE = 100
+MAX_SIGNATURE_SIZE = 130
 SIGNATURE_MARGIN = 50
 ELSEWHERE = FOREIGN | {Role.TEASERS, Role.GALLERY, Role.CAPTION, Role.MENU, Role.DIALOG}
 BY = r"^\W{0,2}<by>(?: ?[:：] ?| |(?<=[:：|丨/／=＝]) ?)"
@@ -47,6 +47,7 @@ SIGNED = rf"{BY}|^\W?<published>\b"
 BETWEEN_NAMES = r"[,;&、，،]|(?:^| )<conjunctions> "
 AFTER_NAMES = r"[|｜•·(（】\d]|\S*@| [-–—/] | (?:<after_names>|<published>|<updated>)\b| \S+ ?[:：]"
 NOT_A_NAME = r"^(?:<not_names>|<by>|<published>)$|^www\.|[{}<>=:：/_©]"
+DATE_WITH_STOP = re.compile(r"\d\. ?(?:\w+ )?\d\d?\.$")
 PERSON_LINK = re.compile(r"aut[eho]+u?r|/by/|people|profil|staff|writer|journalist|reporter", re.I)
 
 
@@ -85,15 +86,19 @@ def _may_be_byline(line: Line, is_close: bool = False) -> bool:
 
 def is_signature(text: str, languages: Languages) -> bool:
     """Tell whether a line says only who wrote the article, or when."""
-    if size_of(text) > MAX_SIGNATURE_SIZE * 1.5 or text.endswith((".", "?", "!", ":", "。")):
+    if size_of(text) > MAX_SIGNATURE_SIZE or text.endswith(":") or is_sentence(text):
         return False
-    signed = wording(SIGNED, languages).match(text)
-    if not signed:
-        return bool(re.search(r"\d:\d\d", text) and read_date(text, languages))
-    rest = text[signed.end() :]
-    words = " ".join(wording(BETWEEN_NAMES, languages).split(rest)).split()
-    is_name = not any(word[0].islower() for word in words) and 1 < count_words(rest) < 9
-    return is_name or read_date(text, languages) is not None
+    if not wording(SIGNED, languages).match(text):
+        is_stamp = re.search(r"\d:\d\d", text) or _signed(text, languages)
+        return bool(is_stamp and read_date(text, languages))
+    names = " ".join(wording(BETWEEN_NAMES, languages).split(_names_alone(text, languages)))
+    are_names = 1 < count_words(names) < 9 and not any(word[0].islower() for word in names.split())
+    return are_names or read_date(text, languages) is not None
+
+
+def is_sentence(text: str) -> bool:
+    """Some languages end a date with a full stop too."""
+    return ends_sentence(text) and not DATE_WITH_STOP.search(text)
 
 
 def find_authors(

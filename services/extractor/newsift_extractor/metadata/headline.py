@@ -65,7 +65,7 @@ def find_headline(layout: Layout, metadata: Metadata) -> Line | None:
 
 
 def _gap_after(line: Line, layout: Layout) -> float:
-    """Give the share of the next lines that pass before a paragraph. A masthead repeats the title."""
+    """Give a penalty for the lines before the next paragraph: a masthead has the title too."""
     following = layout.lines[line.number + 1 : line.number + 1 + MAX_GAP]
     gaps = (n for n, each in enumerate(following) if each.size * (1 - each.linked) > 120)
     return next(gaps, MAX_GAP) / MAX_GAP * 0.7

@@ -1,7 +1,6 @@
 """Counts and declarations that tell an article from a hub, a video page, a gallery or a forum."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -22,7 +21,8 @@ TRAIL_STEP = re.compile(r" ?(?:>+|[›»→＞]) ?")
 MEDIA_WORDS = {
     "video": "video videos vod",
     "audio": "audio podcast podcasts episode",
-    "gallery": "gallery galleries galerie galeria slideshow diaporama photos fotogallery photogallery",
+    "gallery": "gallery galleries galerie galeria slideshow diaporama photos fotogallery "
+    "photogallery",
 }
 MEDIA_KINDS = {word: kind for kind, words in MEDIA_WORDS.items() for word in words.split()}
 NOT_SHOWN = FOREIGN | {Role.MENU}
@@ -44,7 +44,7 @@ def declared(metadata: Metadata) -> dict[str, Any]:
 
 
 def counted(document: Document, layout: Layout, content: MainContent) -> dict[str, Any]:
-    tags = Counter(each.tag for each in document.iter_elements(("a", "form", "article", "time")))
+    tags = {tag: len(list(document.iter_elements(tag))) for tag in ("a", "form", "article", "time")}
     boxes = [box for box in content.main.subtree() if NOT_SHOWN.isdisjoint(box.roles)]
     lines = [line for line in layout.lines_in(content.main) if NOT_SHOWN.isdisjoint(line.roles)]
     headings = [box for box in boxes if box.tag in COUNTED_HEADINGS]
@@ -55,7 +55,7 @@ def counted(document: Document, layout: Layout, content: MainContent) -> dict[st
         "forms": tags["form"],
         "article_tags": tags["article"],
         "time_tags": tags["time"],
-        "comment_blocks": sum(box.role is Role.COMMENTS for box in layout.boxes),
+        "comment_blocks": [box.role for box in layout.boxes].count(Role.COMMENTS),
         "galleries": len(_outermost(layout.boxes, Role.GALLERY)),
         "link_density": round(sum(len(line.text) * line.linked for line in lines) / length, 3),
         "headings": len(headings),

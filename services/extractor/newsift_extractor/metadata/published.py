@@ -10,11 +10,11 @@ from newsift_extractor.content.main_content import MainContent, is_prose
 from newsift_extractor.draft import Source
 from newsift_extractor.markup.layout import HEADINGS, Box, Layout, Line
 from newsift_extractor.markup.roles import FOREIGN, Role
-from newsift_extractor.metadata.byline import SIGNED
+from newsift_extractor.metadata.byline import SIGNED, is_sentence
 from newsift_extractor.metadata.headline import SEPARATOR, metadata_titles
 from newsift_extractor.metadata.structured_data import Metadata
 from newsift_extractor.phrases import Languages, wording
-from newsift_extractor.text import count_words, ends_sentence
+from newsift_extractor.text import count_words
 from newsift_shared.calendars import date_order
 from newsift_shared.dates import format_date, read_date
 
@@ -71,8 +71,10 @@ URL_DATE = re.compile(
     r"[/_-](?P<y>(?:19|20)\d\d)(?P<s>[/_-]?)(?P<m>\d\d|(?<=[/_-])(?:\d|[a-z]{3})(?=[/_-]))"
     r"[/_-]?(?P<d>\d\d|(?<=[/_-])\d)(?=[/_.-]|$)"
 )
+# Such as `pubDate` and `datePublished`. A search for literal letters is many times as fast.
 IN_SCRIPT = re.compile(
-    r"""(?:(?i:pub(?:lish(?:ed)?|lication)?_?(?:date|time|at))|datePubli(?:shed|cation))["']? ?[:=] ?["'](\d{4}[-/.][^"']{3,30})["']"""
+    r"""ub(?:(?:lish(?:ed)?|lication)?_?(?i:date|time|at)|(?<=datePub)li(?:shed|cation))"""
+    r"""["']? ?[:=] ?["'](\d{4}[-/.][^"']{3,30})["']"""
 )
 BARE_DATE = re.compile(r"\d\d?\.\d\d?\.\d{4}|\d{4}-\d\d-\d\d")
 # Some clocks are wrong by a zone, and a day begins in the east before it does in UTC.
@@ -155,7 +157,7 @@ def find_published(
     own = (line for line in lines if not _in_teaser(line, layout, content))
     shown = (text for line in own for text in _shown(line, opening, content, reader.languages))
     ends = (part for title in metadata_titles(metadata) for part in SEPARATOR.split(title)[1:])
-    visible = reader.all("byline", chain(shown, filter(BARE_DATE.fullmatch, ends)))
+    visible = reader.all("byline", chain(shown, (end for end in ends if BARE_DATE.fullmatch(end))))
     return (
         reader.first("json-ld", metadata.own("dateCreated", "uploadDate"))
         or reader.first("microdata", _microdata(content))
@@ -230,17 +232,12 @@ def _shown(
     """Give what may be the date of publication in a line, leaving out a date of update."""
     text = line.spaced()
     signed = wording(SIGNED, languages).match(text)
-    if (
-        ends_sentence(text)
-        and count_words(text) >= SENTENCE_WORDS
-        and not signed
-        and is_prose(line)
-    ):
+    if is_sentence(text) and count_words(text) >= SENTENCE_WORDS and is_prose(line) and not signed:
         return
     marked = any(Role.DATE in box.roles or Role.BYLINE in box.roles for _, box in line.pieces)
     # Once the body has begun, a short line with a date is most often about its subject.
     begun = opening and line.number > opening.number and line.block.parent is content.core
-    in_text = begun and (line.block.tag in HEADINGS or ends_sentence(text))
+    in_text = begun and (line.block.tag in HEADINGS or is_sentence(text))
     if not (marked or signed) and (len(text) > MAX_UNMARKED_CHARACTERS or in_text):
         return
     updated = wording("<updated>", languages)

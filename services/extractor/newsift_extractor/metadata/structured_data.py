@@ -72,7 +72,11 @@ def read_metadata(document: Document) -> Metadata:
     titles = (each for each in document.iter_elements("title") if not each.closest("svg"))
     title = next((plain(each.text) for each in titles), None) or None
     link, root = document.select_one("link[rel=canonical i]"), document.root
-    scripts = document.select("script[type*='ld+json' i]")
+    scripts = (
+        each
+        for each in document.iter_elements("script")
+        if "ld+json" in (each.attr("type") or "").lower()
+    )
     items = [item for script in scripts for item in _items(script.text)]
     types = [name for item in items for name in types_of(item)]
     scopes = document.select("[itemtype]:not([itemprop])")

@@ -43,18 +43,24 @@ EDGE = r"(?<![^\W\u0e00-\u0eff\u3040-\ud7af])"
 END = r"(?![^\W\u0e00-\u0eff\u3040-\ud7af])"
 
 
-def notices_in(texts: Iterable[str], languages: Languages = LANGUAGES) -> dict[str, Notice]:
+def notices_in(
+    texts: Iterable[str], languages: Languages = LANGUAGES, wanted: tuple[Notice, ...] = NOTICES
+) -> dict[str, Notice]:
     """Give the notice that each of these texts is, for those that are one."""
     lowered = {text: _lowered(text) for text in texts if size_of(text) <= MAX_NOTICE_SIZE}
     whole = "\n".join(lowered.values())
     found: dict[str, Notice] = {}
-    for cue, users in _cues(languages).items():
-        if cue in whole:
-            for text, lower in lowered.items():
-                if cue in lower:
-                    for notice, language in users:
-                        if _says(text, lower, notice, language):
-                            found[text] = min(notice, found.get(text, notice), key=NOTICES.index)
+    cued = {
+        (text, *user)
+        for cue, users in _cues(languages, wanted).items()
+        if cue in whole
+        for text, lower in lowered.items()
+        if cue in lower
+        for user in users
+    }
+    for text, notice, language in cued:
+        if _says(text, lowered[text], notice, language):
+            found[text] = min(notice, found.get(text, notice), key=NOTICES.index)
     return found
 
 
@@ -82,10 +88,10 @@ def _says(text: str, lower: str, notice: Notice, language: str) -> bool:
 
 
 @cache
-def _cues(languages: Languages) -> dict[str, list[tuple[Notice, str]]]:
+def _cues(languages: Languages, wanted: tuple[Notice, ...]) -> dict[str, list[tuple[Notice, str]]]:
     cues: dict[str, list[tuple[Notice, str]]] = {}
     for language in languages:
-        for notice in NOTICES:
+        for notice in wanted:
             table = phrases_of(language).get(notice.reason, {})
             for cue in table["cues"] if notice.listed_as in table else ():
                 cues.setdefault(cue, []).append((notice, language))

@@ -24,7 +24,7 @@ from newsift_extractor.walls.notices import (
 MIN_WORDS = 15
 # A body shorter than this, beside a notice, is taken for what the notice left of it.
 BRIEF_WORDS = 120
-WHOLE_BRIEF_WORDS = 50
+WHOLE_BRIEF_WORDS = 60
 WHOLE_SHARE = 0.85
 # Paywalls show up to a few paragraphs; a metered page sends the whole body with the same notice.
 STUB_WORDS = 350
@@ -45,6 +45,8 @@ class Surroundings:
     """The page's other lines outside its menus."""
     locked: bool = False
     """The page declares that it is for subscribers."""
+    locked_part_sent: bool = False
+    """The body stands in the part that the page declares to be locked."""
     has_offer: bool = False
     """A box that is named as a paywall's ends the body or blurs it."""
     stated_words: int = 0
@@ -82,7 +84,10 @@ def refuse_walls(paragraphs: Sequence[Paragraph], around: Surroundings) -> Passe
         raise Refusal("no_story", "The page has links or fragments, but no story of its own.")
     passed = _up_to_paywall(paragraphs, notices, around)
     if words < BRIEF_WORDS:
-        others = {*inside.values(), *notices_in(around.elsewhere).values()}
+        others = {
+            *inside.values(),
+            *notices_in(around.elsewhere, wanted=(BOT_CHECK, NOT_FOUND)).values(),
+        }
         for notice in (BOT_CHECK, NOT_FOUND):
             if notice in others:
                 raise notice.refusal()
@@ -102,51 +107,40 @@ def _up_to_paywall(
 ) -> Passed:
     """End the text where a paywall does, or refuse it if what is left is a stub."""
     walls = {text: notice for text, notice in notices.items() if notice.reason == PAYWALL.reason}
-    kept = [each for each in paragraphs if each.text not in notices]
     closing = _closing_notices(paragraphs, walls, around)
-    kinds = {walls[text] for text in closing}
-    if PAYWALL in kinds:
-        # What follows the notice is the rest of the offer.
-        first = min(place for text, place in closing.items() if walls[text] is PAYWALL)
-        kept = [each for each in paragraphs[:first] if each.text not in notices]
+    # What follows the notice is the rest of the offer.
+    end = min((place for text, place in closing.items() if walls[text] is PAYWALL), default=None)
+    kept = [each for each in paragraphs[:end] if each.text not in notices]
     words = _words(kept)
     trails_off = bool(kept and kept[-1].line) and has_ellipsis(kept[-1].text)
-    locked = around.locked or around.has_offer or any(text not in closing for text in walls)
-    falls_short = around.stated_words > MAX_SHORTFALL * words
-    if PAYWALL in kinds:
+    falls_short = around.locked and around.stated_words > MAX_SHORTFALL * words
+    locked = around.locked or around.has_offer or not walls.keys() <= closing.keys()
+    if end is not None:
         # A metered page sends the whole body with the same notice, but cannot say how much is left.
-        is_stub = words < STUB_WORDS or trails_off or any(map(REMAINDER.search, closing))
-    elif words < STUB_WORDS:
-        sells = bool(kinds) or (trails_off and _mentions_subscribing(kept, around))
-        signs = [locked, sells, trails_off or (falls_short and around.locked), words < BRIEF_WORDS]
-        is_stub = _is_stub(*signs, words, around, PAYWALL in walls.values())
-    else:
-        is_stub = False
-    if is_stub:
-        raise PAYWALL.refusal()
-    whole = 0 < WHOLE_SHARE * around.stated_words <= words
-    ends_early = (trails_off and (locked or words < BRIEF_WORDS)) or (around.locked and falls_short)
-    return Passed(kept, ends_early or (PAYWALL in kinds and not whole))
+        if words < STUB_WORDS or trails_off or any(map(REMAINDER.search, closing)):
+            raise PAYWALL.refusal()
+        return Passed(kept, not 0 < WHOLE_SHARE * around.stated_words <= words)
+    if words < STUB_WORDS:
+        sells = bool(closing) or (trails_off and _mentions_subscribing(kept, around))
+        breaks_off = trails_off or falls_short
+        # None of these three is enough alone.
+        if locked + sells + breaks_off > 1 or around.has_offer or PAYWALL in walls.values():
+            raise PAYWALL.refusal()
+        if words < BRIEF_WORDS and (sells or _is_lead_alone(kept, locked, trails_off, around)):
+            raise PAYWALL.refusal()
+    return Passed(kept, falls_short or (trails_off and (locked or words < BRIEF_WORDS)))
 
 
-def _is_stub(
-    locked: bool,
-    sells: bool,
-    breaks_off: bool,
-    is_brief: bool,
-    words: int,
-    around: Surroundings,
-    says_so: bool,
+def _is_lead_alone(
+    kept: Sequence[Paragraph], locked: bool, trails_off: bool, around: Surroundings
 ) -> bool:
-    """Weigh the lesser signs of a paywall on a short text, none of which is enough alone."""
-    if says_so or around.has_offer or (locked and sells):
-        return True
-    if breaks_off:
-        return locked or sells or words < WHOLE_BRIEF_WORDS / 2
-    if is_brief and PAYWALL in notices_in(around.in_dialogs).values():
-        return True
-    # A metered site declares every page locked, also a brief that it sends whole.
-    return (is_brief and sells) or (locked and words < WHOLE_BRIEF_WORDS)
+    """Tell a stub from a brief. A metered site declares every page locked, also one sent whole."""
+    words, sent_whole = _words(kept), around.locked_part_sent and len(kept) > 1
+    return (
+        (locked and words < WHOLE_BRIEF_WORDS and not sent_whole)
+        or (trails_off and words < WHOLE_BRIEF_WORDS / 2)
+        or bool(notices_in(around.in_dialogs, wanted=(PAYWALL,)))
+    )
 
 
 def _closing_notices(
@@ -154,7 +148,7 @@ def _closing_notices(
     walls: dict[str, Notice],
     around: Surroundings,
 ) -> dict[str, int]:
-    """Find the paywall's notices that end the text, each with the number of paragraphs before it."""
+    """Find the paywall's notices that end the text, each with the count of paragraphs above."""
     numbers = [each.line.number if each.line else -1 for each in paragraphs]
     places = {
         line.text: sum(number < line.number for number in numbers)

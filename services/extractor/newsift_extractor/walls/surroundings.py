@@ -8,7 +8,7 @@ from newsift_extractor.content.paragraphs import Paragraph
 from newsift_extractor.markup.layout import HEADINGS, Box, Layout
 from newsift_extractor.markup.roles import FOREIGN, Role
 from newsift_extractor.metadata.headline import metadata_titles
-from newsift_extractor.metadata.structured_data import Metadata
+from newsift_extractor.metadata.structured_data import Metadata, strings
 from newsift_extractor.phrases import Languages
 from newsift_extractor.text import count_words
 from newsift_extractor.walls.rules import Surroundings
@@ -52,6 +52,7 @@ def surroundings_of(
         in_dialogs=[line.text for line in column if Role.DIALOG in line.roles],
         elsewhere=[line.text for line in column],
         locked=metadata.is_locked,
+        locked_part_sent=_is_in_locked_part(content.core, metadata),
         has_offer=any(_is_offer(box, layout) for box in boxes)
         or bool(BLURRED.search(content.core.classes)),
         declares_article=content.headline is not None
@@ -65,6 +66,12 @@ def surroundings_of(
         and any(box.role is Role.CONSENT for box in layout.boxes),
         is_filled=teasers >= FILLED_HEADINGS or sum(line.size for line in main) > FILLED_SIZE,
     )
+
+
+def _is_in_locked_part(core: Box, metadata: Metadata) -> bool:
+    parts = (part for item in metadata.own_items for part in metadata.linked(item.get("hasPart")))
+    selectors = {each for part in parts for each in strings(part.get("cssSelector"))}
+    return any(f".{name}" in selectors for box in core.chain() for name in box.classes.split())
 
 
 def _is_offer(box: Box, layout: Layout) -> bool:
