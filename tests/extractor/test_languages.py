@@ -117,6 +117,11 @@ def test_a_wrong_charset_label_gives_no_mojibake(code, charset, header, tag):
     assert read(body, content_type=f"text/html; charset={header}").text == REPORTS[code][1]
 
 
+@pytest.mark.parametrize(("code", "charset"), [("ko", "utf-8"), ("ja", "shift_jis")])
+def test_a_page_that_was_saved_under_a_wrong_label_is_restored(code, charset):
+    assert read(report(code).encode(charset).decode("latin-1")).text == REPORTS[code][1]
+
+
 @pytest.mark.parametrize(("code", "charset"), [("pl", "iso-8859-2"), ("tr", "windows-1254")])
 def test_a_label_settles_a_latin_alphabet(code, charset):
     body = report(code).encode(charset)

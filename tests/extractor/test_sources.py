@@ -42,9 +42,10 @@ def test_the_feeds_text_stands_in(html):
         (document(SHELL), paragraphs([*STORY[:3], "The bridge was […]"]), "empty"),
         (document(SHELL), paragraphs(STORY[:1]), "empty"),
         (document(SHELL), paragraphs(STORY) + NOTICE, "empty"),
+        (story(end=NOTICE), paragraphs(STORY), "paywall"),
         (story([], title="Page not found"), paragraphs(STORY), "soft_404"),
     ],
-    ids=["excerpt", "summary", "stub", "withdrawn"],
+    ids=["excerpt", "summary", "stub", "same-stub", "withdrawn"],
 )
 def test_a_feeds_text_does_not_stand_in_if_it_is_partial_or_withdrawn(html, content, reason):
     assert read(html, hints=Hints(content=content)).reason == reason

@@ -62,7 +62,7 @@ class _Slot:
             if isinstance(answer, Draft):
                 return answer
             if isinstance(answer, str):
-                raise WorkerCrash(answer)
+                raise WorkerCrash(f"Extraction failed: {answer}")
             if answer == -signal.SIGPROF:
                 detail = f"Extraction took more than {self._seconds:g} seconds."
                 return Draft(title=tidy(source.title or ""), refusal=("extract_timeout", detail))

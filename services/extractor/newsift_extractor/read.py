@@ -56,9 +56,8 @@ def _read_row(source: Source, draft: Draft) -> None:
         tidied = (each._replace(text=tidy(each.text)) for each in passed.paragraphs)
         draft.markdown = as_markdown([each for each in tidied if each.text])
     draft.truncated = passed.breaks_off
-    draft.language = language_code(source.language) or plain_language(
-        guess_language(draft.text), None
-    )
+    stated = language_code(source.language)
+    draft.language = stated or plain_language(guess_language(draft.text), None)
     reader = DateReader(source)
     _set_dates(draft, reader.first("input", [source.published_at]), find_modified(reader, None))
 
@@ -74,11 +73,8 @@ def _read_page(source: Source, body: bytes, draft: Draft) -> None:
     metadata, layout, content = page.metadata, page.layout, page.content
     draft.canonical_url = links.canonical_url(metadata, source.url)
     source = source._replace(url=source.url or draft.canonical_url)
-    site, heading, listed_title = (
-        site_of(source.url),
-        heading_of(content.headline, layout),
-        draft.title,
-    )
+    site, listed_title = site_of(source.url), draft.title
+    heading = heading_of(content.headline, layout)
     draft.title = choose_title(metadata, heading, site) or listed_title
     draft.description = metadata.description or draft.description
 
@@ -86,21 +82,20 @@ def _read_page(source: Source, body: bytes, draft: Draft) -> None:
     if origin == "feed":
         # The page may be a wall, with a title of its own.
         draft.title = listed_title or draft.title
-    if origin == "page":
+    else:
         paragraphs = _with_later_pages(paragraphs, source, draft)
     draft.text = as_text(paragraphs)
     draft.markdown = as_markdown(paragraphs) if source.wants_markdown else None
     guess = page.guessed_language if origin == "page" else guess_language(draft.text)
     draft.language = plain_language(guess, language_code(metadata.language))
     draft.site_name = (site_name(metadata) or "")[:MAX_LABEL_CHARACTERS] or None
-    draft.image_url = links.image_url(metadata, source.url or draft.canonical_url)
+    draft.image_url = links.image_url(metadata, source.url)
 
     near, closing = near_headline(layout, content), at_end(layout, content, page.paragraphs)
     draft.authors = find_authors(metadata, near + closing, page.paragraphs, site, page.languages)
-    is_english = page.languages[0] == "en"
-    reader = DateReader(
-        source, page.languages, metadata.language if is_english else page.languages[0]
-    )
+    # In English only the region tells whether the day comes first.
+    locale = metadata.language if page.languages[0] == "en" else page.languages[0]
+    reader = DateReader(source, page.languages, locale)
     published = find_published(reader, metadata, layout, content, near, closing)
     _set_dates(draft, published, find_modified(reader, metadata))
     draft.features |= {
@@ -146,7 +141,9 @@ def _find_text(source: Source, page: Survey, draft: Draft) -> tuple[list[Paragra
     candidates = carried_by_feed(source)
     if not (page.metadata.is_locked or is_paywall or draft.truncated):
         candidates = chain(candidates, carried_by_page(source, page.document, page.metadata, words))
-    if stand_in := choose_stand_in(candidates, shown, page.languages):
+    # A feed may carry the same opening as the stub.
+    stub_words = count_words(as_text(page.paragraphs)) if is_paywall else 0
+    if stand_in := choose_stand_in(candidates, shown, page.languages, stub_words):
         draft.truncated = False
         return stand_in
     if refusal:

@@ -1,6 +1,7 @@
 """One HTML page, parsed and laid out, with its body found."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from turbohtml import Document, Node
 
@@ -33,7 +34,13 @@ class Survey:
     languages: Languages
     """Those whose wording is looked for."""
     is_cut_off: bool
-    """The source ends within the body, or most of the body is folded away."""
+    """The source ends within the body, or part of the body is folded away or swallowed."""
+
+
+class _Found(NamedTuple):
+    layout: Layout
+    content: MainContent
+    paragraphs: list[Paragraph]
 
 
 def survey(html: str) -> Survey:
@@ -60,18 +67,16 @@ def survey(html: str) -> Survey:
     return Survey(document, metadata, layout, content, paragraphs, guess, languages, is_cut_off)
 
 
-def _find_body(
-    document: Document, metadata: Metadata, hidden: set[Node]
-) -> tuple[Layout, MainContent, list[Paragraph]]:
+def _find_body(document: Document, metadata: Metadata, hidden: set[Node]) -> _Found:
     layout = lay_out(document, hidden, abridged=True)
     content = find_main_content(layout, find_headline(layout, metadata), metadata)
     refuse_endless("\n".join([line.text for line in layout.lines_in(content.body)]))
     paragraphs = with_lead(read_body(layout, content), layout, content, metadata.description)
-    return layout, content, paragraphs
+    return _Found(layout, content, paragraphs)
 
 
-def _prose_count(found: tuple[Layout, MainContent, list[Paragraph]]) -> int:
-    return sum(is_prose(each.line) for each in found[2] if each.line)
+def _prose_count(found: _Found) -> int:
+    return sum(is_prose(each.line) for each in found.paragraphs if each.line)
 
 
 def _may_be_hidden(

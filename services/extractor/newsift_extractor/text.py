@@ -30,13 +30,12 @@ TAG = re.compile(r"</?[a-zA-Z][^<>]{0,2000}>")
 _HAN = r"\u3040-\u30ff\u3400-\u9fff"
 _SOUTHEAST = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _WIDE_PUNCTUATION = r"\u3000-\u303f\uff01-\uff0f\uff1a-\uff20"
-UNSPACED = re.compile(f"[{_HAN}{_SOUTHEAST}]")
-WORD = re.compile(
-    rf"[{_HAN}]{{1,2}}|[{_SOUTHEAST}]{{1,5}}|[^\s{_WIDE_PUNCTUATION}{_HAN}{_SOUTHEAST}]+"
-)
-TERM = re.compile(rf"(?=([{_HAN}{_SOUTHEAST}]{{2}}))|([^\W{_HAN}{_SOUTHEAST}]+)")
-ASCII_TERM = re.compile(r"\w+", re.ASCII)
-DENSE = re.compile(rf"[{_HAN}\uac00-\ud7af]")
+# Classes this wide take milliseconds to compile, so these wait for a text that has such a script.
+FAR_SCRIPT = re.compile(r"[^\x00-\u0dff\u1e00-\u2fff]")
+UNSPACED = f"[{_HAN}{_SOUTHEAST}]"
+WORD = rf"[{_HAN}]{{1,2}}|[{_SOUTHEAST}]{{1,5}}|[^\s{_WIDE_PUNCTUATION}{_HAN}{_SOUTHEAST}]+"
+TERM = rf"(?=([{_HAN}{_SOUTHEAST}]{{2}}))|([^\W{_HAN}{_SOUTHEAST}]+)"
+DENSE = rf"[{_HAN}\uac00-\ud7af]"
 DENSITY = 2.2
 """How many Latin letters say as much as one character of Chinese, Japanese or Korean."""
 STOPS = ".!?…。！？．؟۔।॥։።။។"
@@ -62,22 +61,31 @@ def plain(text: str) -> str:
     return tidy(TAG.sub(" ", html.unescape(text)))
 
 
+def _has(script: str, text: str) -> bool:
+    return not text.isascii() and bool(FAR_SCRIPT.search(text) and re.search(script, text))
+
+
+def is_dense(text: str) -> bool:
+    """Tell whether a text has Chinese, Japanese or Korean in it."""
+    return _has(DENSE, text)
+
+
 # A body is counted several times over.
 @lru_cache(maxsize=32)
 def count_words(text: str) -> int:
-    return len(WORD.findall(text) if not text.isascii() and UNSPACED.search(text) else text.split())
+    return len(re.findall(WORD, text) if _has(UNSPACED, text) else text.split())
 
 
 def terms_of(text: str) -> set[str]:
     """Give what two texts are compared by: words, or character bigrams where there are none."""
-    if text.isascii():
-        return set(ASCII_TERM.findall(text.lower()))
-    return {pair or word for pair, word in TERM.findall(text.lower())}
+    if _has(UNSPACED, text):
+        return {pair or word for pair, word in re.findall(TERM, text.lower())}
+    return set(re.findall(r"\w+", text.lower()))
 
 
 def size_of(text: str) -> float:
     """Give the length in Latin letters of a text that says as much."""
-    return len(text) * (DENSITY if not text.isascii() and DENSE.search(text) else 1)
+    return len(text) if text.isascii() or not is_dense(text) else len(text) * DENSITY
 
 
 def ends_sentence(text: str) -> bool:

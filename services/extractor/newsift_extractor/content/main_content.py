@@ -55,7 +55,7 @@ def find_main_content(layout: Layout, headline: Line | None, metadata: Metadata)
     body = _widen(core, weights, layout)
     # A long introduction may outweigh each entry of a live blog.
     article = headline.block.closest("article", "main") if headline else None
-    others = (box for box in heaviest if box.roles <= {Role.BODY} and article in box.chain())
+    others = (box for box in heaviest if box.roles <= {Role.BODY} and article in set(box.chain()))
     lists = (_entries(layout, each, around, declared_live) for each in (core, *others))
     if entries := next(filter(None, lists), None):
         introduction = (box for box in heaviest if box in around and box is not page)

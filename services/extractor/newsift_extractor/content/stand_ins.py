@@ -57,12 +57,16 @@ def carried_by_page(
 
 
 def choose_stand_in(
-    candidates: Iterator[tuple[str, str]], shown: list[Paragraph], languages: Languages
+    candidates: Iterator[tuple[str, str]],
+    shown: list[Paragraph],
+    languages: Languages,
+    stub_words: int,
 ) -> StandIn | None:
     """Take the first text that is whole, much longer than what is shown, and goes on from it."""
     words_shown = count_words(as_text(shown))
+    least = max(MIN_GAIN * words_shown, MIN_GAIN * stub_words, MIN_WORDS)
     for name, markup in candidates:
-        if count_words(markup) < max(MIN_GAIN * words_shown, MIN_WORDS):
+        if count_words(markup) < least:
             continue
         try:
             paragraphs = read_fragment(markup)
@@ -72,7 +76,7 @@ def choose_stand_in(
             continue
         paragraphs = without_boilerplate(passed.paragraphs, languages)
         text = as_text(paragraphs)
-        longer = count_words(text) >= max(MIN_GAIN * words_shown, MIN_WORDS)
+        longer = count_words(text) >= least
         opening = terms_of(as_text(shown))
         same = words_shown < MIN_WORDS or len(opening & terms_of(text)) > 0.6 * len(opening)
         if longer and same and not passed.breaks_off and not has_ellipsis(text):

@@ -14,6 +14,8 @@ MAX_TAGS = 200_000
 
 PAGE_TYPES = re.compile(r"html|text/plain|/xml|octet-stream|^\s*$", re.IGNORECASE)
 LABEL = re.compile(rb"(?:charset|encoding) ?= ?\W?([\w-]{1,20})", re.IGNORECASE)
+C1_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
+MAX_CONTROLS = 10
 LATIN = (
     "windows-1250",
     "windows-1252",
@@ -35,10 +37,12 @@ RAW_TEXT = ("script", "style", "iframe", "textarea", "title", "noscript", "noemb
 def decode(body: bytes, content_type: str | None) -> str:
     """Give the text of a page. Its bytes count for more than the charset that it claims."""
     text = body.decode("utf-8-sig", "replace")
+    # Control codes all over: a tool took the page for Latin-1, and saved that as UTF-8.
+    if len(C1_CONTROL.findall(body)) > MAX_CONTROLS and max(text) <= "\xff":
+        return decode(text.encode("latin-1"), content_type)
     # Many UTF-8 pages have a few stray bytes, for which every detector rules UTF-8 out.
-    if "\ufffd" not in text or 2 * text.count("\ufffd") <= len(text) - len(
-        text.encode("ascii", "ignore")
-    ):
+    strays = text.count("\ufffd") if "\ufffd" in text else 0
+    if not strays or 2 * strays <= len(text) - len(text.encode("ascii", "ignore")):
         return text
     found = detect(unlabelled := LABEL.sub(b"", body))
     # Statistics tell scripts apart, but a label is the better guide among the Latin alphabets.

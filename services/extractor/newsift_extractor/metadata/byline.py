@@ -11,11 +11,11 @@ from newsift_extractor.metadata.headline import names_site
 from newsift_extractor.metadata.structured_data import Item, Metadata, strings
 from newsift_extractor.phrases import Languages, phrases_of, wording
 from newsift_extractor.text import (
-    DENSE,
     MAX_AUTHOR_CHARACTERS,
     MAX_AUTHORS,
     count_words,
     ends_sentence,
+    is_dense,
     size_of,
     tidy,
 )
@@ -149,7 +149,7 @@ def _from_line(line: Line, languages: Languages) -> list[str]:
     unsure = [text] if opened else [" ".join(piece for piece, _ in marked)]
     # Visible text is looser than metadata: neither "By the numbers" nor "Print" names anybody.
     names = _names(links, languages) or [
-        name for name in _names(unsure, languages) if count_words(name) > 1 or DENSE.match(name)
+        name for name in _names(unsure, languages) if count_words(name) > 1 or is_dense(name)
     ]
     return [name for name in names if not name[0].islower() and not name.split()[-1][0].islower()]
 

@@ -4,7 +4,7 @@ import re
 
 from newsift_extractor.markup.layout import Layout, Line
 from newsift_extractor.metadata.structured_data import Metadata, strings
-from newsift_extractor.text import UNSPACED, count_words, size_of, terms_of, tidy
+from newsift_extractor.text import count_words, is_dense, size_of, terms_of, tidy
 from newsift_shared.calendars import folded
 from newsift_shared.limits import MAX_TITLE_CHARACTERS
 
@@ -152,7 +152,7 @@ def _site_names(metadata: Metadata) -> list[str]:
 
 def names_site(text: str, metadata: Metadata, site: str | None) -> bool:
     letters = _letters(text)
-    least = 2 if UNSPACED.search(letters) else 3
+    least = 2 if is_dense(letters) else 3
     for name in map(_letters, [*_site_names(metadata), site or ""]):
         if letters and name and (letters == name or (len(letters) >= least and letters in name)):
             return True

@@ -1,7 +1,7 @@
 """The language of an article, as an ISO 639-1 code.
 
 A page that says what it is written in is believed if a quick trigram test agrees: pages often
-declare their template's language. All else goes to py3langid, which takes 70 MB and a third of a
+declare their template's. All else goes to py3langid, which takes 70 MB and a third of a
 second to load, so only the workers' parent loads it, and only when a text needs it.
 """
 
@@ -9,13 +9,14 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
+from newsift_extractor.text import is_dense
+
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
 
 SAMPLE_CHARACTERS = 300
 MIN_LETTERS = 20
 LANGUAGE_TAG = re.compile(r"([a-z]{2})(?:[-_].*)?")
-SAME_LANGUAGE = {"nb": "no", "iw": "he", "in": "id"}
 # ISO 639-3 codes of the trigram test, for the languages that it tells from their neighbours.
 _QUICK = (
     "eng:en deu:de fra:fr spa:es por:pt ita:it nld:nl swe:sv dan:da nob:no fin:fi pol:pl ces:cs "
@@ -25,12 +26,11 @@ _QUICK = (
 QUICK_CODES = dict(pair.split(":") for pair in _QUICK.split())
 # No other language is written in these scripts.
 OWN_SCRIPT = ("el", "th", "ja", "ko", "zh")
-HAN = re.compile(r"[\u3400-\u9fff]")
 
 
 def language_code(tag: str | None) -> str | None:
     found = LANGUAGE_TAG.fullmatch((tag or "").strip().lower())
-    return SAME_LANGUAGE.get(found[1], found[1]) if found else None
+    return found[1] if found else None
 
 
 def guess_language(text: str) -> str | None:
@@ -46,7 +46,7 @@ def guess_language(text: str) -> str | None:
 
 def plain_language(guess: str | None, declared: str | None) -> str | None:
     """Give the language if it takes no model to be sure of it."""
-    return guess if guess == declared or guess in OWN_SCRIPT else None
+    return guess if guess == (declared or "en") or guess in OWN_SCRIPT else None
 
 
 @cache
@@ -68,7 +68,7 @@ def detect_language(text: str, title: str | None = None) -> str | None:
     # Longer codes are dialects, such as Nigerian Pidgin, that short texts are mistaken for.
     ranked = (code for code, _ in load_identifier().rank(sample) if len(code) == 2 or code == "zxx")
     code: str = next(ranked)
-    return None if code == "zxx" else SAME_LANGUAGE.get(code, code)
+    return None if code == "zxx" else code
 
 
 def _sample(text: str) -> str:
@@ -78,4 +78,4 @@ def _sample(text: str) -> str:
 
 def _letters(text: str) -> int:
     """Count letters. A Chinese character says as much as three."""
-    return sum(map(str.isalpha, text)) + (0 if text.isascii() else 2 * len(HAN.findall(text)))
+    return sum(map(str.isalpha, text)) * (3 if is_dense(text) else 1)

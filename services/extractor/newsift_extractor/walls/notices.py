@@ -38,9 +38,9 @@ NOTICES = (BOT_CHECK, NOT_FOUND, PAYWALL, OFFER, CONSENT, SHELL)
 
 QUOTED = re.compile(r'"[^"]*"|“[^”]*(?:”|$)|„[^“”]*[“”]|«[^»]*»|»[^«]*«|‘[^’]*’(?!\w)|「[^」]*」')
 TITLE_PARTS = re.compile(r" [-|–—•·»] |[|｜_]")
-# Where words have no spaces between them, a phrase may start anywhere.
-EDGE = r"(?<![^\W\u0e00-\u0eff\u3040-\ud7af])"
-END = r"(?![^\W\u0e00-\u0eff\u3040-\ud7af])"
+# A phrase starts at the start of a word, or anywhere in a script that sets no spaces.
+LETTER = r"[a-z\xe0-\u052f\u0600-\u06ff]"
+EDGE, END = f"(?<!{LETTER})", f"(?!{LETTER})"
 
 
 def notices_in(
@@ -83,7 +83,7 @@ def _says(text: str, lower: str, notice: Notice, language: str) -> bool:
     if not pattern.search(lower):
         return False
     own_words = _lowered(QUOTED.sub(" ", text))
-    attributed = wording(f"{EDGE}<attribution>{END}", (language,)).search(own_words)
+    attributed = wording(f"{EDGE}<attribution>{END}", (language,), re.NOFLAG).search(own_words)
     return bool(pattern.search(own_words)) and not attributed
 
 

@@ -117,7 +117,7 @@ def _up_to_paywall(
     locked = around.locked or around.has_offer or not walls.keys() <= closing.keys()
     if end is not None:
         # A metered page sends the whole body with the same notice, but cannot say how much is left.
-        if words < STUB_WORDS or trails_off or any(map(REMAINDER.search, closing)):
+        if words < STUB_WORDS or trails_off or any(_counts_rest(text, walls) for text in closing):
             raise PAYWALL.refusal()
         return Passed(kept, not 0 < WHOLE_SHARE * around.stated_words <= words)
     if words < STUB_WORDS:
@@ -166,7 +166,16 @@ def _closing_notices(
         goes_on = [each for each in after if not each.line or each.line.block.parent in homes]
         return bool(before) and _words(goes_on) < MIN_WORDS * 2 and _words(after) < STUB_WORDS / 2
 
-    return {text: place for text, place in places.items() if is_closing(place)}
+    return {
+        text: at
+        for text, at in places.items()
+        if is_closing(at) or (at and _counts_rest(text, walls))
+    }
+
+
+def _counts_rest(text: str, walls: dict[str, Notice]) -> bool:
+    """Tell whether a notice says how much of the article is left."""
+    return walls[text] is PAYWALL and REMAINDER.search(text) is not None
 
 
 def _mentions_subscribing(kept: Sequence[Paragraph], around: Surroundings) -> bool:

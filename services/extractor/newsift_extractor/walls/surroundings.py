@@ -36,11 +36,12 @@ def surroundings_of(
     shown = [line for line in layout.lines if FOREIGN.isdisjoint(line.roles)]
     column = [line for line in shown if MARGINS.isdisjoint(line.roles)]
     after = [line for line in shown if line.number >= end and Role.DIALOG not in line.roles]
-    # A paywall's box may be named like a margin, but then it is within the article's own box.
+    # A paywall's box may be named like a margin, but is seldom tagged as one outside the article.
     at_cut = [
         line
         for line in after[:LINES_AT_CUT]
-        if MARGINS.isdisjoint(line.roles) or (content.main.holds(line) and content.main.parent)
+        if not line.block.closest("footer", "nav", "aside")
+        or (content.main.parent and content.main.holds(line))
     ]
     boxes = (box for line in at_cut[:4] for box in line.block.chain() if box.start > top)
     main = [line for line in layout.lines_in(content.main) if Role.MENU not in line.roles]
