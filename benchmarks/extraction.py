@@ -15,7 +15,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime, timedelta
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -45,6 +45,7 @@ class Extracted(NamedTuple):
     weekday: int | None = None
     """Where the story was published, which may be a day off UTC."""
     has_author: bool = False
+    instant: datetime | None = None
 
 
 class Split(NamedTuple):
@@ -96,6 +97,14 @@ def day_is_right(reading: Extracted, reference: date) -> bool:
     return gap == 0 or (gap == 1 and reading.weekday == reference.weekday())
 
 
+def day_is_possible(reading: Extracted, reference: date) -> bool:
+    """Many pages give their time in UTC alone, which leaves the day open from UTC-8 to UTC+9."""
+    if reading.instant is None:
+        return day_is_right(reading, reference)
+    days = ((reading.instant + timedelta(hours=zone)).date() for zone in (-8, 9))
+    return reference in days or day_is_right(reading, reference)
+
+
 def family() -> list[psutil.Process]:
     return [psutil.Process(), *psutil.Process().children()]
 
@@ -108,8 +117,11 @@ def family_seconds() -> float:
 def _extracted(result: Article | Rejected) -> Extracted:
     if isinstance(result, Rejected):
         return Extracted()
-    day = result.published_at and result.published_at[:10]
-    return Extracted(result.text, day, result.page.weekday, bool(result.authors))
+    at = result.published_at or ""
+    instant = datetime.fromisoformat(at) if "T" in at else None
+    return Extracted(
+        result.text, at[:10] or None, result.page.weekday, bool(result.authors), instant
+    )
 
 
 def _baseline(page: Page) -> Extracted:
@@ -179,6 +191,8 @@ def print_table(split: Split, runs: Sequence[Run]) -> None:
     count("Reports with a date", news, lambda _, found: found.day)
     count("The same, outside English and German", abroad, lambda _, found: found.day)
     count("Date right", days, lambda url, found: day_is_right(found, days[url]))
+    count("Right in some zone", days, lambda u, found: day_is_possible(found, days[u]))
+    count("Date wrong", days, lambda u, found: found.day and not day_is_possible(found, days[u]))
     count("Reports with an author", news, lambda _, found: found.has_author)
     for kind, name in (("empty", "Empty pages"), ("paywall", "Stubs")):
         urls = [row["url"] for row in labels if row["kind"] == kind]

@@ -79,9 +79,10 @@ def read_date(
     Months may be named in these `languages` or in English. `order`, such as `dmy`, says how to
     read numbers that could stand either way.
     """
-    if len(text) > MAX_CHARACTERS:
+    written = " ".join(text.split(maxsplit=MAX_CHARACTERS))
+    if len(written) > MAX_CHARACTERS:
         return None
-    plain = folded(" ".join(text.split()))
+    plain = folded(written)
     for match in _matches(plain):
         parts = match.groupdict()
         if day := _day(parts, languages, order):

@@ -27,6 +27,7 @@ LONG_STORY = [f"{text} It was day {day}." for day in range(5) for text in STORY]
         "Jetzt weiterlesen mit Gazette+",
         "Dieser Artikel ist nur für Abonnenten verfügbar.",
         "Cet article est réservé aux abonnés.",
+        "Members get the whole story",
         "Suscríbete para seguir leyendo",
     ],
 )

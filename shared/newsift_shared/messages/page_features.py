@@ -21,7 +21,8 @@ class PageFeatures(BaseModel):
     weekday: int | None = None
     """Of the publication date where it was published; Monday is 0."""
     date_source: str | None = None
-    """`json-ld`, `meta`, `microdata`, `byline`, `url`, or `input` for a feed item or a row."""
+    """`json-ld`, `meta`, `microdata`, `byline`, `url`, `embedded-json`, or `input` for a feed
+    item or a row."""
 
     section: str | None = None
     """The section, breadcrumb and kicker that the page files itself under."""

@@ -64,6 +64,7 @@ MODIFIED_META_NAMES = [
     "dc.date.modified",
 ]
 MAX_DATES = 50
+MAX_STAMP_CHARACTERS = 50
 MAX_TEASER_LINES = 4
 MAX_UNMARKED_CHARACTERS = 110
 SENTENCE_WORDS = 9
@@ -76,6 +77,8 @@ IN_SCRIPT = re.compile(
     r"""ub(?:(?:lish(?:ed)?|lication)?_?(?i:date|time|at)|(?<=datePub)li(?:shed|cation))"""
     r"""["']? ?[:=] ?["'](\d{4}[-/.][^"']{3,30})["']"""
 )
+# A masthead's clock shows seconds too.
+MINUTE = re.compile(r"(?<![\d:])\d\d?:\d\d(?![\d:])")
 BARE_DATE = re.compile(r"\d\d?\.\d\d?\.\d{4}|\d{4}-\d\d-\d\d")
 # Some clocks are wrong by a zone, and a day begins in the east before it does in UTC.
 GRACE = timedelta(days=1)
@@ -152,7 +155,7 @@ def find_published(
     in_path = URL_DATE.finditer(reader.source.url or "")
     filed = reader.first("url", (f"{each['y']}-{each['m']}-{each['d']}" for each in in_path))
     opening = next((line for line in layout.lines_in(content.core) if is_prose(line)), None)
-    lines = [*near, *_in_margins(layout, content), *at_end]
+    lines = [*near, *_in_margins(layout, content), *at_end, *_stamps(layout, content)]
     lines = [line for line in lines if re.search(r"\d", line.text) or Role.DATE in line.roles]
     own = (line for line in lines if not _in_teaser(line, layout, content))
     shown = (text for line in own for text in _shown(line, opening, content, reader.languages))
@@ -181,7 +184,9 @@ def _in_scripts(reader: DateReader, metadata: Metadata, content: MainContent) ->
 
 def _exact(declared: list[Stated]) -> Stated:
     """Prefer a time with its zone to a bare date, where both name the same day."""
-    timed = (each for each in declared if isinstance(each.moment, datetime))
+    timed = [each for each in declared if isinstance(each.moment, datetime)]
+    # The same instant in the publisher's own zone also tells the day that it was there.
+    timed.sort(key=lambda each: str(each.moment).endswith("+00:00"))
     return next(
         (each for each in timed if declared[0].moment in (each.moment, each.day)), declared[0]
     )
@@ -215,14 +220,33 @@ def _in_margins(layout: Layout, content: MainContent) -> Iterator[Line]:
             yield line
 
 
+def _stamps(layout: Layout, content: MainContent) -> Iterator[Line]:
+    """Find lines with a time of day that touch the headline or the body, whatever their box."""
+    top = content.headline.number if content.headline else content.body.start
+    for line in layout.lines[max(top - 2, 0) : top + 3] + layout.lines[content.body.end :][:2]:
+        is_above, is_below = line.number < top, line.number >= top + 3
+        is_elsewhere = (
+            not FOREIGN.isdisjoint(line.roles)
+            or (is_above and (Role.MENU in line.roles or line.block.closest("header")))
+            or (is_below and Role.TEASERS in line.roles)
+        )
+        if len(line.text) < MAX_STAMP_CHARACTERS and MINUTE.search(line.text) and not is_elsewhere:
+            yield line
+
+
 def _in_teaser(line: Line, layout: Layout, content: MainContent) -> bool:
     """Look for a linked headline in the largest small box that holds the line."""
-    if content.headline and abs(line.number - content.headline.number) == 1:
+    if content.headline and -1 <= line.number - content.headline.number <= 2:
         return False
     small = takewhile(lambda box: box.end - box.start <= MAX_TEASER_LINES, line.block.chain())
     apart = [box for box in small if not (content.headline and box.holds(content.headline))]
     lines = layout.lines_in(apart[-1]) if apart else [line]
-    links = (text.strip() for each in lines for text, box in each.pieces if box.link)
+    links = (
+        text.strip()
+        for each in lines
+        for text, box in each.pieces
+        if box.link and Role.BYLINE not in box.roles
+    )
     return any(count_words(text) > 4 and not re.search(r"\d{4}|://", text) for text in links)
 
 

@@ -16,6 +16,8 @@ Item = dict[str, Any]
 MAX_SCHEMA_TYPES = 20
 ARTICLE_TYPE = re.compile(r"Article$|Posting$|^Report$", re.IGNORECASE)
 PAGE_TYPE = re.compile(r"Page$|Gallery$|Episode$|^(?:(?:Video|Audio)Object|Recipe|Review)$", re.I)
+LOCK_META = re.compile(r"(?:tier|premium|paid(?:content)?|paywall|subscribers?.only)$")
+LOCKED_VALUES = ("true", "1", "yes", "locked", "premium", "paid", "hard")
 TRAILING_COMMA = re.compile(r",(?=\s{0,200}[]}])")
 
 
@@ -57,8 +59,12 @@ class Metadata:
         """Tell whether the page declares that it, or a part of it, is for subscribers only."""
         parts = [part for item in self.own_items for part in self.linked(item.get("hasPart"))]
         free = (str(each.get("isAccessibleForFree")).lower() for each in self.own_items + parts)
-        tier = self.meta("article:content_tier")
-        return any(each.endswith("false") for each in free) or tier == "locked"
+        flags = (self.meta(name) or "" for name in self.metas if LOCK_META.search(name))
+        return (
+            any(each.endswith("false") for each in free)
+            or any(each.lower() in LOCKED_VALUES for each in flags)
+            or (self.meta("isaccessibleforfree") or "").lower() == "false"
+        )
 
 
 def read_metadata(document: Document) -> Metadata:

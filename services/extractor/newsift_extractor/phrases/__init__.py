@@ -9,7 +9,7 @@ Every entry but a cue is a regular expression, in lower case. Any list may be le
 | `signatures` | Bylines that may stand within a line. One group holds the names |
 | `not_names` | What fills the place of a name, but is none |
 | `published`, `updated` | What introduces a date |
-| `subscribing` | Stems of words for it, which tell why a text breaks off |
+| `subscribing`, `reading_on` | Stems of words for each. A last line with both is a notice |
 | `labels` | What opens a line of boilerplate, before a colon |
 | `headings` | Lines of boilerplate, which a few more words may follow |
 | `openings`, `appeals` | What marks a short line as boilerplate: at its start, and anywhere |

@@ -74,6 +74,10 @@ def notice_in_title(title: str, languages: Languages) -> Notice | None:
     return next((notice for notice, each in patterns if any(map(each.fullmatch, chosen))), None)
 
 
+def is_reported(text: str, languages: Languages) -> bool:
+    return bool(wording(f"{EDGE}<attribution>{END}", languages, re.NOFLAG).search(text.lower()))
+
+
 def _lowered(text: str) -> str:
     return text.lower().replace("’", "'")
 
@@ -82,9 +86,8 @@ def _says(text: str, lower: str, notice: Notice, language: str) -> bool:
     pattern = _pattern(notice.reason, notice.listed_as, (language,))
     if not pattern.search(lower):
         return False
-    own_words = _lowered(QUOTED.sub(" ", text))
-    attributed = wording(f"{EDGE}<attribution>{END}", (language,), re.NOFLAG).search(own_words)
-    return bool(pattern.search(own_words)) and not attributed
+    own_words = QUOTED.sub(" ", text)
+    return bool(pattern.search(_lowered(own_words))) and not is_reported(own_words, (language,))
 
 
 @cache

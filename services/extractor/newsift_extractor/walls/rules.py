@@ -17,6 +17,7 @@ from newsift_extractor.walls.notices import (
     NOT_FOUND,
     PAYWALL,
     Notice,
+    is_reported,
     notice_in_title,
     notices_in,
 )
@@ -28,6 +29,8 @@ WHOLE_BRIEF_WORDS = 60
 WHOLE_SHARE = 0.85
 # Paywalls show up to a few paragraphs; a metered page sends the whole body with the same notice.
 STUB_WORDS = 350
+LINES_AT_END = 4
+MAX_LOOSE_SIZE = 130
 MAX_SHORTFALL = 1.5
 REMAINDER = re.compile(r"\d ?(?:%(?! off)|文?字)")
 
@@ -70,6 +73,7 @@ def refuse_walls(paragraphs: Sequence[Paragraph], around: Surroundings) -> Passe
     # A wall may be in another language than its page declares, and is never long.
     languages = LANGUAGES if _words(paragraphs) < STUB_WORDS else around.languages
     notices = notices_in({*texts, *(line.text for line in around.beside)}, languages)
+    notices = dict.fromkeys(_loose_notices(paragraphs, around), PAYWALL) | notices
     kept = [each for each in paragraphs if each.text not in notices]
     words = _words(kept)
     for title in around.titles:
@@ -100,6 +104,20 @@ def refuse_walls(paragraphs: Sequence[Paragraph], around: Surroundings) -> Passe
     if not around.declares_article and 4 * about_cookies > sum(map(len, texts)):
         raise CONSENT.refusal()
     return passed
+
+
+def _loose_notices(paragraphs: Sequence[Paragraph], around: Surroundings) -> list[str]:
+    """Find a short line at the text's end that speaks both of subscribing and of reading on."""
+    last = paragraphs[-1].line if paragraphs else None
+    lines = [line for line in around.beside if last and line.number >= last.number][:LINES_AT_END]
+    patterns = [wording(name, around.languages) for name in ("<subscribing>", "<reading_on>")]
+    return [
+        line.text
+        for line in lines
+        if line.size < MAX_LOOSE_SIZE
+        and all(each.search(line.text) for each in patterns)
+        and not is_reported(line.text, around.languages)
+    ]
 
 
 def _up_to_paywall(
@@ -164,13 +182,10 @@ def _closing_notices(
         )
         homes = {each.line.block.parent for each in before if each.line}
         goes_on = [each for each in after if not each.line or each.line.block.parent in homes]
-        return bool(before) and _words(goes_on) < MIN_WORDS * 2 and _words(after) < STUB_WORDS / 2
+        return _words(goes_on) < MIN_WORDS * 2 and _words(after) < STUB_WORDS / 2
 
-    return {
-        text: at
-        for text, at in places.items()
-        if is_closing(at) or (at and _counts_rest(text, walls))
-    }
+    ending = (text for text, at in places.items() if is_closing(at) or _counts_rest(text, walls))
+    return {text: places[text] for text in ending if places[text]}
 
 
 def _counts_rest(text: str, walls: dict[str, Notice]) -> bool:
@@ -181,7 +196,7 @@ def _counts_rest(text: str, walls: dict[str, Notice]) -> bool:
 def _mentions_subscribing(kept: Sequence[Paragraph], around: Surroundings) -> bool:
     last = kept[-1].line.number if kept[-1].line else 0
     following = [line.text for line in around.beside if line.number > last]
-    return any(map(wording("<subscribing>", around.languages).search, following[:3]))
+    return any(map(wording("<subscribing>", around.languages).search, following[:LINES_AT_END]))
 
 
 def has_ellipsis(text: str) -> bool:
