@@ -98,7 +98,7 @@ def day_is_right(reading: Extracted, reference: date) -> bool:
 
 
 def day_is_possible(reading: Extracted, reference: date) -> bool:
-    """Many pages give their time in UTC alone, which leaves the day open from UTC-8 to UTC+9."""
+    """A page that gives its time in UTC alone leaves the day open, from UTC-8 to UTC+9."""
     if reading.instant is None:
         return day_is_right(reading, reference)
     days = ((reading.instant + timedelta(hours=zone)).date() for zone in (-8, 9))
@@ -109,9 +109,10 @@ def family() -> list[psutil.Process]:
     return [psutil.Process(), *psutil.Process().children()]
 
 
-def family_seconds() -> float:
-    """Count ended children too, as a worker may be replaced."""
-    return sum(sum(process.cpu_times()[:4]) for process in family())
+def workers_seconds() -> float:
+    """Count ended workers too, as one may be replaced."""
+    parent, *workers = family()
+    return sum(parent.cpu_times()[2:4]) + sum(sum(each.cpu_times()[:2]) for each in workers)
 
 
 def _extracted(result: Article | Rejected) -> Extracted:
@@ -142,9 +143,9 @@ async def run_both(split: Split) -> tuple[Run, Run]:
         await pool.extract(warm_up)
         _baseline(warm_up[0])
         for batch in batches(split):
-            started = family_seconds()
+            before, started = workers_seconds(), time.process_time()
             results = await pool.extract(batch)
-            ours.seconds += family_seconds() - started
+            ours.seconds += time.process_time() - started + workers_seconds() - before
             ours.results_by_url |= {result.id: _extracted(result) for result in results}
             started = time.process_time()
             theirs.results_by_url |= {page.id: _baseline(page) for page in batch}

@@ -33,7 +33,8 @@ def _values(result: "Judged | Rejected") -> dict[str, Any]:
         nothing: dict[str, list[str]] = {name: [] for name in ("authors", *EXPLAINED_FIELDS)}
         return {**dict(result), **nothing, "relevant": False, "encoded": False}
     verdict, factors = result.verdict, vars(result.explanation) if result.explanation else {}
-    return {**dict(result.article), **vars(verdict), **dict(verdict.relevance), **factors}
+    article = result.article.formatted()
+    return {**dict(article), **vars(verdict), **dict(verdict.relevance), **factors}
 
 
 @app.command(rich_help_panel="One machine")

@@ -7,6 +7,7 @@ from newsift.inputs.row_dates import RowDates
 from newsift.inputs.rows import read_article
 from newsift.inputs.tables import BadRow, Columns, Row, read_table
 from newsift_enricher.nlp.words import english_share, has_words
+from newsift_extractor.content.fragments import visible_text
 from newsift_extractor.metadata.language import detect_language, load_identifier
 from newsift_shared import limits
 from newsift_shared.messages import Content
@@ -52,10 +53,11 @@ def read_enrichment_rows(
 
 def content_of(row: Row, dates: RowDates | None = None) -> Content:
     _, _, text, hints = read_article(row, dates)
-    title, text = hints.title or "", (text or "")[: limits.MAX_TEXT_CHARACTERS]
+    title, text = visible_text(hints.title or ""), visible_text(text or "")
+    text = text[: limits.MAX_TEXT_CHARACTERS]
     return Content(
         id=text_id(f"{row.line} {title} {text}"),
-        title=hints.title,
+        title=title or None,
         text=text,
         language=hints.language or _language(f"{title} {text}".strip()),
         published_at=hints.published_at,

@@ -94,6 +94,12 @@ def test_a_sentence_that_opens_like_a_byline_is_kept():
     assert read(story(texts)).text == "\n\n".join(texts)
 
 
+def test_a_note_about_the_author_is_left_out():
+    texts = [*STORY, "Ada Marsh is a reporter who covers transport."]
+    assert read(story(texts, head=json_ld(author="Ada Marsh"))).text == WHOLE
+    assert read(story(texts, head=json_ld(author="Tom Reed"))).text.endswith("transport.")
+
+
 def test_a_story_told_in_slides_is_kept():
     texts = [f"{text} It was day {day}." for day in range(2) for text in STORY]
     slides = "".join(f'<div class="gallery-slide"><p>{text}</p></div>' for text in texts)

@@ -41,6 +41,8 @@ async def open_stage(settings: Settings, context: StageContext) -> AsyncIterator
             text_print = await loop.run_in_executor(threads, fingerprint, article.text)
             if copy := await claims.known_copy(article, text_print):
                 return copy
+            # Offsets in enrichments are into the text as it is sent.
+            article = article.formatted()
             enriched = await loop.run_in_executor(threads, enricher.enrich, article)
             for name in enriched.failed:
                 metrics.ENRICHMENT_FAILURES.labels(name).inc()

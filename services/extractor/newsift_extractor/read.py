@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import chain
 
-from newsift_extractor.content.boilerplate import without_boilerplate
+from newsift_extractor.content.boilerplate import without_biography, without_boilerplate
 from newsift_extractor.content.fragments import is_html, read_fragment, visible_text
 from newsift_extractor.content.paragraphs import Paragraph, as_markdown, as_text
 from newsift_extractor.content.stand_ins import carried_by_feed, carried_by_page, choose_stand_in
@@ -84,6 +84,9 @@ def _read_page(source: Source, body: bytes, draft: Draft) -> None:
         draft.title = listed_title or draft.title
     else:
         paragraphs = _with_later_pages(paragraphs, source, draft)
+    near, closing = near_headline(layout, content), at_end(layout, content, page.paragraphs)
+    draft.authors = find_authors(metadata, near + closing, page.paragraphs, site, page.languages)
+    paragraphs = without_biography(paragraphs, draft.authors, page.languages)
     draft.text = as_text(paragraphs)
     draft.markdown = as_markdown(paragraphs) if source.wants_markdown else None
     guess = page.guessed_language if origin == "page" else guess_language(draft.text)
@@ -91,8 +94,6 @@ def _read_page(source: Source, body: bytes, draft: Draft) -> None:
     draft.site_name = (site_name(metadata) or "")[:MAX_LABEL_CHARACTERS] or None
     draft.image_url = links.image_url(metadata, source.url)
 
-    near, closing = near_headline(layout, content), at_end(layout, content, page.paragraphs)
-    draft.authors = find_authors(metadata, near + closing, page.paragraphs, site, page.languages)
     # In English only the region tells whether the day comes first.
     locale = metadata.language if page.languages[0] == "en" else page.languages[0]
     reader = DateReader(source, page.languages, locale)

@@ -178,6 +178,12 @@ class Article(Content):
     relevance: Relevance | None = None
     canonical_id: str | None = None
     """The id of the page's canonical link, where that is believed and differs from `id`."""
+    markdown: str | None = None
+    """Under `--text-format markdown`, what takes the place of `text` in the feed."""
+
+    def formatted(self) -> Self:
+        """Give the article as it is sent on. Judge it and look for its copies before this."""
+        return self.replace(text=self.markdown or self.text, markdown=None)
 
 
 class FeedRecord(Content):

@@ -10,7 +10,7 @@ from newsift_shared.settings import Settings
 FIELDS = ("stage", "id", "outcome", "reason")
 URL_LOGIN = re.compile(r"(?<=://)[^/\s]{1,500}@")
 # Their warnings repeat ours many times a second during an outage, or quote whole pages.
-QUIET_LIBRARIES = ("aiokafka", "asyncio", "httpx2", "httpcore2", "trafilatura", "htmldate")
+QUIET_LIBRARIES = ("aiokafka", "asyncio", "httpx2", "httpcore2")
 
 
 class JsonFormatter(logging.Formatter):

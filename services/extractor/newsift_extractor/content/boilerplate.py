@@ -9,6 +9,7 @@ from newsift_extractor.phrases import Languages, wording
 from newsift_extractor.text import ends_sentence, size_of
 
 MAX_BOILERPLATE_SIZE = 300
+MAX_BIOGRAPHY_CHARACTERS = 500
 MAX_INTRODUCTION_SIZE = 100
 # A byline stands within this many lines of the top.
 EDGE = 3
@@ -29,6 +30,16 @@ def without_boilerplate(paragraphs: list[Paragraph], languages: Languages) -> li
     while kept and (_introduces(kept[-1]) or _is_contact(kept[-1].text)):
         kept.pop()
     return kept
+
+
+def without_biography(
+    paragraphs: list[Paragraph], authors: list[str], languages: Languages
+) -> list[Paragraph]:
+    """Leave out a last paragraph that says who the author is."""
+    last = paragraphs[-1].text.lstrip("•—–-* ") if len(paragraphs) > EDGE else ""
+    rests = (last.removeprefix(name) for name in authors if last.startswith(name))
+    is_about = any(map(wording(r" <biography> ", languages).match, rests))
+    return paragraphs[:-1] if is_about and len(last) < MAX_BIOGRAPHY_CHARACTERS else paragraphs
 
 
 def is_boilerplate(text: str, languages: Languages) -> bool:

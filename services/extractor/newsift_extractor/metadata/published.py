@@ -241,12 +241,8 @@ def _in_teaser(line: Line, layout: Layout, content: MainContent) -> bool:
     small = takewhile(lambda box: box.end - box.start <= MAX_TEASER_LINES, line.block.chain())
     apart = [box for box in small if not (content.headline and box.holds(content.headline))]
     lines = layout.lines_in(apart[-1]) if apart else [line]
-    links = (
-        text.strip()
-        for each in lines
-        for text, box in each.pieces
-        if box.link and Role.BYLINE not in box.roles
-    )
+    pieces = (piece for each in lines for piece in each.pieces)
+    links = (text for text, box in pieces if box.link and Role.BYLINE not in box.roles)
     return any(count_words(text) > 4 and not re.search(r"\d{4}|://", text) for text in links)
 
 

@@ -8,6 +8,7 @@ Every entry but a cue is a regular expression, in lower case. Any list may be le
 | `by`, `conjunctions`, `after_names` | What opens a byline, joins its names, and follows them |
 | `signatures` | Bylines that may stand within a line. One group holds the names |
 | `not_names` | What fills the place of a name, but is none |
+| `biography` | What follows the author's name in a note about them |
 | `published`, `updated` | What introduces a date |
 | `subscribing`, `reading_on` | Stems of words for each. A last line with both is a notice |
 | `labels` | What opens a line of boilerplate, before a colon |
