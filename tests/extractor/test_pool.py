@@ -3,22 +3,22 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 from types import SimpleNamespace
 
 import psutil
 import pytest
-from pebble import ProcessExpired
 
 from newsift_extractor.extract import extract
-from newsift_extractor.pool import WorkerCrash, _Slot, open_pool
+from newsift_extractor.pool import WorkerCrash, open_pool
 from newsift_extractor.service import open_stage, outcome
 from newsift_shared.database import open_database
 from newsift_shared.messages import now
 from newsift_shared.runner.stage import SEEN, Forward
 from newsift_shared.settings import Settings
 from newsift_shared.state.sqlite import SqliteState
-from tests.extractor.crashing import crash, terminate
 from tests.extractor.pages import FETCHED_AT, STORY, document, json_ld, page, story
 
 
@@ -27,21 +27,33 @@ def workers_of(pid=None):
     found = []
     for child in psutil.Process(pid).children():
         try:
-            found += [child] if "spawn_main" in " ".join(child.cmdline()) else []
+            found += [child] if "newsift_extractor.worker" in " ".join(child.cmdline()) else []
         except psutil.Error:
             continue
     return found
+
+
+CRASH = "import os, sys; sys.stdin.buffer.read(1); os._exit(139)"
 
 
 def numbered(count):
     return [page(story([*STORY, f"That was report {n}."]), id=str(n)) for n in range(count)]
 
 
-async def test_a_stall_ends_at_the_limit_and_the_next_page_is_read():
-    rows = "".join(f"<tr><td><a href='/{n}'>{n}</a></td></tr>" for n in range(30_000))
-    slow = page(story(end=f"<table>{rows}</table>"))
-    async with open_pool(Settings(extract_workers=1, extract_timeout=0.15)) as pool:
-        stalled, normal = await pool.extract([slow, page(story())])
+@pytest.mark.parametrize("in_thread", [False, True])
+def test_a_stall_ends_at_the_limit_and_the_next_page_is_read(in_thread):
+    # Each rule is tried on each paragraph, which would take minutes.
+    sheet = "".join(f"[title='{n}'] ~ p {{ color: red }}" for n in range(20_000))
+    texts = (f"That was the report of day {n}, the council said." for n in range(5_000))
+    slow = page(story(texts, head=f"<style>{sheet}</style>"))
+
+    async def read_both():
+        async with open_pool(Settings(extract_workers=1, extract_timeout=1)) as pool:
+            return await pool.extract([slow, page(story())])
+
+    with ThreadPoolExecutor(1) as thread:
+        run = partial(asyncio.run, read_both())
+        stalled, normal = thread.submit(run).result() if in_thread else run()
     assert stalled.reason == "extract_timeout"
     assert normal == extract(page(story()))
 
@@ -63,20 +75,26 @@ async def test_killed_workers_lose_no_page():
 async def test_a_page_that_always_crashes_is_our_failure(monkeypatch):
     async with open_pool(Settings(extract_workers=1)) as pool:
         with monkeypatch.context() as patch, pytest.raises(WorkerCrash, match="3 workers died"):
-            patch.setattr("newsift_extractor.pool.read_in_time", crash)
+            patch.setattr("newsift_extractor.pool.WORKER", ("-c", CRASH))
+            await pool.close()
             await pool.extract(numbered(1))
         assert (await pool.extract(numbered(1)))[0].text.endswith("report 0.")
 
 
-async def test_a_terminated_worker_ends_without_running_more_python(monkeypatch):
-    monkeypatch.setattr("newsift_extractor.pool.read_in_time", terminate)
-    slot = _Slot(10)
-    try:
-        with pytest.raises(ProcessExpired) as ended:
-            await slot._read_once(page(story()))
-    finally:
-        await slot.stop()
-    assert ended.value.exitcode == -signal.SIGTERM
+async def test_a_cancelled_page_leaves_no_answer_for_the_next():
+    first, second = numbered(2)
+    async with open_pool(Settings(extract_workers=1)) as pool:
+        work = asyncio.create_task(pool.extract([first]))
+        await asyncio.sleep(0.001)
+        work.cancel()
+        assert await pool.extract([second]) == [extract(second)]
+
+
+def test_a_worker_loads_neither_pydantic_nor_a_model():
+    code = "import sys, newsift_extractor.worker; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "turbohtml" in loaded
+    assert {"pydantic", "numpy", "babel"}.isdisjoint(loaded)
 
 
 SCRIPT = """
