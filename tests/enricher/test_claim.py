@@ -5,41 +5,37 @@ import random
 
 import pytest
 
-from newsift_enricher.dedup.claims import Candidate, Claims, feed_record
-from newsift_enricher.dedup.minhash import fingerprint
+from newsift_enricher.dedup.claims import Claims
+from newsift_enricher.dedup.fingerprint import fingerprint
+from newsift_enricher.dedup.index import stored_sketch
 from newsift_enricher.pipeline import Enricher, load_enricher
 from newsift_enricher.step import Pending, Step
-from newsift_shared.messages import Article, DeadLetter, Relevance, Topic
-from newsift_shared.messages.enrichment import Enrichment
+from newsift_shared.messages import DeadLetter, Topic
 from newsift_shared.runner.stage import SEEN, Forward, GiveUp, Reject
 from newsift_shared.settings import Settings
-from newsift_shared.state import Put
+from newsift_shared.state import Put, Transaction
+from newsift_shared.state.redis import open_redis
+from newsift_shared.urls import text_id
 from tests.texts import BRIDGE, BRIDGE_BY_ANOTHER, earnings
-from tools.fixtures import edits
+from tools.fixtures import edits, offers
+from tools.fixtures.offers import offer
 
-JUDGED = Relevance(score=0.9, threshold=0.5, kind="news", model="m")
 FAILED = GiveUp(DeadLetter(id="a", stage="enricher", topic=Topic.RELEVANT, error="", payload=b""))
 
 
 def article(name, text=BRIDGE, **more):
-    return Article(id=name, text=text, language="en", relevance=JUDGED, **more)
+    return offers.article(name, text, **more)
 
 
 def claims_on(state, **settings):
     return Claims(state, Settings(**settings))
 
 
-async def offer(claims, subject, position=None, pending=None):
-    record = feed_record(subject, Enrichment())
-    candidate = Candidate(record, fingerprint(subject.text), pending or {})
-    return await claims.claim(subject, candidate, position or subject.id)
-
-
 async def test_the_same_message_is_answered_alike_and_another_is_seen(state):
     claims = claims_on(state)
     first = await offer(claims, article("a"), "here")
     assert isinstance(first, Forward)
-    assert await claims.known_copy(article("a"), fingerprint(BRIDGE)) is None
+    assert await claims.known_copy(article("a"), fingerprint(article("a"))) is None
     assert await offer(claims, article("a"), "here") == first
     assert await offer(claims, article("a"), "there") == SEEN
 
@@ -80,6 +76,39 @@ async def test_a_shared_canonical_link_alone_makes_no_duplicate(state):
     await offer(claims, article("a", canonical_id="page"))
     other = article("b", earnings("Norvane", 11), canonical_id="page")
     assert isinstance(await offer(claims, other), Forward)
+
+
+async def test_a_truncated_copy_does_not_bar_the_whole_article(state):
+    claims, part = claims_on(state), BRIDGE[: len(BRIDGE) * 3 // 4]
+    await offer(claims, article("part", part, truncated=True))
+    assert isinstance(await offer(claims, article("part again", part, truncated=True)), Reject)
+    assert isinstance(await offer(claims, article("whole")), Forward)
+    assert (await offer(claims, article("whole again"))).record.duplicate_of == "whole"
+
+
+async def test_a_correction_is_a_duplicate_and_an_update_of_several_figures_is_not(state):
+    claims, home = claims_on(state), {"site": "a.example", "title": "Mill Street bridge to close"}
+    await offer(claims, article("a", **home))
+    corrected = article("b", BRIDGE.replace("14,000", "15,000"), **home)
+    assert (await offer(claims, corrected)).record.duplicate_of == "a"
+    text, title = corrected.text.replace("4.2", "5.1"), f"CORRECTED: {home['title']}"
+    updated = corrected.replace(id="c", text=text, title=title)
+    assert isinstance(await offer(claims, updated), Forward)
+
+
+async def test_a_forwarded_articles_sketch_is_found_by_its_id(state):
+    await offer(claims_on(state), article("a"))
+    assert await stored_sketch("a", Transaction(state)) == fingerprint(article("a")).sketch
+    assert await stored_sketch("b", Transaction(state)) is None
+
+
+async def test_an_article_takes_six_keys_that_all_expire(redis_url, prefix):
+    settings = Settings(redis=redis_url, prefix=prefix)
+    async with open_redis(settings) as state:
+        before = set(await state.call("KEYS", f"{prefix}:*"))
+        await offer(Claims(state, settings), article(text_id(BRIDGE)))
+        keys = set(await state.call("KEYS", f"{prefix}:*")) - before
+        assert [await state.call("TTL", key) > 0 for key in keys] == [True] * 6
 
 
 @pytest.mark.parametrize("limit", [None, 1])

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 
-from newsift_enricher.dedup.claims import STAGE, Candidate, Claims, feed_record
-from newsift_enricher.dedup.minhash import fingerprint
+from newsift_enricher.dedup.claims import STAGE, Candidate, feed_record, open_claims
+from newsift_enricher.dedup.fingerprint import fingerprint
 from newsift_enricher.pipeline import load_enricher
 from newsift_shared.limits import MAX_FEED_BYTES
 from newsift_shared.messages import Article
@@ -32,13 +32,13 @@ async def open_stage(settings: Settings, context: StageContext) -> AsyncIterator
     enricher = await asyncio.to_thread(load_enricher, settings)
     for kind, version in enricher.versions.items():
         metrics.MODEL.labels(kind, version).set(1)
-    claims = Claims(context.state, settings)
+    claims = await open_claims(context.state, settings)
     loop = asyncio.get_running_loop()
 
     with ThreadPoolExecutor(available_cpus(), STAGE) as threads:
 
         async def prepare(article: Article) -> Outcome:
-            text_print = await loop.run_in_executor(threads, fingerprint, article.text)
+            text_print = await loop.run_in_executor(threads, fingerprint, article)
             if copy := await claims.known_copy(article, text_print):
                 return copy
             enriched = await loop.run_in_executor(threads, enricher.enrich, article)

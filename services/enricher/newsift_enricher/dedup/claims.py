@@ -4,13 +4,18 @@ A claim names the position of the message that made it. That message may come ag
 and gets the same answer; any other message with that id or text is turned away.
 """
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from newsift_enricher.dedup.minhash import Fingerprint, Sketch, is_copy
+from newsift_enricher.dedup import sketch_v1
+from newsift_enricher.dedup.comparison import Relation
+from newsift_enricher.dedup.copies import SOME
+from newsift_enricher.dedup.fingerprint import Fingerprint
+from newsift_enricher.dedup.index import Original, search
 from newsift_enricher.pipeline import resolve, with_fields
 from newsift_enricher.step import Pending, Suppressed
 from newsift_shared.dates import DAY
@@ -19,7 +24,7 @@ from newsift_shared.messages.enrichment import Enrichment
 from newsift_shared.runner.marks import claim_key, claim_ttl
 from newsift_shared.runner.stage import SEEN, Forward, Outcome, Reject
 from newsift_shared.settings import Settings
-from newsift_shared.state import Put, State, Transaction, Write
+from newsift_shared.state import Put, State, Transaction
 
 STAGE = "enricher"
 
@@ -50,12 +55,22 @@ def feed_record(article: Article, enrichment: Enrichment) -> FeedRecord:
 class Claims:
     state: State
     settings: Settings
+    v1_expiry: float = 0
+    """Until this time, State may hold sketches of release 0.1.0."""
 
     async def known_copy(self, article: Article, fingerprint: Fingerprint) -> Reject | None:
         """Check for a duplicate early, to spare enriching it. Only `claim` can clear an article."""
         if await self.state.get([claim_key(article.id)]) != [None]:
             return None
-        return await _find_original(article, fingerprint, Transaction(self.state))
+        found = await search(fingerprint, article.canonical_id, Transaction(self.state))
+        if copy := _duplicate(article, found.original):
+            return copy
+        # No more of these are written, so `claim` need not look again.
+        if time.time() < self.v1_expiry and (
+            original := await sketch_v1.find_original(article, self.state)
+        ):
+            return _reject(article, "duplicate", duplicate_of=original)
+        return None
 
     async def claim(self, article: Article, outcome: Outcome, position: str) -> Outcome:
         key = claim_key(article.id)
@@ -66,11 +81,12 @@ class Claims:
                 return _repeat(Claim.model_validate_json(value), article, outcome, position)
             if not isinstance(outcome, Candidate):
                 return outcome
-            if copy := await _find_original(article, outcome.fingerprint, transaction):
+            found = await search(outcome.fingerprint, article.canonical_id, transaction)
+            if copy := _duplicate(article, found.original):
                 return copy
             fields = await resolve(outcome.pending, article.id, transaction)
             claim = Claim(position=position, **fields).model_dump_json().encode()
-            transaction.writes += self._index(article, outcome.fingerprint)
+            transaction.writes += found.writes(_copy_window(self.settings))
             transaction.writes.append(Put(key, claim, claim_ttl(self.state, self.settings)))
             return _forward(outcome.message, fields)
 
@@ -79,33 +95,23 @@ class Claims:
         except Suppressed as suppressed:
             return _reject(article, suppressed.reason, detail=suppressed.detail)
 
-    def _index(self, article: Article, fingerprint: Fingerprint) -> list[Write]:
-        ttl = (self.settings.copy_window or self.settings.remember) * DAY
-        keys = [_canonical_key(article), *(f"anchor:{each}" for each in fingerprint.stored_anchors)]
-        return [
-            Put(f"sketch:{article.id}", fingerprint.sketch.encode(), ttl),
-            *(Put(key, article.id.encode(), ttl) for key in keys),
-        ]
+
+async def open_claims(state: State, settings: Settings) -> Claims:
+    return Claims(state, settings, await sketch_v1.expiry(state, _copy_window(settings)))
 
 
-async def _find_original(
-    article: Article, fingerprint: Fingerprint, transaction: Transaction
-) -> Reject | None:
-    """Reject a near-duplicate. The anchors are watched: a copy claimed meanwhile changes one."""
-    anchors = (f"anchor:{anchor}" for anchor in fingerprint.sought_anchors)
-    same_canonical, *others = await transaction.get([_canonical_key(article), *anchors])
-    holders = [each.decode() for each in dict.fromkeys([same_canonical, *others]) if each]
-    sketches = await transaction.state.get([f"sketch:{holder}" for holder in holders])
-    for holder, sketch in zip(holders, sketches, strict=True):
-        if sketch is None or holder == article.id:
-            continue
-        if is_copy(fingerprint, Sketch.decode(sketch), same_canonical == holder.encode()):
-            return _reject(article, "duplicate", duplicate_of=holder)
-    return None
+def _copy_window(settings: Settings) -> float:
+    return (settings.copy_window or settings.remember) * DAY
 
 
-def _canonical_key(article: Article) -> str:
-    return f"canonical:{article.canonical_id or article.id}"
+def _duplicate(article: Article, original: Original | None) -> Reject | None:
+    if original is None:
+        return None
+    relation, share, facts_changed = original.comparison[:3]
+    # The feed is the only way out for a revision with several new facts, or mostly new text.
+    if relation == Relation.REVISED and (facts_changed > 1 or share < SOME):
+        return None
+    return _reject(article, "duplicate", duplicate_of=original.id)
 
 
 def _repeat(claim: Claim, article: Article, outcome: Outcome, position: str) -> Outcome:
