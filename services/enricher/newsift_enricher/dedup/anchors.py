@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from newsift_enricher.dedup.fingerprint import Fingerprint, digest
-from newsift_enricher.dedup.tokens import NAME, SENTENCE, shingles
+from newsift_enricher.dedup.tokens import CASELESS, NAME, SENTENCE, shingles
 
 PHRASE_WORDS, WINNOWING_WINDOW, FACTS_ANCHORED = 4, 8, 12
 WORDS_BEFORE_LEAD, WORDS_AFTER_LEAD, DATELINE_WORDS = 100, 220, 20
@@ -40,9 +40,12 @@ def anchors_of(new: Fingerprint) -> list[Anchor]:
     for at, to in runs:
         code = digest(data[at * size : to * size], CODE_BYTES)
         found.setdefault(code, Anchor(code, at - new.lead, to - new.lead))
-    # Where the text is the same for all, only the headline tells them apart.
-    headline = [Anchor(digest(new.title.codes.tobytes(), CODE_BYTES), -1, 0)]
-    return [*found.values(), *(each for each in headline if each.code not in (0, *found))]
+    # Where the text is the same for all, only the names in the headline tell them apart.
+    title = new.title
+    names = title.codes[(title.kinds >= CASELESS) & ~np.isin(title.stems, new.words.stems[:end])]
+    if code := digest(names.tobytes(), CODE_BYTES):
+        found.setdefault(code, Anchor(code, -1, 0))
+    return list(found.values())
 
 
 def least_held(holders: Mapping[Anchor, int]) -> list[Anchor]:
@@ -72,7 +75,7 @@ def _phrases(new: Fingerprint, start: int, end: int) -> list[tuple[int, int]]:
     picks = sliding_window_view(hashes, min(WINNOWING_WINDOW, len(hashes))).argmin(1)
     facts = np.flatnonzero(new.words.kinds[new.lead : end] >= NAME)[:FACTS_ANCHORED]
     around = np.clip(facts + new.lead - PHRASE_WORDS // 2, start, end - PHRASE_WORDS)
-    picked = np.unique(picks + np.arange(len(picks)))
+    picked = np.flatnonzero(np.bincount(picks + np.arange(len(picks))))
     places = [*(picked[hashes[picked].argsort()] + start).tolist(), *around.tolist()]
     return [(at, at + PHRASE_WORDS) for at in places]
 

@@ -12,10 +12,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from newsift_enricher.dedup import sketch_v1
-from newsift_enricher.dedup.comparison import Relation
+from newsift_enricher.dedup.comparison import Comparison, Relation
 from newsift_enricher.dedup.copies import SOME
 from newsift_enricher.dedup.fingerprint import Fingerprint
-from newsift_enricher.dedup.index import Original, search
+from newsift_enricher.dedup.index import search
 from newsift_enricher.pipeline import resolve, with_fields
 from newsift_enricher.step import Pending, Suppressed
 from newsift_shared.dates import DAY
@@ -35,6 +35,7 @@ class Claim(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     version: Literal[1] = 1
+    """The first is not written, to save room."""
     position: str
 
 
@@ -63,7 +64,7 @@ class Claims:
         if await self.state.get([claim_key(article.id)]) != [None]:
             return None
         found = await search(fingerprint, article.canonical_id, Transaction(self.state))
-        if copy := _duplicate(article, found.original):
+        if copy := _duplicate(article, found.closest):
             return copy
         # No more of these are written, so `claim` need not look again.
         if time.time() < self.v1_expiry and (
@@ -82,10 +83,10 @@ class Claims:
             if not isinstance(outcome, Candidate):
                 return outcome
             found = await search(outcome.fingerprint, article.canonical_id, transaction)
-            if copy := _duplicate(article, found.original):
+            if copy := _duplicate(article, found.closest):
                 return copy
             fields = await resolve(outcome.pending, article.id, transaction)
-            claim = Claim(position=position, **fields).model_dump_json().encode()
+            claim = Claim(position=position, **fields).model_dump_json(exclude_unset=True).encode()
             transaction.writes += found.writes(_copy_window(self.settings))
             transaction.writes.append(Put(key, claim, claim_ttl(self.state, self.settings)))
             return _forward(outcome.message, fields)
@@ -104,14 +105,13 @@ def _copy_window(settings: Settings) -> float:
     return (settings.copy_window or settings.remember) * DAY
 
 
-def _duplicate(article: Article, original: Original | None) -> Reject | None:
-    if original is None:
+def _duplicate(article: Article, match: Comparison | None) -> Reject | None:
+    if match is None:
         return None
-    relation, share, facts_changed = original.comparison[:3]
     # The feed is the only way out for a revision with several new facts, or mostly new text.
-    if relation == Relation.REVISED and (facts_changed > 1 or share < SOME):
+    if match.relation == Relation.REVISED and (match.facts_changed > 1 or match.share < SOME):
         return None
-    return _reject(article, "duplicate", duplicate_of=original.id)
+    return _reject(article, "duplicate", duplicate_of=match.old_id)
 
 
 def _repeat(claim: Claim, article: Article, outcome: Outcome, position: str) -> Outcome:

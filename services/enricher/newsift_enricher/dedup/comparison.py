@@ -13,7 +13,6 @@ from newsift_enricher.dedup.copies import (
     SOME,
     is_copy,
     overlaps,
-    slots_of,
 )
 from newsift_enricher.dedup.evidence import Evidence, gather
 from newsift_enricher.dedup.fingerprint import Fingerprint, Sketch
@@ -37,12 +36,13 @@ class Relation(IntEnum):
 
 
 class Comparison(NamedTuple):
+    old_id: str
     relation: Relation
     share: float = 0
     """Of the longer text, the part that both have."""
     facts_changed: int = 0
-    slots: frozenset[int] | None = None
-    """Set if the two are fillings of one template; see `slots_of`."""
+    evidence: Evidence | None = None
+    """None if they share no words."""
 
 
 def compare(new: Fingerprint, old: Sketch) -> Comparison:
@@ -55,10 +55,9 @@ def compare(new: Fingerprint, old: Sketch) -> Comparison:
     else:
         relation = Relation.OTHER
     if pair is None:
-        return Comparison(relation)
-    slots = slots_of(pair) if relation == Relation.OTHER else None
+        return Comparison(old.id, relation)
     facts = pair.changes.figures + pair.changes.names
-    return Comparison(relation, pair.shared / pair.larger, facts, slots)
+    return Comparison(old.id, relation, pair.shared / pair.larger, facts, pair)
 
 
 def _under_own_id(new: Fingerprint, old: Sketch, pair: Evidence | None) -> Relation:
@@ -73,7 +72,7 @@ def _under_own_id(new: Fingerprint, old: Sketch, pair: Evidence | None) -> Relat
 
 def _under_other_id(pair: Evidence) -> Relation:
     new, old = pair.new.sketch, pair.old
-    if old.truncated and not new.truncated and new.size > old.size:
+    if old.truncated and not new.truncated and new.size > pair.shared:
         return Relation.OTHER
     if not is_copy(pair):
         revised = pair.same_outlet and (_is_marked_correction(pair) or _has_grown(pair))

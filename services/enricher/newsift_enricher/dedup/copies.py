@@ -6,7 +6,6 @@ another: forwarding a copy costs a little, and dropping news loses it.
 """
 
 from newsift_enricher.dedup.evidence import Evidence
-from newsift_enricher.dedup.fingerprint import FACT
 from newsift_enricher.dedup.tokens import NAME
 
 NEARLY_ALL, MOST, HALF, SAMPLED, SOME, LITTLE = 0.85, 0.6, 0.5, 0.45, 0.3, 0.15
@@ -31,7 +30,8 @@ def overlaps(pair: Evidence) -> bool:
         return False
     if pair.old.canonical == pair.new.sketch.canonical:
         return True
-    if not on_subject and pair.aligned(LEAD_WORDS) < SOME:
+    same_headline = 0 != pair.old.headline == pair.new.sketch.headline
+    if not (on_subject or same_headline) and pair.aligned(LEAD_WORDS) < SOME:
         return shared >= NEARLY_ALL * pair.smaller
     # A long text's rest is only sampled, so less is asked of it if the openings agree.
     is_sampled = pair.smaller >= LONG_TEXT_WORDS and pair.aligned(LONG_TEXT_WORDS) >= HALF
@@ -53,36 +53,39 @@ def _is_verbatim(pair: Evidence) -> bool:
     return len(pair.tiles) <= 1 + pair.shared / PASSAGE_WORDS and edited <= LITTLE * pair.shared
 
 
+def differs_by_passage(pair: Evidence) -> bool:
+    """Tell whether each text has a passage instead of the other's, which may be its own news."""
+    return pair.changes.replaced >= _passage(pair) and not _has_own_text(pair)
+
+
 def _shares_only_boilerplate(pair: Evidence) -> bool:
-    """Tell whether what differs may be the articles' own text, and what they share the site's."""
     changes, headlines = pair.changes, pair.headlines
-    old, new = pair.old.headline, pair.new.sketch.headline
-    much = max(CLAUSE_WORDS, LITTLE * pair.smaller)
-    if 0 != old == new:
+    old, new = pair.old, pair.new.sketch
+    if 0 != old.headline == new.headline:
         # It may be a standing headline. But another outlet's copy ends in other boilerplate.
-        if not pair.same_outlet:
-            return changes.replaced_opening >= much
-    elif min(headlines.supports, default=1) < HALF:
+        same_lead = changes.replaced_opening < _passage(pair) and _is_verbatim(pair)
+        return differs_by_passage(pair) and not (0 != old.outlet != new.outlet != 0 and same_lead)
+    if min(headlines.supports, default=1) < HALF:
         return True
-    elif headlines.unrelated:
-        return not _has_slots_of_template(pair)
-    elif headlines.on_subject:
+    if (headlines.on_subject and not headlines.unrelated) or _has_own_text(pair):
         return False
-    elif changes.replaced_opening >= PASSAGE_WORDS:
+    # No headline vouches for what the texts share.
+    if headlines.unrelated or changes.replaced_opening >= PASSAGE_WORDS:
         return True
-    elif old and new and pair.shared < LONG_TEXT_WORDS:
-        # Other headlines, which the shared text does not bear out.
-        if pair.shared < BRIEF_WORDS and pair.larger - pair.shared >= CLAUSE_WORDS:
-            return not _has_slots_of_template(pair)
-        much = CLAUSE_WORDS
-    return changes.replaced >= much and not _has_slots_of_template(pair)
+    if old.headline and new.headline and pair.shared < LONG_TEXT_WORDS:
+        unshared = pair.larger - pair.shared if pair.shared < BRIEF_WORDS else changes.replaced
+        return unshared >= CLAUSE_WORDS
+    return differs_by_passage(pair)
 
 
-def _has_slots_of_template(pair: Evidence) -> bool:
-    """A template's own text is in its slots, so the passages around them may differ."""
-    facts = {at for at, each in enumerate(pair.old.opening) if each & FACT}
-    found = sum(at in facts for tile in pair.tiles for at in tile.old)
-    return pair.old.templated and found >= max(2, HALF * len(facts))
+def _passage(pair: Evidence) -> float:
+    return CLAUSE_WORDS if pair.smaller < BRIEF_WORDS else LITTLE * pair.smaller
+
+
+def _has_own_text(pair: Evidence) -> bool:
+    """Tell whether the new text has all that sets the old one apart from others like it."""
+    own = set(range(pair.old.own_start, pair.old.own_end))
+    return bool(own) and not own.difference(*(tile.old for tile in pair.tiles))
 
 
 def _is_other_event(pair: Evidence) -> bool:
@@ -122,11 +125,8 @@ def _has_other_figures(pair: Evidence) -> bool:
 def _has_other_names(pair: Evidence) -> bool:
     changes, caseless = pair.changes, pair.new.is_caseless
     # Without capitals, a few changes may all be names. Many, and no other sign, are an editor's.
-    suspects = changes.others if caseless else changes.names
-    if (
-        not suspects
-        or changes.others >= EDITS_FOR_A_FACT * (1 if caseless else suspects) + caseless
-    ):
+    few = 0 < changes.others <= EDITS_FOR_A_FACT
+    if not (few if caseless else EDITS_FOR_A_FACT * changes.names > changes.others):
         return False
     if pair.smaller < LONG_TEXT_WORDS:
         return True

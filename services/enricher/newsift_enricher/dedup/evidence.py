@@ -35,6 +35,12 @@ class Evidence(NamedTuple):
         rest = (old.size - old.opening_size) * found / (len(old.rest) + PRIOR_SAMPLES)
         return min(aligned * old.opening_size + rest, self.smaller)
 
+    @property
+    def unshared(self) -> range:
+        """Give the places in the new text from its first word that the old lacks to its last."""
+        places = set(range(len(self.new.kinds))).difference(*(tile.new for tile in self.tiles))
+        return range(min(places, default=0), max(places, default=-1) + 1)
+
     def aligned(self, words: int) -> float:
         """Give the share of the old opening's first words that the new text has too."""
         words = min(words, self.old.opening_size)

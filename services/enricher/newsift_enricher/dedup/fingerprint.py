@@ -32,11 +32,11 @@ from newsift_enricher.dedup.tokens import (
 from newsift_shared.messages import Article
 
 SKETCH_VERSION = 2
-HEADER = struct.Struct("<BBHHHIHIIBBBB")
+HEADER = struct.Struct("<BBHHBBHIHIIBBBB")
 HEX_ID = re.compile("[0-9a-f]{32}")
 # The headline's terms and the opening share this. A sketch then takes 320 bytes of Redis at most,
 # where one byte more would take 384.
-WORD_BYTES = 215
+WORD_BYTES = 213
 MAX_TERMS, REST_SAMPLES, REST_FIGURES = 30, 16, 6
 LEAD_WITHIN_WORDS, SHINGLES_SOUGHT = 600, 1000
 # Set in an opening's byte for a word that is a fact: a number, a name, or a template's slot.
@@ -60,6 +60,9 @@ class Sketch(NamedTuple):
     """In words."""
     start: int
     """The words before the opening, such as a long standing header."""
+    own_start: int
+    own_end: int
+    """The part of the opening by which it differs from the article that is most like it."""
     day: int
     outlet: int
     canonical: int
@@ -82,7 +85,7 @@ class Sketch(NamedTuple):
         is_hex = bool(HEX_ID.fullmatch(self.id))
         flags = self.truncated | self.marked << 1 | self.templated << 2 | is_hex << 3
         counts = map(len, (self.terms, self.rest, self.figures, self.opening))
-        header = HEADER.pack(SKETCH_VERSION, flags, *self[4:11], *counts)
+        header = HEADER.pack(SKETCH_VERSION, flags, *self[4:13], *counts)
         samples = _samples(len(self.terms) + len(self.rest), len(self.figures))
         packed = samples.pack(*self.terms, *self.rest, *self.figures)
         return header + packed + self.opening + (bytes.fromhex if is_hex else str.encode)(self.id)
@@ -101,6 +104,12 @@ class Sketch(NamedTuple):
                 value[end : end + opening],
             ]
         )
+
+    def with_own(self, places: range) -> Self:
+        """Note the places in the text that set it apart, if the opening has them all."""
+        start, end = places.start - self.start, places.stop - self.start
+        fits = 0 <= start < end <= self.opening_size
+        return self._replace(own_start=start, own_end=end) if fits else self
 
     def with_slots(self, places: Collection[int]) -> Self:
         """Mark the words at these places in the text as the slots of a template."""
@@ -139,8 +148,7 @@ class Fingerprint:
     @cached_property
     def samples(self) -> frozenset[int]:
         """The smallest shingles, as `Sketch.rest` has them. With more, too many would collide."""
-        smallest = np.unique(shingles(self.words.codes, 3) >> 32)[:SHINGLES_SOUGHT]
-        return frozenset((smallest & 0xFFFF).tolist())
+        return frozenset(_smallest(shingles(self.words.codes, 3), SHINGLES_SOUGHT))
 
     @cached_property
     def figures(self) -> frozenset[int]:
@@ -159,8 +167,7 @@ def fingerprint(article: Article) -> Fingerprint:
 
     opening = _sequence(words.codes[start : end + 1])[: end - start + 1]
     opening[:-1][words.kinds[start:end] >= NAME] |= FACT
-    triples = shingles(words.codes, 3) >> 32
-    rest = np.unique(np.concatenate([triples[:start], triples[end:]]))[:REST_SAMPLES]
+    triples = shingles(words.codes, 3)
     figures = [figure for at, figure in _figures(words).items() if not start <= at < end]
     lengths = np.diff(words.line_starts)
     prose = words.codes[np.repeat(np.array(settled_lines(lines, lengths.tolist()), bool), lengths)]
@@ -171,13 +178,15 @@ def fingerprint(article: Article) -> Fingerprint:
         templated=False,
         size=min(size, 0xFFFF),
         start=start,
+        own_start=0,
+        own_end=0,
         day=digest((article.published_at or "")[:10].encode(), 2),
         outlet=digest((article.site or "").encode()),
         canonical=digest((article.canonical_id or article.id).encode(), 2),
         headline=digest(title.codes.tobytes()),
         prose=digest(prose.tobytes()),
         terms=tuple(dict.fromkeys(_terms(title, words.stems[start:end].tolist())))[:MAX_TERMS],
-        rest=tuple((rest & 0xFFFF).tolist()),
+        rest=tuple(_smallest(np.concatenate([triples[:start], triples[end:]]), REST_SAMPLES)),
         figures=tuple(dict.fromkeys(figures))[:REST_FIGURES],
         opening=opening.tobytes(),
     )
@@ -190,6 +199,12 @@ def digest(data: bytes, size: int = 4) -> int:
 
 def _sequence(codes: Hashes) -> NDArray[np.uint8]:
     return (shingles(np.concatenate([EDGE, codes, EDGE]), 2) >> 57).astype(np.uint8)
+
+
+def _smallest(hashes: Hashes, count: int) -> list[int]:
+    """Give the smallest distinct hashes, each by 16 of its bits."""
+    ordered = np.sort(hashes >> 32)
+    return list((ordered[np.diff(ordered, prepend=EDGE) > 0][:count] & 0xFFFF).tolist())
 
 
 def _samples(short: int, long: int) -> struct.Struct:

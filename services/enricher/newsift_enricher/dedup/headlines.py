@@ -67,7 +67,7 @@ def compare_headlines(
     if old.headline == new.sketch.headline or not (old.headline and new.sketch.headline):
         return headlines
 
-    alike = _differ_in_one_place(old.terms, new.sketch.terms)
+    alike = _differ_in_one_place(old.terms, new.sketch.terms, new.is_caseless)
     old_lost, new_lost = old_own - new_all - known, new_own - old_all - shared
     swapped_in = {stems[at] for edit in changes.edits for at in edit.come} - old_all - shared
     renamed = not swapped_in.isdisjoint((new.title.stems & TERM).tolist())
@@ -76,7 +76,7 @@ def compare_headlines(
     lost = old_lost and (alike or renamed or fact_swapped or min(len(old_lost), len(new_lost)) > 1)
     in_common = max(len(old_own), len(new_own), len(old_all & new_all))
     labels = (
-        _hashes(term for term in terms if term & MAY_BE_FACT) - others - shared
+        _hashes(term for term in terms if term & MAY_BE_FACT and not term & IN_TEXT) - others
         for terms, others in ((old.terms, new_all), (new.sketch.terms, old_all))
     )
     return headlines._replace(
@@ -101,7 +101,8 @@ def _support(own: set[int], shared: set[int]) -> float | None:
     return len(own & shared) / len(own) if len(own) >= MIN_TERMS else None
 
 
-def _differ_in_one_place(one: Sequence[int], other: Sequence[int]) -> bool:
+def _differ_in_one_place(one: Sequence[int], other: Sequence[int], caseless: bool) -> bool:
     ends = (takewhile(bool, map(eq, one[::step], other[::step])) for step in (1, -1))
     least = 1 / 2 if len(one) == len(other) else 2 / 3
-    return sum(map(sum, ends)) >= least * max(len(one), len(other))
+    # Where any word may be a name, a reworded headline is too easily taken for a refilled one.
+    return sum(map(sum, ends)) >= least * (max if caseless else min)(len(one), len(other))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from newsift_enricher.dedup.alignment import likeness
 from newsift_enricher.dedup.anchors import CODE_BYTES, Anchor, anchors_of, least_held
 from newsift_enricher.dedup.comparison import Comparison, Relation, compare
+from newsift_enricher.dedup.copies import differs_by_passage, slots_of
 from newsift_enricher.dedup.fingerprint import Fingerprint, Sketch, digest
 from newsift_shared.state import Put, Transaction, Write
 
@@ -17,16 +18,11 @@ ANCHOR_KEY, SKETCH_KEY = "a2:", "s2:"
 HOLDERS_OF_AN_ANCHOR, SKETCHES_READ, SKETCHES_COMPARED = 32, 48, 10
 
 
-class Original(NamedTuple):
-    id: str
-    comparison: Comparison
-
-
 class Search(NamedTuple):
-    original: Original | None
-    """The forwarded article that the new one is closest to, unless all are other articles."""
+    closest: Comparison | None
+    """The best match among the forwarded articles, unless all are other articles."""
     sketch: Sketch
-    """The new article's, with the slots that the others have shown it to have."""
+    """The new article's, with what the others have shown of it."""
     holders: Mapping[Anchor, Sequence[bytes]]
 
     def writes(self, ttl: float) -> list[Write]:
@@ -49,24 +45,14 @@ async def search(new: Fingerprint, canonical_id: str | None, transaction: Transa
     stored = await transaction.state.get([*map(_sketch_key, dict.fromkeys(pointers))])
     sketches = [old for old in map(Sketch.decode, filter(None, stored)) if old.id != new.sketch.id]
     # The fillings of one template get as many votes as the original, but lack its facts.
-    nearest = sorted(
-        sketches,
-        key=lambda old: (
-            -likeness(old.opening, new.sequence) - (old.headline == new.sketch.headline) / 2
-        ),
-    )
+    nearest = sorted(sketches, key=lambda old: _likeness(new, old), reverse=True)
     half = SKETCHES_COMPARED // 2
     likeliest = list(dict.fromkeys([*nearest[:half], *sketches]))[:SKETCHES_COMPARED]
 
-    found = {old: compare(new, old) for old in likeliest}
-    slots = [each.slots for each in found.values() if each.slots is not None]
-    related = [old for old, each in found.items() if each.relation != Relation.OTHER]
-    if slots:
-        # A template's first filling was stored before it could be known as one.
-        found |= {old: compare(new, old.with_slots(())) for old in related if not old.templated}
-    originals = [Original(old.id, found[old]) for old in related if found[old].relation]
-    sketch = new.sketch.with_slots(frozenset().union(*slots)) if slots else new.sketch
-    return Search(max(originals, key=_closeness, default=None), sketch, holders)
+    found = [compare(new, old) for old in likeliest]
+    related = [each for each in found if each.relation != Relation.OTHER]
+    sketch = _taught_by(new.sketch, [each for each in found if each.relation == Relation.OTHER])
+    return Search(_closest(related, sketch.templated), sketch, holders)
 
 
 async def stored_sketch(article_id: str, transaction: Transaction) -> Sketch | None:
@@ -83,9 +69,31 @@ def _most_voted(holders: Iterable[Sequence[bytes]]) -> list[bytes]:
     return [pointer for pointer, _ in votes.most_common(SKETCHES_READ)]
 
 
-def _closeness(original: Original) -> tuple[float, ...]:
-    comparison = original.comparison
-    return -comparison.facts_changed, comparison.relation, comparison.share
+def _likeness(new: Fingerprint, old: Sketch) -> float:
+    terms = len(set(old.terms).intersection(new.sketch.terms)) / max(1, len(old.terms))
+    return likeness(old.opening, new.sequence) + terms / 2
+
+
+def _taught_by(sketch: Sketch, others: Sequence[Comparison]) -> Sketch:
+    """Note in a sketch what other articles show of it: its slots, and which text is its own."""
+    pairs = [each.evidence for each in others if each.evidence]
+    if not pairs:
+        return sketch
+    sketch = sketch.with_own(max(pairs, key=lambda pair: pair.shared).unshared)
+    slots = [each for each in map(slots_of, pairs) if each is not None]
+    return sketch.with_slots(frozenset().union(*slots)) if slots else sketch
+
+
+def _closest(related: Sequence[Comparison], templated: bool) -> Comparison | None:
+    pairs = [each.evidence for each in related if each.evidence]
+    if templated:
+        # A template's first filling was stored before it could be known as one.
+        again = (compare(pair.new, pair.old.with_slots(())) for pair in pairs)
+        related = [each for each in again if each.relation != Relation.OTHER]
+    # What several different articles have is boilerplate.
+    if len(pairs) > 1 and all(map(differs_by_passage, pairs)):
+        return None
+    return max(related, key=lambda c: (-c.facts_changed, c.relation, c.share), default=None)
 
 
 def _pointer(article_id: str) -> bytes:
