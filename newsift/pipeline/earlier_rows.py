@@ -47,7 +47,7 @@ async def earlier_outcomes(
                 continue
             renewed = (first_row, mark) if judged else (first_row,)
             transaction.writes += [Put(key, stored[key] or b"", ttl) for key in renewed]
-            if not stored[sketch]:
+            if not stored[sketch] and not await _has_sketch(former_id, transaction):
                 copy = rejection(
                     row, INPUT_STAGE, "duplicate", duplicate_of=former_id, detail=DETAIL
                 )
@@ -56,6 +56,13 @@ async def earlier_outcomes(
 
     outcomes = await state.update(look_up) if rows else {}
     return [outcomes.get(item.id) if isinstance(item, Page) else None for item in items]
+
+
+async def _has_sketch(article_id: str, transaction: Transaction) -> bool:
+    """Look for the kind of sketch that a page leaves when it is forwarded today."""
+    from newsift_enricher.dedup.index import stored_sketch
+
+    return await stored_sketch(article_id, transaction) is not None
 
 
 def _keys(former_id: str) -> tuple[str, str, str, str]:

@@ -7,6 +7,7 @@ import pytest
 
 from newsift.demo.site import PAGES, render_site
 from newsift.pipeline.earlier_rows import earlier_outcomes
+from newsift_enricher.dedup.claims import Claims
 from newsift_shared.runner import marks
 from newsift_shared.runner.stage import SEEN
 from newsift_shared.state import Put
@@ -15,6 +16,7 @@ from tests.inputs.test_tables import as_csv, as_json_lines
 from tests.support import json_lines, newsift
 from tests.upgrade import v1
 from tests.upgrade.test_unfinished_work import copy_of_folder
+from tools.fixtures.offers import article, offer, original_of
 
 URL = "https://news.example/world/storm-closes-harbour"
 
@@ -44,6 +46,18 @@ async def test_a_mark_stands_in_for_a_claim_only_where_claims_expire(read, state
     assert await earlier_outcomes(rows[::-1], state, state_settings) == [None, first]
 
 
+async def test_a_row_is_compared_with_the_page_that_was_crawled_from_its_url(
+    read, state, state_settings
+):
+    text, other = (row["text"] for row in v1.rows("feed.jsonl")[:2])
+    claims = Claims(state, state_settings)
+    await offer(claims, article(url_id(URL), text, url=URL))
+    rows = read("a.csv", as_csv([{"url": URL, "text": each} for each in (other, text)]))
+    assert await earlier_outcomes(rows, state, state_settings) == [None, None]
+    originals = [await original_of(claims, article(row.id, row.text, url=URL)) for row in rows]
+    assert originals == [None, url_id(URL)]
+
+
 @pytest.mark.parametrize("days", [1, 400], ids=["texts can be compared", "sketches have expired"])
 def test_of_the_rows_under_a_forwarded_url_only_the_forwarded_one_stays_out(tmp_path, days):
     storm = next(row for row in v1.rows("feed.jsonl") if row["url"] == v1.url_of("storm-closes"))
@@ -61,6 +75,10 @@ def test_of_the_rows_under_a_forwarded_url_only_the_forwarded_one_stays_out(tmp_
     assert [each["title"] for each in feed if each["url"] == storm["url"]] == [measles.title]
     (copy,) = [each for each in rejected if each["url"] == storm["url"]]
     assert (copy["reason"], copy["duplicate_of"]) == ("duplicate", storm["id"])
+
+    again = newsift("run", "rows.jsonl", *flags, env=env, program=v1.SHIFTED_NEWSIFT, cwd=tmp_path)
+    assert not again.stdout
+    assert json_lines((tmp_path / "rejected.jsonl").read_text()) == rejected
 
 
 def test_a_url_that_rows_share_does_not_count_against_them(tmp_path):
