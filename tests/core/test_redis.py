@@ -36,7 +36,6 @@ EVICTING = ["--maxmemory-policy", "volatile-lru"]
     ("options", "needed"),
     [
         (NO_LOG, {"allow_unsafe_redis"}),
-        (LAZY, {"allow_unsafe_redis"}),
         (EVICTING, {"allow_redis_eviction"}),
         (NO_LOG + EVICTING, {"allow_unsafe_redis", "allow_redis_eviction"}),
         (["--rename-command", "CONFIG", ""], set()),
@@ -55,6 +54,18 @@ async def test_each_way_to_lose_keys_needs_its_own_consent(tmp_path, options, ne
                     pass
         async with open_redis(settings(needed)) as state:
             assert await state.apply([Put("key", b"value")])
+
+
+@pytest.mark.parametrize(
+    ("options", "consent", "warned"), [(LAZY, False, True), (LAZY, True, False), ([], False, False)]
+)
+async def test_a_redis_that_syncs_late_is_used_with_a_warning(
+    tmp_path, caplog, options, consent, warned
+):
+    with running(tmp_path, *options) as server:
+        async with open_redis(Settings(redis=server.address, allow_unsafe_redis=consent)) as state:
+            assert await state.apply([Put("key", b"value")])
+    assert ("appendfsync everysec" in caplog.text) == warned
 
 
 async def test_an_old_redis_is_told_the_least_version(tmp_path):

@@ -55,7 +55,7 @@ class ServerSettings(BaseModel):
     redis_sentinel_password: SecretStr | None = Field(None, description="The Sentinels' password.")
     redis_ca_file: FilePath | None = Field(None, description="Certificates to trust for Redis.")
     allow_unsafe_redis: bool = Field(
-        False, description="Accept a Redis that does not sync every write to an append-only file."
+        False, description="Accept a Redis without an append-only file."
     )
     allow_redis_eviction: bool = Field(
         False, description="Accept a Redis that may evict keys, which lets articles repeat."

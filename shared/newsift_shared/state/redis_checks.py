@@ -1,5 +1,6 @@
 """Refusing a Redis that newsift cannot use, or that would lose what it is given."""
 
+import logging
 from contextlib import suppress
 from typing import Any
 
@@ -12,6 +13,8 @@ from newsift_shared.settings import Settings
 # Scripts have flags from this version on. Valkey calls itself 7.2.
 LEAST_MAJOR_VERSION = 7
 TOO_OLD = f"newsift needs Redis {LEAST_MAJOR_VERSION}.0 or later, or Valkey"
+
+log = logging.getLogger(__name__)
 
 
 def check_kind(info: dict[str, Any]) -> None:
@@ -36,11 +39,16 @@ async def check_server(client: Redis, settings: Settings) -> None:
             "This Redis may evict keys, and articles would then repeat. Set maxmemory-policy "
             "noeviction, or accept the risk with --allow-redis-eviction."
         )
-    synced = info.get("aof_enabled") and config.get("appendfsync", "always") == "always"
-    if not synced and not settings.allow_unsafe_redis:
+    if not info.get("aof_enabled") and not settings.allow_unsafe_redis:
         faults.append(
             "This Redis can lose writes in a crash, and holds the only copy of the frontier. Set "
             "appendonly yes and appendfsync always, or accept the risk with --allow-unsafe-redis."
         )
     if faults:
         raise NewsiftError(" ".join(faults))
+    if config.get("appendfsync", "always") != "always" and not settings.allow_unsafe_redis:
+        log.warning(
+            "This Redis has appendfsync %s, so a crash of its machine can lose the last writes. "
+            "Set appendfsync always, or accept the risk with --allow-unsafe-redis.",
+            config["appendfsync"],
+        )
