@@ -63,7 +63,12 @@ def test_train_and_evaluate_as_documented(documented, tmp_path):
     wanted = {"news": "yes", "sport": "no", "opinion": "no"}
     for name, seed in (("labels.csv", 0), ("held-out.csv", 50)):
         rows = [(a.title, a.text, v) for k, v in wanted.items() for a in written(k, 5, seed)]
-        hostile = ("<script>alert(1)</script>\x1b[31m", written("evergreen")[0].text, "yes")
+        # A cell's markup is dropped, so this is how a title comes to hold a tag.
+        hostile = (
+            "&lt;script&gt;alert(1)&lt;/script&gt;\x1b[31m",
+            written("evergreen")[0].text,
+            "yes",
+        )
         write_table(tmp_path / name, ("title", "text", "label"), rows + [hostile] * bool(seed))
     body = render_site("https://news.example")[PAGES[0].path][1].encode()
     (tmp_path / "pages.warc.gz").write_bytes(record("storm", body, [("Content-Type", "text/html")]))

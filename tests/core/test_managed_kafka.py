@@ -235,7 +235,7 @@ async def test_what_a_topic_cannot_take_is_rejected(settings, operator, lowered)
         for topic in Topic if lowered == "meanwhile" else ():
             set_size(operator, topic, MEGABYTE + 12)
         # It fits its topic, and its dead letter does not.
-        noise = random.Random(0).randbytes(780_000)
+        noise = random.Random(0).randbytes(784_000)
         pages = [Page(id="fails", body=noise), *(Page(id=n) for n in ("rejected", "big", "small"))]
         fetched = [*pages, Page(id="huge", body=noise + noise[::-1])]
         await StageContext("crawler", backend, settings).emit([*map(Forward, fetched)])

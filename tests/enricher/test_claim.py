@@ -108,6 +108,8 @@ async def test_an_article_takes_six_keys_that_all_expire(redis_url, prefix):
         before = set(await state.call("KEYS", f"{prefix}:*"))
         await offer(Claims(state, settings), article(text_id(BRIDGE)))
         keys = set(await state.call("KEYS", f"{prefix}:*")) - before
+        # A receipt is reused from write to write, and is no article's.
+        keys = {key for key in keys if b":receipt:" not in key}
         assert [await state.call("TTL", key) > 0 for key in keys] == [True] * 6
 
 

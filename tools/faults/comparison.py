@@ -19,7 +19,7 @@ from tools.sentinel import sentinel_group
 Records = Sequence[Mapping[str, Any]]
 
 
-class Comparison(NamedTuple):
+class FaultReport(NamedTuple):
     urls: int
     groups_forwarded_calmly: int
     feed_records: int
@@ -40,7 +40,7 @@ def fault_run(
     folder: Path,
     without: str | None = None,
     brokers: int = 1,
-) -> Comparison:
+) -> FaultReport:
     with ExitStack() as stack:
         urls = stack.enter_context(serve_corpus(originals, random.Random(0)))
         calm_feed, calm_rejected = _calm_run(list(urls), folder)
@@ -64,7 +64,7 @@ def fault_run(
         )
     groups = _groups(urls, calm_rejected)
     calm, faulty = (Counter(groups[each["id"]] for each in run) for run in (calm_feed, feed))
-    return Comparison(
+    return FaultReport(
         urls=len(urls),
         groups_forwarded_calmly=len(calm),
         feed_records=len(feed),

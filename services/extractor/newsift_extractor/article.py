@@ -1,6 +1,6 @@
 """Between the messages on the topics and the plain values that a worker reads and writes."""
 
-from newsift_extractor.draft import Draft, Source
+from newsift_extractor.draft import Draft, RawPage
 from newsift_extractor.metadata.language import detect_language
 from newsift_extractor.text import MAX_AUTHOR_CHARACTERS, MAX_AUTHORS, count_words, cut, plain
 from newsift_shared.limits import MAX_DESCRIPTION_CHARACTERS, MAX_TITLE_CHARACTERS
@@ -9,8 +9,8 @@ from newsift_shared.messages.page_features import PageFeatures
 from newsift_shared.urls import believed_canonical, site_of, url_id
 
 
-def source_of(page: Page, markdown: bool) -> Source:
-    return Source(
+def source_of(page: Page, markdown: bool) -> RawPage:
+    return RawPage(
         url=page.url,
         fetched_at=page.fetched_at or now(),
         content_type=page.content_type,

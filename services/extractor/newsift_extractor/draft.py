@@ -9,7 +9,7 @@ HEADER = struct.Struct("!Q")
 """The size of a pickled answer, which it follows."""
 
 
-class Source(NamedTuple):
+class RawPage(NamedTuple):
     """A page or a row, with what its feed item or its other columns say."""
 
     url: str | None

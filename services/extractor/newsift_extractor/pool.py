@@ -12,7 +12,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 
 from newsift_extractor.article import result_of, source_of
-from newsift_extractor.draft import HEADER, Draft, Source
+from newsift_extractor.draft import HEADER, Draft, RawPage
 from newsift_extractor.text import tidy
 from newsift_shared.limits import MEGABYTE
 from newsift_shared.messages import Article, Page, Rejected
@@ -42,7 +42,7 @@ class _Slot:
         self._process: Process | None = None
         self._pages_read = 0
 
-    async def read(self, source: Source) -> Draft:
+    async def read(self, source: RawPage) -> Draft:
         for _ in range(MAX_CRASHES):
             process = await self.start()
             try:
@@ -70,7 +70,7 @@ class _Slot:
             f"{MAX_CRASHES} workers died on this page, the last with status {process.returncode}."
         )
 
-    async def _ask(self, process: Process, source: Source) -> Draft | str | int:
+    async def _ask(self, process: Process, source: RawPage) -> Draft | str | int:
         """Give the worker's answer, or its exit status if it dies."""
         assert process.stdin and process.stdout
         process.stdin.write(pickle.dumps((source, self._seconds)))

@@ -7,7 +7,7 @@ from newsift_extractor.content.boilerplate import without_biography, without_boi
 from newsift_extractor.content.fragments import is_html, read_fragment, visible_text
 from newsift_extractor.content.paragraphs import Paragraph, as_markdown, as_text
 from newsift_extractor.content.stand_ins import carried_by_feed, carried_by_page, choose_stand_in
-from newsift_extractor.draft import Draft, Source
+from newsift_extractor.draft import Draft, RawPage
 from newsift_extractor.markup.parsing import page_source
 from newsift_extractor.metadata import links, page_features
 from newsift_extractor.metadata.byline import at_end, find_authors, near_headline
@@ -27,7 +27,7 @@ MIN_ROW_WORDS = 5
 IN_THE_WAY = ("empty", "no_story", "paywall", "consent_wall", "bot_check")
 
 
-def read(source: Source) -> Draft:
+def read(source: RawPage) -> Draft:
     draft = Draft()
     try:
         # A feed's title is text already, and may well be about a tag.
@@ -43,7 +43,7 @@ def read(source: Source) -> Draft:
     return draft
 
 
-def _read_row(source: Source, draft: Draft) -> None:
+def _read_row(source: RawPage, draft: Draft) -> None:
     cell, title = source.text or "", draft.title or ""
     lines = [] if is_html(cell) else visible_text(cell).strip().splitlines()
     paragraphs = [Paragraph(line) for line in lines] or read_fragment(cell)
@@ -62,7 +62,7 @@ def _read_row(source: Source, draft: Draft) -> None:
     _set_dates(draft, reader.first("input", [source.published_at]), find_modified(reader, None))
 
 
-def _read_page(source: Source, body: bytes, draft: Draft) -> None:
+def _read_page(source: RawPage, body: bytes, draft: Draft) -> None:
     try:
         html = page_source(body, source.content_type)
     except Refusal as refusal:
@@ -128,7 +128,7 @@ def _own_text(page: Survey, is_later: bool = False) -> tuple[list[Paragraph], bo
     return paragraphs, passed.breaks_off or page.is_cut_off
 
 
-def _find_text(source: Source, page: Survey, draft: Draft) -> tuple[list[Paragraph], str]:
+def _find_text(source: RawPage, page: Survey, draft: Draft) -> tuple[list[Paragraph], str]:
     """Give the article's paragraphs and where they are from."""
     refusal = None
     try:
@@ -152,7 +152,9 @@ def _find_text(source: Source, page: Survey, draft: Draft) -> tuple[list[Paragra
     return shown, "page"
 
 
-def _with_later_pages(paragraphs: list[Paragraph], source: Source, draft: Draft) -> list[Paragraph]:
+def _with_later_pages(
+    paragraphs: list[Paragraph], source: RawPage, draft: Draft
+) -> list[Paragraph]:
     """Add what pages two and on have that is new. Sites repeat the lead and the credits on each."""
     for body in source.later_pages:
         try:

@@ -10,11 +10,11 @@ import signal
 import sys
 import traceback
 
-from newsift_extractor.draft import HEADER, Draft, Source
+from newsift_extractor.draft import HEADER, Draft, RawPage
 from newsift_extractor.read import read
 
 
-def read_in_time(source: Source, seconds: float) -> Draft | str:
+def read_in_time(source: RawPage, seconds: float) -> Draft | str:
     """Give the draft, or the traceback of a fault in this code.
 
     At the timer the kernel ends the process, even in native code. The limit is on CPU time, so a

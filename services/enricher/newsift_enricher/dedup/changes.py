@@ -10,7 +10,7 @@ from newsift_enricher.dedup.tokens import CASELESS, CLAUSE, NAME, NUMBER, SENTEN
 SLOT_WORDS, CHANCE_WORDS, TABLE_NUMBERS = 4, 5, 4
 
 
-class Change(NamedTuple):
+class Edit(NamedTuple):
     """An edit within a sentence that both texts have."""
 
     gone: int
@@ -30,7 +30,7 @@ class Change(NamedTuple):
 class Changes(NamedTuple):
     """A fact that is swapped alike in several places counts once."""
 
-    edits: list[Change]
+    edits: list[Edit]
     figures: int
     names: int
     others: int
@@ -48,7 +48,7 @@ class Changes(NamedTuple):
 def changes_of(new: Fingerprint, old: Sketch, tiles: list[Tile], same_outlet: bool) -> Changes:
     found = list(gaps(tiles, old.opening_size, len(new.kinds)))
     edits = [
-        _change(new, old, gap, was, now)
+        _edit(new, old, gap, was, now)
         for gap in found
         for was, now in _edits(gap, new, same_outlet)
     ]
@@ -109,7 +109,7 @@ def _by_chance(unshared: int, breaks: bytes) -> bool:
     return not breaks[0] and any(each >= SENTENCE for each in breaks[:unshared])
 
 
-def _change(new: Fingerprint, old: Sketch, gap: Gap, was: range, now: range) -> Change:
+def _edit(new: Fingerprint, old: Sketch, gap: Gap, was: range, now: range) -> Edit:
     was_bytes = old.opening[was.start : was.stop].translate(WITHOUT_FACT)
     now_bytes = new.sequence[now.start : now.stop]
     gone = _unmatched(was, was_bytes, now_bytes, _beside_tiles(gap, gap.old))
@@ -121,7 +121,7 @@ def _change(new: Fingerprint, old: Sketch, gap: Gap, was: range, now: range) -> 
     )
     joined = beside_fact and any(new.kinds[at] >= CASELESS for at in come)
     is_swap = bool(gone and come) and len(was) >= len(gap.old) and len(now) >= len(gap.new)
-    return Change(len(gone), come, figures, names, fact_gone or joined, is_swap)
+    return Edit(len(gone), come, figures, names, fact_gone or joined, is_swap)
 
 
 def _beside_tiles(gap: Gap, words: range) -> list[int]:

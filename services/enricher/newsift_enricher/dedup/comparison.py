@@ -4,7 +4,7 @@ from bisect import bisect
 from enum import IntEnum
 from typing import NamedTuple
 
-from newsift_enricher.dedup.changes import Change
+from newsift_enricher.dedup.changes import Edit
 from newsift_enricher.dedup.copies import (
     CLAUSE_WORDS,
     HALF,
@@ -89,7 +89,7 @@ def _is_same(new: Fingerprint, old: Sketch, pair: Evidence | None) -> bool:
     return (new.sketch.headline, new.sketch.prose) == (old.headline, old.prose) and not retouched
 
 
-def _is_retouch(new: Fingerprint, edit: Change) -> bool:
+def _is_retouch(new: Fingerprint, edit: Edit) -> bool:
     """Subheadings, captions and list items are no prose, but unlike teasers change by a word."""
     if not edit.is_swap or max(edit.gone, len(edit.come)) > RETOUCHED_WORDS:
         return False

@@ -23,8 +23,8 @@ from newsift_enricher.dedup.tokens import (
     NUMBER,
     PLAIN,
     SHORT,
+    CodedWords,
     Hashes,
-    Words,
     clean_lines,
     shingles,
     words_in,
@@ -122,8 +122,8 @@ class Fingerprint:
     """A new article's sketch, with all that it is compared by."""
 
     sketch: Sketch
-    title: Words
-    words: Words
+    title: CodedWords
+    words: CodedWords
     lead: int
     """The words before the first line that bears on the headline."""
     sequence: bytes
@@ -211,7 +211,7 @@ def _samples(short: int, long: int) -> struct.Struct:
     return struct.Struct(f"<{short}H{long}I")
 
 
-def _lead(title: Words, words: Words) -> int:
+def _lead(title: CodedWords, words: CodedWords) -> int:
     terms = set(title.stems[title.kinds > SHORT].tolist())
     hits = {
         start: len(terms.intersection(words.stems[start:end].tolist()))
@@ -222,7 +222,7 @@ def _lead(title: Words, words: Words) -> int:
     return next((start for start, count in hits.items() if count and 4 * count >= most), 0)
 
 
-def _terms(title: Words, stems: Collection[int]) -> list[int]:
+def _terms(title: CodedWords, stems: Collection[int]) -> list[int]:
     """Give a term by its stem if the text has it. Otherwise only its whole spelling tells."""
     return [
         (stem & TERM | IN_TEXT if stem in stems else code & TERM) | MAY_BE_FACT * (kind > PLAIN)
@@ -231,7 +231,7 @@ def _terms(title: Words, stems: Collection[int]) -> list[int]:
     ]
 
 
-def _figures(words: Words) -> dict[int, int]:
+def _figures(words: CodedWords) -> dict[int, int]:
     """Give each number's place in the text, and its hash with that of the words around it."""
     places = np.flatnonzero(words.kinds == NUMBER)
     around = np.pad(np.where(words.kinds == NUMBER, 0, words.codes), (3, 1))

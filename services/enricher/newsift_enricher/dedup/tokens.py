@@ -48,7 +48,7 @@ MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 Hashes = NDArray[np.uint64]
 
 
-class Words(NamedTuple):
+class CodedWords(NamedTuple):
     codes: Hashes
     stems: NDArray[np.uint16]
     """Hashes of each word's first letters, by which a headline's word is known when inflected."""
@@ -64,7 +64,7 @@ def clean_lines(text: str) -> list[str]:
     return list(filter(None, map(str.strip, lines)))
 
 
-def words_in(lines: Sequence[str]) -> Words:
+def words_in(lines: Sequence[str]) -> CodedWords:
     found = TOKEN.findall("\n".join(["", *lines, ""]))
     tokens = np.fromiter(map(_token, found), np.uint64, len(found))
     sorts = tokens.astype(np.uint8)
@@ -81,7 +81,7 @@ def words_in(lines: Sequence[str]) -> Words:
         [at for at, code in zip(opening, codes[opening].tolist(), strict=True) if code in common]
     ] = SHORT
     stems = (words >> 8).astype(np.uint16)
-    return Words(codes, stems, kinds, breaks, places[strengths == LINE].tolist())
+    return CodedWords(codes, stems, kinds, breaks, places[strengths == LINE].tolist())
 
 
 def shingles(codes: Hashes, length: int) -> Hashes:

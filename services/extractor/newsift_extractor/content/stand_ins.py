@@ -9,7 +9,7 @@ from newsift_extractor.content.boilerplate import without_boilerplate
 from newsift_extractor.content.embedded import embedded_bodies
 from newsift_extractor.content.fragments import read_fragment
 from newsift_extractor.content.paragraphs import Paragraph, as_text
-from newsift_extractor.draft import Source
+from newsift_extractor.draft import RawPage
 from newsift_extractor.metadata.headline import metadata_titles
 from newsift_extractor.metadata.structured_data import Metadata
 from newsift_extractor.phrases import Languages
@@ -33,13 +33,13 @@ class StandIn(NamedTuple):
     source: str
 
 
-def carried_by_feed(source: Source) -> Iterator[tuple[str, str]]:
+def carried_by_feed(source: RawPage) -> Iterator[tuple[str, str]]:
     if source.content:
         yield "feed", source.content
 
 
 def carried_by_page(
-    source: Source, document: Document, metadata: Metadata, words_shown: int
+    source: RawPage, document: Document, metadata: Metadata, words_shown: int
 ) -> Iterator[tuple[str, str]]:
     """List the bodies in a free page's JSON."""
     for item in metadata.own_items if words_shown < STUB_WORDS else ():

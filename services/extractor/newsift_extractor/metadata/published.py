@@ -7,7 +7,7 @@ from itertools import chain, takewhile
 from typing import NamedTuple
 
 from newsift_extractor.content.main_content import MainContent, is_prose
-from newsift_extractor.draft import Source
+from newsift_extractor.draft import RawPage
 from newsift_extractor.markup.layout import HEADINGS, Box, Layout, Line
 from newsift_extractor.markup.roles import FOREIGN, Role
 from newsift_extractor.metadata.byline import SIGNED, is_sentence
@@ -104,7 +104,7 @@ class DateReader:
     """Reads dates as one page writes them, and passes over those that cannot be true."""
 
     def __init__(
-        self, source: Source, languages: Languages = (), locale: str | None = None
+        self, source: RawPage, languages: Languages = (), locale: str | None = None
     ) -> None:
         self.source, self.languages, self._locale = source, languages, locale
 
