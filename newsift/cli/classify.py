@@ -22,7 +22,10 @@ from newsift_shared.settings.extractor import ExtractorSettings
 if TYPE_CHECKING:
     from newsift.pipeline.stateless import Judged
 
-FETCH_FLAGS = ("allow_network", "host_delay", "contact", "fetch_timeout", ExtractorSettings)
+FETCH_FLAGS = (
+    *("allow_network", "proxy", "host_delay", "contact", "fetch_timeout"),
+    ExtractorSettings,
+)
 VERDICT_FIELDS = ("url", "relevant", "score", "reason", "detail", "kind", "threshold")
 ARTICLE_FIELDS = ("title", "text", "authors", "published_at", "language", "id", "origin")
 EXPLAINED_FIELDS = ("weighed_for", "weighed_against")
@@ -33,7 +36,8 @@ def _values(result: "Judged | Rejected") -> dict[str, Any]:
         nothing: dict[str, list[str]] = {name: [] for name in ("authors", *EXPLAINED_FIELDS)}
         return {**dict(result), **nothing, "relevant": False, "encoded": False}
     verdict, factors = result.verdict, vars(result.explanation) if result.explanation else {}
-    return {**dict(result.article), **vars(verdict), **dict(verdict.relevance), **factors}
+    article = result.article.formatted()
+    return {**dict(article), **vars(verdict), **dict(verdict.relevance), **factors}
 
 
 @app.command(rich_help_panel="One machine")

@@ -11,6 +11,7 @@ from newsift.inputs.tables.columns import DATE_ORDER
 from newsift_shared.dates import format_date, parse_date
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import now
+from newsift_shared.redaction import shown_mistyped
 
 EITHER_ORDER = re.compile(r"(?<![\d/-])(\d\d?)([-/])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 # As spreadsheets shorten a date that has the day first: 25-Mar-26, 25.03.26.
@@ -66,7 +67,8 @@ class RowDates:
                     return date
         if advice not in self._reported:
             self._reported.add(advice)
-            log.warning("%s: %r %s. Such rows get no date.", row.place, written[:60], advice)
+            shown = shown_mistyped(written)[:60]
+            log.warning("%s: %r %s. Such rows get no date.", row.place, shown, advice)
         return None
 
 

@@ -8,7 +8,6 @@ from tests.extractor.pages import STORY, TITLE, document, json_ld, paragraphs, r
 
 NEWS = json_ld(datePublished="2026-03-25T08:00:00Z")
 LOCKED = json_ld(isAccessibleForFree=False)
-METERED = {"isAccessibleForFree": False, "hasPart": {"cssSelector": ".locked"}}
 LONG_STORY = [f"{text} It was day {day}." for day in range(5) for text in STORY]
 
 
@@ -28,6 +27,7 @@ LONG_STORY = [f"{text} It was day {day}." for day in range(5) for text in STORY]
         "Jetzt weiterlesen mit Gazette+",
         "Dieser Artikel ist nur für Abonnenten verfügbar.",
         "Cet article est réservé aux abonnés.",
+        "Members get the whole story",
         "Suscríbete para seguir leyendo",
     ],
 )
@@ -208,18 +208,14 @@ def test_a_metered_page_that_sends_the_whole_story_passes_without_its_notice():
     assert article.page.paywalled
 
 
-def metered(texts, head):
-    return read(story([], end=f'<div class="locked">{paragraphs(texts)}</div>', head=head))
-
-
-def test_a_brief_passes_if_its_locked_part_was_sent_whole():
-    whole = json_ld(**METERED, wordCount=len(" ".join(STORY).split()))
-    assert metered(STORY, whole).text == "\n\n".join(STORY)
-    assert metered(STORY, json_ld(**METERED)).reason == "paywall"
-    assert metered(STORY, json_ld(**METERED, wordCount=130)).reason == "paywall"
-    assert metered(STORY[:1], whole).reason == "paywall"
-    assert metered(STORY, json_ld(**METERED, articleBody=" ".join(LONG_STORY))).reason == "paywall"
-    assert read(story(STORY, head=whole)).reason == "paywall"
+def test_a_brief_on_a_locked_page_passes_unless_something_shows_it_to_be_cut():
+    assert read(story(STORY, head=LOCKED)).text == "\n\n".join(STORY)
+    assert read(story(STORY[:2], head=LOCKED)).reason == "paywall"
+    for length in ({"wordCount": 160}, {"articleBody": " ".join(LONG_STORY)}):
+        assert (
+            read(story(STORY, head=json_ld(isAccessibleForFree=False, **length))).reason
+            == "paywall"
+        )
 
 
 @pytest.mark.parametrize(
@@ -240,3 +236,40 @@ def test_a_row_may_be_a_headline_and_one_line(title, text, reason):
 def test_a_brief_passes_beside_the_usual_banners():
     banners = "<div>We use cookies.</div><header><a href='/plans'>Subscribe</a></header>"
     assert read(story(STORY[:2], beside=banners)).text == "\n\n".join(STORY[:2])
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<header><p>Already a subscriber? Sign in</p></header>{}",
+        "<div>Subscribe to continue reading our stories.</div>{}",
+        "{}<aside><p>Get unlimited access for $1 a week.</p></aside>",
+        "{}<div><p>Already a subscriber? Sign in</p></div>",
+    ],
+)
+def test_an_offer_that_stands_elsewhere_makes_no_stub(layout):
+    texts = LONG_STORY[:12]
+    html = document(layout.format(f"<article><h1>{TITLE}</h1>{paragraphs(texts)}</article>"))
+    article = read(html)
+    assert (article.text, article.truncated) == ("\n\n".join(texts), False)
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        "<div><p>Il vous reste 60% de cet article à lire.</p></div>",
+        "<p>The mayor said that the…</p><div>Subscribe to continue reading.</div>",
+    ],
+)
+def test_a_long_stub_that_says_how_it_is_cut(end):
+    assert read(story(LONG_STORY, end=end, language="fr")).reason == "paywall"
+
+
+def test_an_offers_small_print_is_no_part_of_the_text():
+    offer = paragraphs(["Subscribe to keep reading.", "You can cancel at any time, at no cost."])
+    article = read(story(LONG_STORY, end=f"<div>{offer}</div>"))
+    assert (article.text, article.truncated) == ("\n\n".join(LONG_STORY), True)
+
+
+def test_a_free_brief_that_trails_off_passes_as_truncated():
+    assert read(story([*STORY[:3], "The mayor said that the…"])).truncated
