@@ -7,11 +7,11 @@ WORKDIR /src
 COPY requirements.lock ./
 RUN pip install --constraint requirements.lock uv && python -m venv /opt/newsift
 COPY . ./
-# The default build of torch would bring gigabytes of CUDA libraries. Empty, it comes from PyPI.
-ARG TORCH_BACKEND=cpu
+# Pass .[torch] to run Hugging Face models that you name, such as --sentiment-model.
+ARG PACKAGE=.
 RUN --mount=type=cache,target=/root/.cache/uv \
     uv pip install --python /opt/newsift --constraint requirements.lock \
-    ${TORCH_BACKEND:+--torch-backend $TORCH_BACKEND} --compile-bytecode --link-mode copy .
+    --torch-backend cpu --compile-bytecode --link-mode copy "$PACKAGE"
 
 FROM $BASE
 RUN useradd --uid 10001 --no-create-home --home-dir /tmp newsift \
@@ -25,8 +25,8 @@ ENV PATH=/opt/newsift/bin:$PATH \
     HF_HOME=/var/cache/newsift/huggingface
 USER 10001:10001
 WORKDIR /data
-# The demo fills the model cache, so containers start without a download, and it tries every stage.
-RUN HF_HOME=/tmp/downloads newsift demo && rm -rf /tmp/downloads
+# Containers then start without a download.
+RUN newsift download
 EXPOSE 8000 8080
 ENTRYPOINT ["newsift"]
 CMD ["--help"]

@@ -1,9 +1,7 @@
 """The plain way to do each job."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
 
 from sentencex import segment
 from sklearn.cluster import AgglomerativeClustering, KMeans
@@ -13,7 +11,6 @@ from sklearn.metrics.pairwise import cosine_distances
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
-from benchmarks.data import read_rows
 from newsift_enricher.reading import Reading
 from newsift_enricher.training.evaluation import Measurements
 from newsift_enricher.training.examples import Example
@@ -53,25 +50,6 @@ def every_type(test: Examples) -> Measurements:
         "macro F1 over types": score([each.labels for each in test]),
         "bias given": score([each.labels for each in test if each.labels]),
     }
-
-
-def known_names(rows: Sequence[dict[str, Any]]) -> list[set[tuple[int, int, str]]]:
-    """Look up the names of the training split, the longest first."""
-    types: dict[str, Counter[str]] = defaultdict(Counter)
-    for row in read_rows("entities/conllpp.train.jsonl.gz"):
-        for entity in row["entities"]:
-            types[entity["text"]][entity["type"]] += 1
-    found: list[set[tuple[int, int, str]]] = []
-    for row in rows:
-        found.append(set())
-        start = taken = 0
-        for place, token in enumerate(row["tokens"]):
-            names = (" ".join(row["tokens"][place : place + size]) for size in (4, 3, 2, 1))
-            if start >= taken and (name := next((n for n in names if n in types), None)):
-                taken = start + len(name)
-                found[-1].add((start, taken, types[name].most_common(1)[0][0]))
-            start += len(token) + 1
-    return found
 
 
 def batch_stories(test: Examples) -> Measurements:

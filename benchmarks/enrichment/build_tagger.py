@@ -100,7 +100,11 @@ def trained_network() -> Any:
     encoder.embeddings.word_embeddings.requires_grad_(False)
     width, linear = encoder.config.hidden_size, torch.nn.Linear
     network = torch.nn.ModuleDict(
-        {"encoder": encoder, "tags": linear(width, len(TAGS)), "bias": linear(width, 1 + len(TYPES))}
+        {
+            "encoder": encoder,
+            "tags": linear(width, len(TAGS)),
+            "bias": linear(width, 1 + len(TYPES)),
+        }
     )
     batches = list(all_batches(load_encoder(EncoderSpec(SMALL.name, (1,)), Settings()).tokenizer))
     trained = {name: each for name, each in network.named_parameters() if each.requires_grad}

@@ -9,22 +9,25 @@ import numpy as np
 
 from benchmarks.data import read_rows
 from benchmarks.enrichment import own_rows
-from newsift_enricher.nlp.embedding import E5
+from benchmarks.enrichment.corpus import languages_of_lines
+from benchmarks.enrichment.nystrom import fit_with_landmarks
+from newsift_enricher.nlp.embedding import TONE
+from newsift_enricher.nlp.languages import OFFERED
 from newsift_enricher.training.examples import embed_all, one_hot
-from newsift_enricher.training.fitting import fit_kernel_ridge, principal_axes
+from newsift_enricher.training.fitting import principal_axes
 from newsift_enricher.training.labels import assemble
 from newsift_shared.ml.encoders import Vectors
 from newsift_shared.ml.model_files import save_model
 from newsift_shared.settings import Settings
 
 TRAINING = "model-labelled/tone.train.jsonl.gz"
-STORY_DIMENSIONS = 384
+STORY_DIMENSIONS = 192
 FAINT = 0.4
 # How far each model leans to its rarer labels, and to "neutral". Chosen on held-out training rows
 # and SemEval's trial set, whose raters want a strong valence but a faint emotion.
 LEANS = {"category": (0, 0), "sentiment": (0, 0.07), "emotion": (0.5, 0)}
-# Dimensions, sharpness and penalty. Tone does best with a narrower kernel than category.
-TONE_FIT = 512, 4, 0.15
+# Dimensions, sharpness and penalty.
+FIT = 384, 1.5, 0.3
 
 
 def with_faint_emotions(rows: list[dict[str, Any]], names: list[str], targets: Vectors) -> Vectors:
@@ -42,29 +45,31 @@ def with_faint_emotions(rows: list[dict[str, Any]], names: list[str], targets: V
     return softened
 
 
-def own_headlines() -> list[dict[str, Any]]:
-    """These have no category."""
+def training_rows() -> list[dict[str, Any]]:
+    """Give texts with their `sentiment`, their `emotion` and, for most, their `category`."""
     public = [row["text"] for row in read_rows("category/huffpost.train.jsonl.gz")]
     public += [row["title"] for row in read_rows("stories/uci_aggregator.train.jsonl.gz")]
-    return [
-        {"text": text, "sentiment": sentiment, "emotion": emotion}
-        for text, (sentiment, emotion) in chain(
-            own_rows.written("tone"), own_rows.labelled("tone", public)
-        )
-    ]
+    summaries = (row["summary"] for row in read_rows("summary/cnndm.train.jsonl.gz"))
+    public += [line for summary in summaries for line in summary.splitlines()]
+    own = chain(
+        own_rows.written("tone"), own_rows.labelled("tone", [*public, *languages_of_lines("train")])
+    )
+    kinds = ("sentiment", "emotion", "category")
+    rows = [{"text": text, **dict(zip(kinds, labels, strict=False))} for text, labels in own]
+    return read_rows(TRAINING) + rows
 
 
 def build_labels(folder: Path) -> None:
-    every = read_rows(TRAINING) + own_headlines()
+    every = training_rows()
     for kind in ("category", "sentiment", "emotion"):
         rows = [row for row in every if kind in row]
-        vectors = embed_all(E5, (row["text"] for row in rows), Settings())
+        vectors = embed_all(TONE, (row["text"] for row in rows), Settings())
         names, targets = one_hot([row[kind] for row in rows])
         wanted = with_faint_emotions(rows, names, targets) if kind == "emotion" else targets
-        part = fit_kernel_ridge(vectors, wanted, *(() if kind == "category" else TONE_FIT))
+        part = fit_with_landmarks(vectors, wanted, *FIT)
         rarer, neutral = LEANS[kind]
         lean = neutral * np.float32(np.array(names) == "neutral") - rarer * part.offsets
-        header = {"labels": names, "view": asdict(E5), "terms": [], "languages": ["en"]}
+        header = {"labels": names, "view": asdict(TONE), "terms": [], "languages": OFFERED}
         part = part._replace(offsets=part.offsets + lean)
         trained = assemble({**header, "reads_whole": False}, [part], part.held_out + lean, targets)
         save_model(folder, kind, trained.header, trained.arrays)
@@ -72,8 +77,9 @@ def build_labels(folder: Path) -> None:
 
 def build_story(folder: Path) -> None:
     """Half-whiten the vectors, so that the broad subject counts for less than the details."""
-    vectors = embed_all(E5, (row["text"] for row in read_rows(TRAINING)), Settings())
+    vectors = embed_all(TONE, (row["text"] for row in training_rows()), Settings())
     centre = vectors.mean(axis=0)
     axes = principal_axes(vectors - centre, STORY_DIMENSIONS)
     axes = axes / np.sqrt(((vectors - centre) @ axes).std(axis=0))
-    save_model(folder, "story", {}, {"centre": centre, "axes": axes.astype(np.float16)})
+    arrays = {"centre": centre, "axes": axes.astype(np.float32)}
+    save_model(folder, "story", {"languages": OFFERED}, arrays)

@@ -33,7 +33,9 @@ def _read(part: str, split: str) -> Iterator[Document]:
 
 
 def sentences(text: str, language: str | None) -> list[str]:
-    found = (each for line in text.splitlines() for each in sentencex.segment(language or "en", line))
+    found = (
+        each for line in text.splitlines() for each in sentencex.segment(language or "en", line)
+    )
     return [plain for each in found if (plain := " ".join(each.split()))]
 
 

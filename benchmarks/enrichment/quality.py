@@ -1,26 +1,25 @@
 """Each enrichment on its test sets, read and scored as `newsift evaluate` does, with a baseline."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
 from benchmarks.data import data_path, read_rows
-from benchmarks.enrichment import baselines
-from benchmarks.enrichment.build_bias import training_sentences
+from benchmarks.enrichment import baselines, world
+from benchmarks.enrichment.bias_rows import FAINT, BiasRow, held_out_rows, training_rows
+from benchmarks.enrichment.keywords import keyword_figures
+from benchmarks.enrichment.world import Results
 from newsift.inputs.enrichment_labels import read_examples
-from newsift_enricher.enrichments.entities import find_mentions, load_tagger
 from newsift_enricher.training.authors import train_authors
 from newsift_enricher.training.evaluation import Measurements, evaluate, rouge
 from newsift_enricher.training.examples import Example, without_repeats
 from newsift_enricher.training.labels import Trained, train_labels
-from newsift_enricher.training.metrics import pooled_f1
 from newsift_enricher.training.topics import train_topics
+from newsift_shared.messages import Content
 from newsift_shared.ml.model_files import save_model
 from newsift_shared.settings import Settings
-
-Results = Iterator[tuple[str, Measurements]]
 
 
 def examples(kind: str, name: str) -> list[Example]:
@@ -60,30 +59,28 @@ def own_categories() -> Results:
 
 
 def bias() -> Results:
-    for name in ("babe", "basil", "talewind_synthetic"):
+    def example(row: BiasRow) -> Example:
+        types = tuple(name for name in row.labels if name != FAINT)
+        return Example(Content(id="", text=row.text, language="en"), types)
+
+    for name in ("babe", "basil"):
         yield name, evaluate("bias", examples("bias", f"bias/{name}.test"), Settings())
-    typed = examples("bias", "bias/talewind_synthetic.test")
-    yield "talewind_synthetic, baseline", baselines.every_type(typed)
-    babe = examples("bias", "bias/babe.test")
-    yield "babe, threshold 0.7", evaluate("bias", babe, Settings(bias_threshold=0.7))
+    typed = list(map(example, held_out_rows()))
+    yield "held-out types", evaluate("bias", typed, Settings())
+    yield "held-out types, baseline", baselines.every_type(typed)
     train, test = (
         [each._replace(labels=(str(bool(each.labels)),)) for each in rows]
-        for rows in (training_sentences(), babe)
+        for rows in (map(example, training_rows()), examples("bias", "bias/babe.test"))
     )
     yield "babe, baseline", baselines.word_svm(train, test, balanced=True)
 
 
 def entities() -> Results:
     name = "entities/conllpp.test"
-    test = examples("entities", name)
-    yield "the field, language detected", evaluate("entities", test, Settings())
-    english = [e._replace(content=e.content.model_copy(update={"language": "en"})) for e in test]
-    yield "the field, language given", evaluate("entities", english, Settings())
-    rows, tagger = read_rows(f"{name}.jsonl.gz"), load_tagger(Settings())
-    wanted = [{(e["start"], e["end"], e["type"]) for e in row["entities"]} for row in rows]
-    found = [find_mentions(row["text"], tagger) for row in rows]
-    yield "every mention, four types", {"F1": pooled_f1(wanted, found)}
-    yield "every mention, baseline", {"F1": pooled_f1(wanted, baselines.known_names(rows))}
+    rows, test = read_rows(f"{name}.jsonl.gz"), examples("entities", name)
+    english = [e._replace(content=e.content.replace(language="en")) for e in test]
+    yield "the field", evaluate("entities", english, Settings())
+    yield "every mention, four types", {"F1": world.mention_f1(rows, ("PER", "ORG", "LOC", "MISC"))}
 
 
 def story() -> Results:
@@ -123,7 +120,12 @@ SECTIONS: dict[str, Callable[[], Results]] = {
     "emotion": lambda: labels("emotion", "emotion/semeval2007.test"),
     "bias": bias,
     "entities": entities,
+    "keywords": keyword_figures,
     "story": story,
+    "world-category": world.category,
+    "world-tone": world.tone,
+    "world-entities": world.entities,
+    "world-story": world.story,
     "topics": topics,
     "author": author,
 }

@@ -6,14 +6,17 @@ import resource
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
+from benchmarks.enrichment.build_tone import STORY_DIMENSIONS
 from benchmarks.enrichment.cache import remember_embeddings
 from benchmarks.enrichment.quality import examples
-from newsift_enricher.dedup.signature import Signature, named_days, term_weights
+from newsift_enricher.dedup.signature import Signature
 from newsift_enricher.dedup.stories import Stories
-from newsift_enricher.nlp.embedding import normalize
+from newsift_enricher.enrichments.story import named_days, term_weights
+from newsift_enricher.nlp.embedding import TONE, load_embedder, normalize
 from newsift_enricher.reading import Reading
 from newsift_enricher.training.evaluation import story_signatures
 from newsift_enricher.training.examples import Example
@@ -32,12 +35,14 @@ def bystanders() -> Iterator[Signature]:
     names = ("stories/allsides.train", "category/agnews.train", "category/agnews.test")
     rows = [each for name in names for each in examples("story", name)]
     readings = (Reading(each.content) for each in rows)
-    traits = [(term_weights(reading), named_days(reading)) for reading in readings]
+    tokenizer: Any = load_embedder(TONE, Settings()).encoder.tokenizer
+    traits = [(term_weights(reading, tokenizer), named_days(reading)) for reading in readings]
     generator = np.random.default_rng(0)
     while True:
         for row in generator.permutation(len(traits)):
             words, days = traits[row]
-            yield Signature(time.time(), words, normalize(generator.normal(size=384)) * 0.01, days)
+            meaning = normalize(generator.normal(size=STORY_DIMENSIONS)) * 0.01
+            yield Signature(time.time(), words, {}, {}, meaning, days)
 
 
 async def among_others(test: Sequence[Example], crowd: int, others: Iterator[Signature]) -> None:

@@ -70,7 +70,9 @@ def english_sentences() -> list[str]:
         (read_rows("summary/cnndm.train.jsonl.gz"), 8),
         (read_rows("articles/train.jsonl.gz")[::3], 2),
     )
-    found = (s for rows, most in sources for row in rows for s in sentences(row["text"], "en")[:most])
+    found = (
+        s for rows, most in sources for row in rows for s in sentences(row["text"], "en")[:most]
+    )
     texts = [text for text in dict.fromkeys(found) if 20 < len(text) < 300]
     return sorted(random.Random(0).sample(texts, min(TAUGHT, len(texts))), key=len)
 

@@ -1,37 +1,32 @@
-"""Train on the train splits alone, and print the tables of docs/relevance.md.
+"""Print the tables of docs/relevance.md: python -m benchmarks.relevance [SECTION...]
 
-It also shows what each group of features adds. With --quick, leave that out, and the other methods
-and the other folds.
+The model is trained on the train splits alone. Delete build/benchmarks/train-only to train it anew.
 """
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cache
 from itertools import chain
+from pathlib import Path
 
-from benchmarks.relevance.ablation import feature_groups
+from benchmarks.data import SCRATCH
 from benchmarks.relevance.build import TRAIN_ONLY, build
-from benchmarks.relevance.corpus import LabelledRow, load_split, shown
-from benchmarks.relevance.rivals import rules, sentence_embeddings
-from benchmarks.relevance.trial import (
-    CV_COLUMNS,
-    GROUPS,
-    Trial,
-    TrialResult,
-    cross_validated,
-    passing,
-)
+from benchmarks.relevance.corpus import LabelledRow, load_genre, load_split, shown
+from benchmarks.relevance.groups import GROUPS, Verdicts, group_cells, recall_and_passed
+from benchmarks.relevance.rivals import rules
 from benchmarks.relevance.vectors import embed_openings
-from newsift_classifier.features.forms import BLURBS, FORMS, PAGE, form_of, reduced
+from newsift_classifier.features.forms import FORMS, PAGE, reduced
 from newsift_classifier.model import RelevanceModel, Verdict, load_relevance
 from newsift_classifier.thresholds import pick_thresholds
-from newsift_classifier.training.from_scratch import train
 from newsift_classifier.training.metrics import share
 from newsift_shared.settings import Settings
 
 BUDGETS = (0.002, 0.005, 0.01, 0.02, 0.05)
-
-Judged = list[tuple[LabelledRow, Verdict | None]]
+LEFT_OUT = ("ru", "ja", "ar")
+GENRE_SETS = ("saudinewsnet", "lawtimes", "gilets_jaunes", "guardian", "inshorts_briefs")
+TWO = ["recall", "false positives"]
 
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -40,80 +35,100 @@ def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) 
         print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def judge(model: RelevanceModel, rows: list[LabelledRow], form: str) -> Judged:
+@cache
+def trained(folder: Path = TRAIN_ONLY, without: tuple[str, ...] = ()) -> RelevanceModel:
+    if not folder.exists():
+        build([row for row in load_split("train") if row.lang not in without], folder)
+    model = load_relevance(Settings(models=folder))
+    return replace(model, embed=lambda article: embed_openings([article])[0])
+
+
+@cache
+def tested() -> list[LabelledRow]:
+    return load_split("test")
+
+
+def judge(
+    model: RelevanceModel, rows: Sequence[LabelledRow], form: str = PAGE
+) -> list[tuple[LabelledRow, Verdict | None]]:
     return [
         (row, model.judge(reduced(row.article, form)) if row.article else None)
         for row in shown(rows, f"Judging as {form}")
     ]
 
 
-def verdicts(judged: Judged) -> list[tuple[LabelledRow, bool]]:
-    return [(row, bool(verdict and verdict.relevant)) for row, verdict in judged]
+def verdicts(model: RelevanceModel, rows: Sequence[LabelledRow], form: str = PAGE) -> Verdicts:
+    return [(row, bool(each and each.relevant)) for row, each in judge(model, rows, form)]
 
 
-def at_budget(model: RelevanceModel, judged: Judged, rate: float) -> list[object]:
-    bars = pick_thresholds(model.weights.negatives, rate)
-    passed = [
-        (row, bool(v and row.article and v.relevance.score >= bars[form_of(row.article)]))
-        for row, v in judged
-    ]
-    return [rate, bars[PAGE], *(passing(passed, name) for name in GROUPS)]
-
-
-def by_kind(judged: Judged) -> Iterator[list[object]]:
-    for kind, _ in Counter(row.kind for row, _ in judged).most_common():
-        members = [(row, verdict) for row, verdict in judged if row.kind == kind]
-        forwarded = [
-            share(passed for row, passed in verdicts(members) if row.part == part)
-            for part in ("pages", "articles")
+def default_budget() -> None:
+    judged = judge(trained(), tested())
+    passed = [(row, bool(each and each.relevant)) for row, each in judged]
+    table("The default budget", list(GROUPS), [group_cells(passed)])
+    world = [pair for pair in passed if pair[0].part == "world"]
+    for name in ("lang", "source"):
+        values = Counter(getattr(row, name) for row, _ in world).most_common(16)
+        parts = ((value, [p for p in world if getattr(p[0], name) == value]) for value, _ in values)
+        table(f"world by {name}", [name, *TWO], ([v, *recall_and_passed(p)] for v, p in parts))
+    kinds = [
+        [
+            kind,
+            share(each for row, each in passed if row.kind == kind and row.part == "world"),
+            share(each for row, each in passed if row.kind == kind and row.part != "world"),
+            share(each.relevance.kind == kind for row, each in judged if each and row.kind == kind),
         ]
-        yield [kind, *forwarded, share(v.relevance.kind == kind for _, v in members if v)]
+        for kind, _ in Counter(row.kind for row in tested()).most_common()
+    ]
+    table("By kind", ["kind", "world forwarded", "others forwarded", "kind named"], kinds)
+    for part in ("pages", "world"):
+        encoded = share(bool(each and each.encoded) for row, each in judged if row.part == part)
+        print(f"\nEncoded, of {part}: {encoded}")
 
 
-def by_field(judged: Judged, name: str) -> Iterator[list[object]]:
-    for value, _ in Counter(getattr(row, name) for row, _ in judged).most_common(9):
-        members = [pair for pair in verdicts(judged) if getattr(pair[0], name) == value]
-        yield [value, *(share(p for r, p in members if r.relevant is s) for s in (True, False))]
+def budgets() -> None:
+    def at(rate: float) -> list[object]:
+        thresholds = pick_thresholds(trained().weights.negatives, rate)
+        return [rate, *group_cells(verdicts(replace(trained(), thresholds=thresholds), tested()))]
+
+    table("Budgets", ["budget", *GROUPS], map(at, BUDGETS))
 
 
-def other_folds(rows: list[LabelledRow]) -> Iterator[list[object]]:
-    """The threshold rests on ten pages, so it moves with the way that sites fall into folds."""
-    for seed in (1, 2):
-        trained = train([row.example() for row in rows], embed_openings, seed)
-        threshold, figures = cross_validated(rows, trained.scores[PAGE])
-        yield [seed, threshold, *figures]
+def unseen_languages() -> None:
+    model = trained(SCRATCH / "languages-left-out", LEFT_OUT)
+    rows = [row for row in tested() if row.part == "world" and row.lang in LEFT_OUT]
+    table(f"Trained without {', '.join(LEFT_OUT)}", TWO, [recall_and_passed(verdicts(model, rows))])
 
 
-def main() -> None:
-    trial = Trial(load_split("train"), load_split("test"))
-    trained = build(trial.train, TRAIN_ONLY)
-    model = load_relevance(Settings(models=TRAIN_ONLY))
-    judged = judge(model, trial.test, PAGE)
-    ours = TrialResult(
-        "newsift", verdicts(judged), cross_validated(trial.train, trained.scores[PAGE])[1]
-    )
-    others = (rules(trial), sentence_embeddings(trial), feature_groups(trial))
-    results = chain([ours], *([] if "--quick" in sys.argv else others))
-    table("Share forwarded", ["", *CV_COLUMNS, *GROUPS], map(TrialResult.cells, results))
-    table(
-        "Budgets", ["budget", "threshold", *GROUPS], (at_budget(model, judged, r) for r in BUDGETS)
-    )
-    table("Kinds", ["kind", "pages forwarded", "articles forwarded", "kind named"], by_kind(judged))
-    for name in ("source", "lang"):
-        table(f"By {name}", [name, "recall", "false positives"], by_field(judged, name))
+def genre() -> None:
+    passed = {name: verdicts(trained(), load_genre(name)) for name in GENRE_SETS}
+    abroad = [pair for each in passed.values() for pair in each if pair[0].lang != "en"]
+    parts = {**passed, "all but English": abroad}.items()
+    table("Publishers' labels", ["set", *TWO], ([n, *recall_and_passed(p)] for n, p in parts))
 
-    sure = [row for row in trial.test if row.relevant is not None]
-    poorer = ((form, verdicts(judge(model, sure, form))) for form in FORMS[1:])
-    rows = ([f, model.thresholds[f], *(passing(each, g) for g in GROUPS)] for f, each in poorer)
-    table("With less to go on", ["form", "threshold", *GROUPS], rows)
-    held_out = trained.scores[BLURBS[0]] >= model.thresholds[BLURBS[0]]
-    blurbs = list(zip(trial.train, held_out, strict=True))
-    table("CV: the train splits as blurbs", list(GROUPS), [[passing(blurbs, g) for g in GROUPS]])
-    encoded = share(bool(v and v.encoded) for row, v in judged if row.part == "pages")
-    print(f"\nTest pages encoded: {encoded}")
-    if "--quick" not in sys.argv:
-        table("Other folds", ["seed", "threshold", *CV_COLUMNS], other_folds(trial.train))
 
+def forms() -> None:
+    sure = [row for row in tested() if row.relevant is not None]
+    rows = ([form, *group_cells(verdicts(trained(), sure, form))] for form in FORMS[1:])
+    table("With less to go on", ["form", *GROUPS], rows)
+
+
+def other_methods() -> None:
+    pages = [row for row in tested() if row.part != "articles"]
+    rows = ([n, *group_cells([(r, r.url in urls) for r in pages])] for n, urls in rules().items())
+    table("Rules, on pages alone", ["rule", *GROUPS], rows)
+
+
+SECTIONS: dict[str, Callable[[], None]] = {
+    "default": default_budget,
+    "unseen": unseen_languages,
+    "genre": genre,
+    "forms": forms,
+    "budgets": budgets,
+    "rules": other_methods,
+}
 
 if __name__ == "__main__":
-    main()
+    if unknown := set(sys.argv[1:]) - SECTIONS.keys():
+        sys.exit(f"No section {', '.join(unknown)}. Choose from: {', '.join(SECTIONS)}.")
+    for section in sys.argv[1:] or SECTIONS:
+        SECTIONS[section]()

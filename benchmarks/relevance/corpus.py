@@ -10,9 +10,8 @@ from pydantic import BaseModel
 from rich.progress import track
 
 import newsift_extractor
-from benchmarks.data import SCRATCH, data_path, read_rows
+from benchmarks.data import SCRATCH, cached_rows, read_rows, real_pages
 from newsift.cli.terminal import stderr
-from newsift.inputs import read_input
 from newsift_classifier.training.examples import RelevanceExample, RelevanceLabel
 from newsift_extractor.extract import extract
 from newsift_shared.messages import Article, Hints, Page
@@ -21,7 +20,7 @@ from newsift_shared.urls import text_id
 T = TypeVar("T")
 
 CACHE = SCRATCH / "relevance"
-ARCHIVES = {"train": ("train-1", "train-2", "train-3"), "test": ("test",)}
+STUB = "paywall"
 
 
 class LabelledRow(BaseModel):
@@ -32,30 +31,32 @@ class LabelledRow(BaseModel):
     kind: str
     site: str
     news_site: bool
-    lang: str
+    lang: str | None
     source: str
     part: str
-    """`pages` or `articles`."""
+    """`pages`, `articles`, `world`, or the name of a set of `world/genre`."""
 
     def example(self) -> RelevanceExample:
-        return RelevanceExample(
-            RelevanceLabel(self.relevant, self.site, self.kind, self.news_site), self.article
+        label = RelevanceLabel(
+            self.relevant, self.site, self.kind, self.news_site, False, self.lang
         )
+        # A stub's label says that either verdict will do, which would teach that it is news.
+        return RelevanceExample(label, None if self.kind == STUB else self.article)
 
 
 def shown(steps: Iterable[T], doing: str) -> Iterable[T]:
     return track(steps, doing, console=stderr, transient=True, disable=not stderr.is_terminal)
 
 
-def warc_pages(split: str) -> Iterator[Page]:
-    for name in ARCHIVES[split]:
-        items = read_input(str(data_path(f"pages/{name}.warc.gz")))
-        yield from (item for item in items if isinstance(item, Page))
-
-
 def load_split(split: str) -> list[LabelledRow]:
-    pages = _cached(f"pages-{split}", _pages(split))
-    return pages + _cached(f"articles-{split}", _articles(split))
+    parts = {part: _pages(split, part) for part in ("pages", "world")}
+    parts["articles"] = _articles(split)
+    return [row for part, rows in parts.items() for row in _cached(f"{part}-{split}", rows)]
+
+
+def load_genre(name: str) -> list[LabelledRow]:
+    """Read a set that its publishers' sections label. These only measure."""
+    return _cached(name, _genre(name))
 
 
 def _read(page: Page) -> Article | None:
@@ -63,11 +64,22 @@ def _read(page: Page) -> Article | None:
     return result if isinstance(result, Article) else None
 
 
-def _pages(split: str) -> Iterator[LabelledRow]:
-    labels = {row["url"]: row for row in read_rows(f"pages/{split}.labels.jsonl")}
-    for page in warc_pages(split):
-        yield LabelledRow(**labels.pop(page.url), article=_read(page), part="pages")
-    yield from (LabelledRow(**label, article=None, part="pages") for label in labels.values())
+def _pages(split: str, part: str) -> Iterator[LabelledRow]:
+    labels = {row["url"]: row for row in read_rows(f"{part}/{split}.labels.jsonl")}
+    for page in real_pages(split, part):
+        if label := labels.pop(page.url, None):
+            article = _read(page if label.get("url_known", True) else page.replace(url=None))
+            yield LabelledRow(**label, article=article, part=part)
+    yield from (LabelledRow(**label, article=None, part=part) for label in labels.values())
+
+
+def _genre(name: str) -> Iterator[LabelledRow]:
+    for row in read_rows(f"world/genre/{name}.jsonl.gz"):
+        hints = Hints(title=row["title"])
+        page = Page(id=text_id(row["text"]), url=row["url"], text=row["text"], hints=hints)
+        relevant = {"news": True, "opinion": False}.get(row["kind"])
+        given = {"url": row["url"] or "", "news_site": True, "source": name, "part": name}
+        yield LabelledRow(**row | given, article=_read(page), relevant=relevant)
 
 
 def _articles(split: str) -> Iterator[LabelledRow]:
@@ -89,11 +101,6 @@ def _extractor_digest() -> str:
 
 def _cached(name: str, rows: Iterable[LabelledRow]) -> list[LabelledRow]:
     """Extract again when the extractor's code changes, unless BENCH_EXTRACTION names a run."""
-    path = CACHE / f"{name}-{os.environ.get('BENCH_EXTRACTION') or _extractor_digest()}.jsonl"
-    if not path.exists():
-        CACHE.mkdir(parents=True, exist_ok=True)
-        rows = shown(rows, f"Extracting {name}")
-        draft = path.with_suffix(".draft")
-        draft.write_bytes(b"".join(row.model_dump_json().encode() + b"\n" for row in rows))
-        draft.replace(path)
-    return [LabelledRow.model_validate_json(line) for line in path.read_bytes().splitlines()]
+    run = os.environ.get("BENCH_EXTRACTION") or _extractor_digest()
+    made = (row.model_dump(mode="json") for row in shown(rows, f"Extracting {name}"))
+    return [LabelledRow(**row) for row in cached_rows(f"relevance/{name}-{run}", made)]

@@ -1,98 +1,31 @@
-"""The speed table: python -m benchmarks.speed. Needs Linux, two cores and a quiet machine."""
+"""The speed tables: python -m benchmarks.speed [PART...]. Needs Linux, two cores and quiet."""
 
-import json
 import sys
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
 
-from benchmarks.data import SCRATCH, real_pages
-from benchmarks.speed.baselines import measure_baselines
-from benchmarks.speed.meter import measure
+from benchmarks.data import real_pages
+from benchmarks.speed.commands import MODELS, ms, per_page, row
 from benchmarks.speed.services import measure_services
-from newsift_shared.errors import NewsiftError
-from newsift_shared.messages import Page
+from benchmarks.speed.stream import stream
 from tools import servers
 from tools.fixtures.corpus import write_warc
 
-MODELS = SCRATCH / "train-only"
-WARM_UP_PAGES, LIVE_PAGES, MANY_PAGES = 8, 300, 3_000
+LIVE_PAGES, MANY_PAGES = 300, 3_000
 REDIS_KEYS = {
     "its claim": ("claim",),
-    "finding copies": ("sketch", "anchor", "canonical"),
-    "its story": ("story",),
+    "finding copies": ("s2", "a2"),
+    "its story": ("t2", "w2", "b2"),
 }
 
 
-class PerPage(NamedTuple):
-    """Seconds for a page, with start-up taken off."""
-
-    cpu: float
-    wall: float
-    start_up_cpu: float
-    megabytes: float
-    lines: list[dict[str, Any]]
-
-
-def per_page(command: str, pages: Sequence[Page], folder: Path, cores: int = 2) -> PerPage:
-    """Start-up is the cost of the same command on the first few pages alone."""
-    print(f"newsift {command}: {len(pages):,} pages on {cores} cores", file=sys.stderr)
-    place = Path(tempfile.mkdtemp(dir=folder))
-    few, whole = (
-        measure(
-            [command, write_warc(place / f"{name}.warc.gz", part), "--models", MODELS],
-            place / name,
-            cores,
-        )
-        for name, part in (("few", pages[:WARM_UP_PAGES]), ("all", pages))
-    )
-    count = len(pages) - WARM_UP_PAGES
-    lines = [*map(json.loads, (place / "all" / "stdout").read_bytes().splitlines())]
-    cpu, wall = (whole.cpu - few.cpu) / count, (whole.wall - few.wall) / count
-    return PerPage(cpu, wall, few.cpu - cpu * WARM_UP_PAGES, whole.megabytes, lines)
-
-
-def row(what: str, measured: str) -> None:
-    print(f"| {what} | {measured} |", flush=True)
-
-
-def ms(seconds: float) -> str:
-    return f"{seconds * 1000:,.0f} ms"
-
-
-def main(folder: Path) -> None:
+def cluster(folder: Path) -> None:
+    servers.install(servers.SERVER_PROGRAMS)
     pages, others = list(real_pages("test")), list(real_pages("train"))
-    # Converting the encoders happens once for a machine, so it belongs in no figure.
-    measure(
-        ["run", write_warc(folder / "one.warc.gz", pages[:1]), "--models", MODELS], folder / "first"
-    )
-    t, n, p = measure_baselines(pages)
-    print("| What | Measured |\n|---|---|")
-    row("T: trafilatura's defaults with metadata", ms(t))
-    row("N: newspaper4k's parse", f"{ms(n)}, {n / t:.2f} × T")
-    row("P: T, BeautifulSoup and fp32 MiniLM on every chunk", f"{ms(p)}, {p / t:.1f} × T")
-
-    classify = per_page("classify", pages, folder)
-    figure = f"{ms(classify.cpu)}, {classify.cpu / t:.2f} × T, P / {p / classify.cpu:.1f}"
-    row("`newsift classify`", figure)
-    encoded = sum(bool(line["encoded"]) for line in classify.lines)
-    row("Pages that the classifier encodes", f"{encoded / len(pages):.0%}")
-
-    run, one_core = per_page("run", pages, folder), per_page("run", pages, folder, cores=1)
-    row(
-        "`newsift run`",
-        f"{ms(run.cpu)}, {run.cpu / t:.2f} × T, {1 / run.wall:.0f} pages a second",
-    )
-    forwarded = len(run.lines)
-    row(f"Cost of each of the {forwarded} forwarded articles", ms(run.cpu * len(pages) / forwarded))
-    row(
-        "Start-up of `classify` and `run`",
-        f"{classify.start_up_cpu:.1f} s, {run.start_up_cpu:.1f} s",
-    )
+    run, one_core = per_page("run", pages, folder, cores=2), per_page("run", pages, folder)
+    row("`newsift run` on two cores", f"{1 / run.wall:.0f} pages a second")
     row("Two cores against one", f"{one_core.wall / run.wall:.2f} ×")
-
     archive = write_warc(folder / "test.warc.gz", pages)
     live = others[:: len(others) // LIVE_PAGES]
     services = measure_services(archive, len(pages), live, MODELS, folder / "services")
@@ -110,13 +43,12 @@ def main(folder: Path) -> None:
         row(f"Redis, for a forwarded article: {what}", f"{size / len(services.feed_ids):,.0f} B")
     row("Memory: `newsift run`", f"{run.megabytes:,.0f} MB")
 
-    growth([*pages, *others][:MANY_PAGES], folder)
 
-
-def growth(pages: Sequence[Page], folder: Path) -> None:
+def growth(folder: Path) -> None:
     """Compare one run with ten runs over its tenths, so that both do the same pages."""
-    large = per_page("run", pages, folder)
-    tenths = [per_page("run", pages[start::10], folder) for start in range(10)]
+    pages = [*real_pages("test"), *real_pages("train")][:MANY_PAGES]
+    large = per_page("run", pages, folder, cores=2)
+    tenths = [per_page("run", pages[start::10], folder, cores=2) for start in range(10)]
     time, memory = (
         getattr(large, name) / fmean(getattr(each, name) for each in tenths)
         for name in ("cpu", "megabytes")
@@ -124,9 +56,13 @@ def growth(pages: Sequence[Page], folder: Path) -> None:
     row("3,000 pages against 300", f"time {time:.2f} ×, memory {memory:.2f} ×")
 
 
+PARTS = {"stream": stream, "cluster": cluster, "growth": growth}
+
 if __name__ == "__main__":
     if not MODELS.is_dir():
-        raise NewsiftError("Build the model trained on the train split first: `make bench` does.")
-    servers.install(servers.SERVER_PROGRAMS)
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        sys.exit("Build the model trained on the train split first: `make bench` does.")
+    if unknown := set(sys.argv[1:]) - PARTS.keys():
+        sys.exit(f"No part {', '.join(unknown)}. Choose from: {', '.join(PARTS)}.")
+    for part in sys.argv[1:] or PARTS:
+        with tempfile.TemporaryDirectory() as scratch:
+            PARTS[part](Path(scratch))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import psutil
 
 from newsift_shared.limits import MEGABYTE
-from tools.cluster import NEWSIFT, clean_environment
+from tools.cluster import clean_environment
 
 SAMPLE_SECONDS = 0.1
 
@@ -43,13 +43,13 @@ class Meter:
         return sum(self.seconds.values())
 
 
-def measure(arguments: Sequence[object], folder: Path, cores: int = 2) -> Cost:
+def measure(command_line: Sequence[object], folder: Path, cores: int = 2) -> Cost:
     """Run a newsift command in a new folder, where it leaves its stdout."""
     folder.mkdir()
     allowed = sorted(os.sched_getaffinity(0))[:cores]
     started = time.monotonic()
     with (folder / "stdout").open("wb") as output:
-        command = ["taskset", "-c", ",".join(map(str, allowed)), *NEWSIFT, *map(str, arguments)]
+        command = ["taskset", "-c", ",".join(map(str, allowed)), *map(str, command_line)]
         process = subprocess.Popen(command, cwd=folder, stdout=output, env=clean_environment())
     meter = Meter(process.pid)
     while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
@@ -57,5 +57,5 @@ def measure(arguments: Sequence[object], folder: Path, cores: int = 2) -> Cost:
         time.sleep(SAMPLE_SECONDS)
     cost = Cost(meter.sample(), time.monotonic() - started, meter.megabytes)
     if process.wait():
-        raise RuntimeError(f"newsift {arguments[0]} failed.")
+        raise RuntimeError(f"{command} failed.")
     return cost

@@ -104,9 +104,7 @@ def _adapt(labels: "Labels", models: "Models") -> "Weights":
 
 
 def _train_from_scratch(labels: "Labels", models: "Models") -> "Weights":
-    from newsift_classifier.features.forms import PAGE
     from newsift_classifier.features.opening import ENCODER, embed_all
-    from newsift_classifier.thresholds import pick_thresholds
     from newsift_classifier.training.examples import RelevanceExample
     from newsift_classifier.training.from_scratch import train as train_model
     from newsift_shared.ml.encoders import load_encoder
@@ -119,8 +117,7 @@ def _train_from_scratch(labels: "Labels", models: "Models") -> "Weights":
     ]
     say(f"Encoding {len(examples):,} pages and fitting, which takes a minute or two per 1,000...")
     trained = train_model(examples, lambda articles: embed_all(encoder, articles))
-    thresholds = pick_thresholds(trained.weights.negatives, settings.max_false_positive_rate)
-    passed = (trained.scores[PAGE] >= thresholds[PAGE]).tolist()
+    passed = trained.passed(settings.max_false_positive_rate)
     _compare("Cross-validated by site", [each.label for each in examples], model=passed)
     return trained.weights
 

@@ -68,6 +68,43 @@ GERMAN_OPINION = (
     "Vielleicht braucht es weniger Gipfel und mehr Mut. Mir jedenfalls wäre das lieber, und ich "
     "glaube nicht, dass ich damit allein bin. Es wäre höchste Zeit.",
 )
+# A report and a column in each language.
+ABROAD = {
+    "fr": [
+        (
+            "Incendie dans un entrepôt à Valbrune : quatre blessés",
+            "Quatre personnes ont été blessées mardi matin dans l'incendie d'un entrepôt à Valbrune, "
+            "a annoncé la préfecture. Le feu s'est déclaré vers 5 heures, selon les pompiers.\n"
+            "Quelque 80 sapeurs-pompiers ont été mobilisés. Deux des blessés ont été transportés à "
+            "l'hôpital, a précisé un porte-parole.\nLa route nationale est restée fermée jusqu'à "
+            "midi. Le parquet a ouvert une enquête pour déterminer l'origine du sinistre, et un "
+            "expert doit se rendre sur place mercredi, a indiqué le procureur dans un communiqué.",
+        ),
+        (
+            "Pourquoi il faut enfin changer de cap",
+            "Je n'en peux plus de l'entendre. Tout est difficile, bien sûr, mais est-ce une raison "
+            "pour ne rien faire ?\nSoyons honnêtes : nos dirigeants se sont installés dans le "
+            "confort, et nous les avons laissés faire. Voilà le vrai problème.\nQui montre toujours "
+            "les autres du doigt ne doit pas s'étonner que rien ne change. Il nous faudrait moins de "
+            "sommets et plus de courage. C'est en tout cas ce que je crois, et je ne pense pas être "
+            "le seul. Il serait grand temps de s'y mettre, pour nous et pour nos enfants.",
+        ),
+    ],
+    "zh": [
+        (
+            "青川市一仓库发生火灾 造成4人受伤",
+            "记者从青川市应急管理局获悉，12日凌晨5时许，该市一仓库发生火灾，造成4人受伤。\n"
+            "接警后，当地消防部门出动80名消防员赶赴现场。截至上午9时，明火已被扑灭，"
+            "伤者已送医救治，均无生命危险。\n据介绍，起火原因正在进一步调查中。",
+        ),
+        (
+            "我们为什么必须改变",
+            "我实在听不下去了。事情当然都很难，可这难道就是什么都不做的理由吗？\n"
+            "说到底，我们应当对自己诚实一些。总是指责别人的人，又凭什么抱怨一切照旧？\n"
+            "在我看来，少一点空话，多一点勇气，才是这个时代最需要的东西。",
+        ),
+    ],
+}
 
 
 def article(title, text, **more):

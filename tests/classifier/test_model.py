@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from newsift_classifier.features.forms import BLURBS, WHOLE, form_of, reduced
 from newsift_classifier.features.signs import signs
+from newsift_classifier.languages import Familiarity
 from newsift_classifier.model import SHIPPED, load_relevance
 from newsift_classifier.service import open_stage
 from newsift_classifier.weights import save_weights
@@ -16,8 +17,10 @@ from newsift_shared.messages.page_features import PageFeatures
 from newsift_shared.ml.model_files import load_model, save_model
 from newsift_shared.runner.stage import Forward, Reject
 from newsift_shared.settings import Settings
-from tests.classifier.samples import GERMAN_NEWS, GERMAN_OPINION, article, written
+from tests.classifier.samples import ABROAD, GERMAN_NEWS, GERMAN_OPINION, article, written
 
+MAIN = Familiarity.MAIN
+PAGE_KEYS = [("page", each) for each in Familiarity]
 NEWS_KINDS = ("news", "syndicated copy")
 
 
@@ -34,7 +37,7 @@ def test_only_the_sample_sites_news_passes_in_any_form(model, site, form):
         verdict = model.judge(poorer)
         assert form_of(poorer) == form
         assert verdict.relevant == (kind in NEWS_KINDS), (page.url, verdict)
-        assert verdict.relevance.threshold == model.thresholds[form]
+        assert verdict.relevance.threshold == model.thresholds[form, MAIN]
 
 
 @pytest.mark.parametrize("form", BLURBS)
@@ -43,7 +46,7 @@ def test_a_blurb_has_its_own_svm_and_threshold(model, site, form):
     for kind, page in site:
         verdict = model.judge(blurb := reduced(page, form))
         assert form_of(blurb) == form
-        assert verdict.relevance.threshold == model.thresholds[form]
+        assert verdict.relevance.threshold == model.thresholds[form, MAIN]
         # A video's blurb is a report's, once the address is gone.
         if kind != "video":
             passed[kind in NEWS_KINDS].append(verdict.relevant)
@@ -64,6 +67,22 @@ def test_german(model):
     news, opinion = map(model.judge, [article(*GERMAN_NEWS), article(*GERMAN_OPINION)])
     assert news.relevant
     assert (opinion.reason, opinion.relevance.kind) == ("not_news", "opinion")
+
+
+@pytest.mark.parametrize("language", ABROAD)
+def test_the_encoder_judges_other_languages(model, language):
+    news, opinion = (model.judge(article(*each, language=language)) for each in ABROAD[language])
+    assert news.relevant and news.encoded
+    assert opinion.reason == "not_news"
+
+
+def test_a_less_familiar_language_never_gets_a_lower_threshold(model):
+    [report] = written("news")
+    verdicts = [model.judge(report.replace(language=each)) for each in ("en", "fr", "sw", None)]
+    main, trained, unseen, unknown = (each.relevance.threshold for each in verdicts)
+    assert main <= trained <= unseen == unknown
+    assert main < unseen
+    assert [each.encoded for each in verdicts] == [False, True, True, True]
 
 
 def test_clear_pages_are_not_encoded(model, site):
@@ -120,6 +139,9 @@ def test_noise_gets_a_score_and_never_passes(encoding, title, text, url):
         ("Rates should fall", "/opinion/2026/rates-should-fall", True),
         ("Kommentar: Die Zinsen müssen sinken", "/wirtschaft/zinsen-123", True),
         ("Rates should fall | Editorial", "/a/123", True),
+        ("【社説】金利を下げよ", "/a/123", True),
+        ("Ставки пора снизить", "/мнения/123", True),
+        ("央行官员发表评论称利率将保持稳定", "/a/123", False),
         ("Court issues opinion on rates", "/law/court-issues-opinion-on-rates", False),
     ],
 )
@@ -156,7 +178,7 @@ def test_settings_tighten_the_feed(model):
     ]:
         assert replace(model, settings=Settings(**flags)).judge(report).reason == reason
     strict, loose = (load_relevance(Settings(max_false_positive_rate=r)) for r in (0.002, 0.05))
-    assert strict.thresholds["page"] > model.thresholds["page"] > loose.thresholds["page"]
+    assert all(strict.thresholds[k] > model.thresholds[k] > loose.thresholds[k] for k in PAGE_KEYS)
 
 
 async def test_the_stage_forwards_news_and_keeps_what_it_rejects(model):

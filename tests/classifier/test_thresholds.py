@@ -5,7 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from newsift_classifier.thresholds import STEP, pick_threshold, pick_thresholds
+from newsift_classifier.languages import Familiarity
+from newsift_classifier.thresholds import (
+    OTHER_LANGUAGES,
+    STEP,
+    UNSEEN_LANGUAGES,
+    pick_threshold,
+    pick_thresholds,
+)
 from newsift_classifier.training.metrics import Share
 from newsift_shared.errors import NewsiftError
 
@@ -36,11 +43,16 @@ def test_a_budget_too_small_is_refused_with_one_that_works(count):
 def test_a_poorer_form_gets_its_own_threshold_but_never_a_lower_one():
     scores = {"page": 0.5, "row": 0.7, "without URL": 0.2}
     negatives = {form: {"all": np.full(100, score)} for form, score in scores.items()}
-    assert pick_thresholds(negatives, 0.01) == {
-        "page": 0.5001,
-        "row": 0.7001,
-        "without URL": 0.5001,
-    }
+    thresholds = pick_thresholds(negatives, 0.01)
+    assert [thresholds[form, Familiarity.MAIN] for form in scores] == [0.5001, 0.7001, 0.5001]
+
+
+def test_other_languages_raise_only_their_own_thresholds():
+    scores = {"pages": 0.5, OTHER_LANGUAGES: 0.7, UNSEEN_LANGUAGES: 0.8}
+    groups = {name: np.full(100, score) for name, score in scores.items()}
+    assert list(pick_thresholds({"page": groups}, 0.01).values()) == [0.5001, 0.7001, 0.8001]
+    del groups["pages"]
+    assert pick_thresholds({"page": groups}, 0.01)["page", Familiarity.MAIN] == 0.8001
 
 
 def test_intervals_are_wilson_intervals():
@@ -52,4 +64,5 @@ def test_intervals_are_wilson_intervals():
 def test_blurbs_spend_half_the_budget():
     groups = {"pages": np.arange(1_000) / 1_000}
     thresholds = pick_thresholds({"page": groups, "blurb": groups}, 0.01)
-    assert [(groups["pages"] >= thresholds[form]).sum() for form in ("page", "blurb")] == [10, 5]
+    bars = [thresholds[form, Familiarity.MAIN] for form in ("page", "blurb")]
+    assert [(groups["pages"] >= bar).sum() for bar in bars] == [10, 5]

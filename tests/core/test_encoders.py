@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from newsift_classifier.features.opening import ENCODER
-from newsift_enricher.enrichments.entities import TAGGER
-from newsift_enricher.nlp import embedding
-from newsift_shared.ml.encoders import load_encoder
+from newsift_shared.ml.encoders import EncoderSpec, load_encoder
+from newsift_shared.ml.encoders.checkpoints import CHECKPOINTS, MEANING, SMALL
 from newsift_shared.settings import Settings
 
-EMBEDDINGS = [embedding.E5, embedding.E5_LAYER_10, embedding.MINILM, embedding.MINILM_LAYER_3]
-SPECS = [ENCODER, TAGGER, *map(embedding.encoder_spec, EMBEDDINGS)]
+# The last stands for the models of 0.1.0, which have another tokenizer.
+SPECS = [ENCODER, EncoderSpec(MEANING.name, (12,)), EncoderSpec(SMALL.name, (8,))]
+SPECS.append(EncoderSpec("sentence-transformers/all-MiniLM-L6-v2", (3, 6)))
 TEXTS = [
     "Council votes to close the Elm Street bridge",
     "The central bank raised its main rate to 4.25% on Thursday, and Governor Maria Holt said "
@@ -20,6 +20,8 @@ TEXTS = [
     "Whisk three eggs with the sugar, fold in the flour, and bake until golden. I love this cake!",
     "Nach dem Hochwasser in Passau bleiben zwölf Schulen bis Montag geschlossen.",
     "A late goal gave the visitors their first away win since March, to their coach's relief.",
+    "東京で大雨のため、三つの学校が月曜日まで休校になった。",
+    "Совет решил закрыть мост до весны.",
 ]
 MAX_TOKENS = 64
 # Without SmoothQuant, the relevance encoder reaches only 0.89.
@@ -30,8 +32,9 @@ MIN_CORRELATION = 0.95
 def source_model(name):
     import transformers
 
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    return tokenizer, transformers.AutoModel.from_pretrained(name, use_safetensors=True)
+    source = {"revision": CHECKPOINTS[name].revision}
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, **source)
+    return tokenizer, transformers.AutoModel.from_pretrained(name, use_safetensors=True, **source)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -59,10 +62,10 @@ def correlation(states, exact):
 @pytest.mark.parametrize("spec", SPECS, ids=lambda spec: f"{spec.name}{list(spec.layers)}")
 def test_an_int8_encoder_follows_its_source(spec):
     encoder = load_encoder(spec, Settings())
-    encodings = [encoder.tokenize(text, MAX_TOKENS) for text in TEXTS]
+    encodings = [encoder.tokenizer.tokenize(text, MAX_TOKENS) for text in TEXTS]
     ids, exact = zip(*(exact_states(spec, text) for text in TEXTS), strict=True)
     assert [encoding.ids for encoding in encodings] == list(ids)
 
-    states = np.concatenate([encoder.states(encoding) for encoding in encodings], axis=1)
+    states = np.concatenate([encoder.states(encoding.ids) for encoding in encodings], axis=1)
     for layer, exact_layer in zip(states, np.concatenate(exact, axis=1), strict=True):
         assert correlation(layer, exact_layer) > MIN_CORRELATION

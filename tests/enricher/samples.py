@@ -20,6 +20,25 @@ FLOOD_AGAIN = (
     "Flooding on the Kessa River has killed twelve people in Valbrenta, Portugal, the interior "
     "minister, Joana Teles, said. Hundreds of homes were destroyed and rescue crews are searching.",
 )
+FLOOD_ABROAD = {
+    "es": (
+        "Doce muertos por la crecida del río Kessa en Portugal",
+        "Al menos doce personas murieron el martes al desbordarse el río Kessa en el norte de "
+        "Portugal, informó la ministra del Interior, Joana Teles. La riada destruyó 300 viviendas "
+        "en Valbrenta.",
+    ),
+    "ru": (
+        "При наводнении в Португалии погибли 12 человек",
+        "На севере Португалии река Кесса вышла из берегов, погибли 12 человек, сообщила министр "
+        "внутренних дел Жоана Телеш. Наводнение разрушило 300 домов. Спасатели всю ночь "
+        "обследовали затопленные улицы.",
+    ),
+    "zh": (
+        "葡萄牙北部河流决堤 洪水造成12人死亡",
+        "葡萄牙内政部长特莱斯周二表示，葡萄牙北部一条河流决堤，造成至少12人死亡。"
+        "洪水冲毁了300所房屋。救援人员彻夜乘船搜索被淹的街道。",
+    ),
+}
 OTHER_FLOOD = (
     "Monsoon floods force thousands from homes in Nepal",
     "Monsoon rain has flooded villages along the Tamsi in eastern Nepal, and 40,000 farmers have "

@@ -2,13 +2,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from newsift_classifier.model import SHIPPED as RELEVANCE
 from newsift_enricher.enrichments.bias import open_bias_model
-from newsift_enricher.nlp.embedding import E5, E5_LAYER_10, load_embedder
 from newsift_enricher.pipeline import BUILT_IN, Enricher, load_enricher
 from newsift_enricher.reading import Reading
 from newsift_enricher.step import Step
@@ -16,8 +15,9 @@ from newsift_enricher.weights import SHIPPED, shipped_model
 from newsift_shared.errors import NewsiftError
 from newsift_shared.limits import MEGABYTE
 from newsift_shared.messages.enrichment import Enrichment
+from newsift_shared.ml.encoders.store import STUDENTS
 from newsift_shared.settings import Settings
-from tests.enricher.samples import FINAL, FLOOD, GERMAN, OTHER_FLOOD, content
+from tests.enricher.samples import FINAL, FLOOD, FLOOD_ABROAD, GERMAN, OTHER_FLOOD, content
 
 RANT = "The senator's disgraceful, cynical scheme is yet another shameless betrayal of voters."
 
@@ -57,10 +57,24 @@ def test_a_headline_alone_is_enough(enricher):
     assert final.summary is final.sentiment.summary is final.bias is None
 
 
-def test_an_unknown_language_gets_null(enricher):
-    german = enricher.enrich(content(GERMAN, "de"))
-    assert german.enrichment.model_dump(exclude_none=True).keys() == {"summary"}
-    assert german.pending == {}
+@pytest.mark.parametrize(
+    ("language", "country"), [("es", "Portugal"), ("ru", "Португал"), ("zh", "葡萄牙")]
+)
+def test_other_languages_get_every_field_but_bias(enricher, language, country):
+    flood = enrich(enricher, *FLOOD_ABROAD[language], language=language)
+    assert flood.category.label == "disaster"
+    assert flood.sentiment.headline.label == flood.sentiment.summary.label == "negative"
+    assert flood.emotion.headline.label in ("sadness", "fear")
+    assert any(e.text.startswith(country) and e.type == "place" for e in flood.entities)
+    assert any(keyword.startswith(country) for keyword in flood.keywords)
+    assert flood.summary.startswith(FLOOD_ABROAD[language][1][:20])
+    assert flood.bias is None
+
+
+def test_a_language_that_is_not_offered_gets_null(enricher):
+    unknown = enricher.enrich(content(GERMAN, "sw"))
+    assert unknown.enrichment.model_dump(exclude_none=True).keys() == {"summary"}
+    assert unknown.pending == {}
     assert enrich(enricher, *FLOOD, language=None) == Enrichment()
 
 
@@ -133,19 +147,33 @@ def test_a_quoted_rant_is_not_bias(enricher):
 def test_names_come_whole_once_and_without_titles(enricher):
     lead = "Sen. Maria Okafor met Rep. Tom Lindqvist at the U.N. in Geneva on Monday."
     names = [each.text for each in enrich(enricher, "Okafor visits Geneva", lead).entities]
-    assert names == ["Maria Okafor", "Tom Lindqvist", "U.N.", "Geneva"]
+    assert set(names) == {"Maria Okafor", "Tom Lindqvist", "U.N.", "Geneva"}
 
 
-def test_the_shorter_graph_of_bias_gives_the_same_layer_as_the_whole_one():
-    style, close = (load_embedder(spec, Settings()) for spec in (E5_LAYER_10, E5))
-    assert style.encoder.spec.layers == (10,)
-    assert np.array_equal(style(RANT), np.split(close(RANT), 2)[0])
+def test_entities_cover_the_whole_article_and_the_main_party_comes_first(enricher):
+    filler = " ".join(f"The talks went on for {n} hours." for n in range(2, 30))
+    text = (
+        f"Maria Okafor resigned on Monday. {filler} Okafor said she was tired. "
+        "The World Bank thanked Okafor for her work."
+    )
+    first, *others = enrich(enricher, "Okafor resigns", text).entities
+    assert (first.text, first.type, first.count) == ("Maria Okafor", "person", 4)
+    assert [(each.text, each.count) for each in others] == [("World Bank", 1)]
+    assert 1 >= first.salience > others[0].salience > 0
 
 
-def test_sentences_embedded_side_by_side_keep_their_order_and_values():
-    style = load_embedder(E5_LAYER_10, Settings())
-    texts = [RANT * 3, "No.", RANT, "The vote is on Monday.", ""]
-    assert np.array_equal(style.each(texts), [style(text) for text in texts])
+def test_a_summary_states_the_event_that_the_headline_names(enricher):
+    text = (
+        "Children opened their presents under a tree in the camp. Some had walked for days. "
+        "Snow lay on the tents. The Security Council adopted a resolution on Friday that demands "
+        "aid for the region. Two members abstained."
+    )
+    summary = enrich(enricher, "Security Council adopts resolution on aid", text).summary
+    assert summary.startswith("The Security Council adopted")
+
+
+def test_a_denial_is_not_bias(enricher):
+    assert enrich(enricher, None, "The label has twice denied doing anything wrong.").bias == []
 
 
 def test_a_result_depends_on_its_article_alone(enricher):
@@ -189,4 +217,8 @@ def test_enrichments_can_be_switched_off():
 
 
 def test_the_shipped_weights_stay_small():
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 22 * MEGABYTE
+    sizes = [
+        path.stat().st_size for each in (SHIPPED, STUDENTS, RELEVANCE) for path in each.iterdir()
+    ]
+    assert sum(sizes) < 90 * MEGABYTE
+    assert max(sizes) < 50 * MEGABYTE

@@ -3,6 +3,7 @@
 import pytest
 
 from newsift_enricher.pipeline import load_enricher
+from newsift_enricher.weights import shipped_model
 from newsift_shared.errors import NewsiftError
 from newsift_shared.settings import Settings
 from tests.enricher.samples import FLOOD, GERMAN, content
@@ -26,7 +27,14 @@ def test_named_models_fill_their_fields():
     assert "Joana Teles" in [entity.text for entity in flood.entities]
     assert "Valbrenta" in flood.summary or "Kessa" in flood.summary
     assert enricher.versions["summary"] == "google-t5/t5-small"
-    assert not enricher.enrich(content(GERMAN, "de")).enrichment.model_dump(exclude_none=True)
+    # The shipped models answer in the languages that the named ones do not know.
+    german = enricher.enrich(content(GERMAN, "de")).enrichment
+    assert german.emotion.headline.label in shipped_model("emotion").header["labels"]
+    assert german.summary.startswith("Der Stadtrat")
+
+
+def test_a_language_may_be_written_in_any_case():
+    assert Settings(model_languages="EN,de-AT").model_languages == ["en", "de"]
 
 
 @pytest.mark.parametrize("name", ["sentence-transformers/all-MiniLM-L6-v2", "/no/such/folder"])

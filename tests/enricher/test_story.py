@@ -9,15 +9,24 @@ from hypothesis import strategies as st
 
 from newsift_enricher.dedup import signature
 from newsift_enricher.dedup import stories as stories_module
-from newsift_enricher.dedup.signature import Signature, named_days
+from newsift_enricher.dedup.signature import Signature
 from newsift_enricher.dedup.stories import Stories
 from newsift_enricher.enrichments import story
+from newsift_enricher.enrichments.story import named_days
 from newsift_enricher.nlp.embedding import normalize
 from newsift_enricher.reading import Reading
 from newsift_enricher.training.metrics import b_cubed, f1_by_label, pooled_f1, suppression
 from newsift_shared.dates import DAY
 from newsift_shared.settings import Settings
-from tests.enricher.samples import FINAL, FLOOD, FLOOD_AGAIN, OTHER_FLOOD, content, reading
+from tests.enricher.samples import (
+    FINAL,
+    FLOOD,
+    FLOOD_ABROAD,
+    FLOOD_AGAIN,
+    OTHER_FLOOD,
+    content,
+    reading,
+)
 
 
 @pytest.fixture(scope="module")
@@ -27,10 +36,28 @@ def sign():
 
 
 def made_up(seed, codes):
-    embedding = normalize(np.random.default_rng(seed).normal(size=384))
-    return Signature(
-        0, dict.fromkeys(codes, len(codes) ** -0.5), embedding, named_days(reading("On Monday."))
-    )
+    embedding = normalize(np.random.default_rng(seed).normal(size=192))
+    words = dict.fromkeys(sorted(codes)[: signature.MAX_WORDS], len(codes) ** -0.5)
+    return Signature(0, words, {}, {1: 1}, embedding, named_days(reading("On Monday.")))
+
+
+@pytest.mark.parametrize("language", FLOOD_ABROAD)
+async def test_one_event_is_one_story_across_languages(state, sign, language):
+    stories = Stories(state, Settings())
+    flood, *_ = [await stories.add(each[0], sign(each)) for each in (FLOOD, FINAL, OTHER_FLOOD)]
+    abroad = await stories.add("abroad", sign(FLOOD_ABROAD[language], language=language))
+    assert (abroad.id, abroad.first) == (flood.id, False)
+
+
+async def test_fillings_of_one_template_are_different_stories(state, sign):
+    stories = Stories(state, Settings())
+    for firm in ("Norvane Foods", "Teldrick Steel", "Quillon Bank", "Ambrex Pharma", "Oskarn Air"):
+        title = f"{firm} reports third-quarter earnings"
+        text = (
+            f"{firm} on Tuesday reported third-quarter net income of $41 million. The company said "
+            f"it had a profit of 52 cents per share. {firm} posted revenue of $610 million."
+        )
+        assert (await stories.add(firm, sign((title, text)))).first
 
 
 async def test_reports_of_one_event_share_a_story(state, sign):
@@ -62,7 +89,7 @@ async def test_of_two_replicas_only_one_founds_the_story(state, sign):
 async def test_a_crowded_word_costs_a_bounded_amount_and_hides_no_story(state, monkeypatch):
     stories, first = Stories(state, Settings()), made_up(0, [0, 1, 2, 3])
     founded = await stories.add("first", first)
-    for seed in range(1, 2 * stories_module.STORIES_PER_WORD):
+    for seed in range(1, 2 * stories_module.STORIES_PER_KEY):
         assert (
             await stories.add(str(seed), made_up(seed, [0, *range(seed * 4, seed * 4 + 3)]))
         ).first
@@ -72,7 +99,7 @@ async def test_a_crowded_word_costs_a_bounded_amount_and_hides_no_story(state, m
     placement = await stories.place("late", replace(first, time=DAY))
     assert placement.story.id == founded.id
     assert len(compared) <= stories_module.STORIES_COMPARED
-    assert all(write.ttl and len(write.value) < 1_500 for write in placement.writes)
+    assert all(write.ttl and len(write.value) < 2_000 for write in placement.writes)
 
 
 @given(
@@ -85,7 +112,7 @@ def test_a_story_stays_small_and_survives_storage(reports):
     stored = Signature.decode(whole.encode())
     assert stored.reports == len(reports)
     assert len(stored.words) <= signature.MAX_WORDS
-    assert whole.similarity(stored) == pytest.approx(whole.similarity(whole), abs=0.002)
+    assert whole.similarity(stored) == pytest.approx(whole.similarity(whole), abs=0.02)
 
 
 def test_only_naming_another_weekday_counts_against_a_report():

@@ -50,7 +50,7 @@ def check_image(folder: Path) -> None:
     folder.chmod(0o755)
     buildah = Buildah(folder)
     _stand_in_base(buildah)
-    arguments = ["--build-arg=BASE=localhost/base", "--build-arg=TORCH_BACKEND="]
+    arguments = ["--build-arg=BASE=localhost/base"]
     options = ["--isolation=chroot", "--pull-never", "--tag=newsift", *arguments]
     subprocess.run([*buildah.command, "build", *options, servers.ROOT], check=True)
     container, root = buildah.container("localhost/newsift")

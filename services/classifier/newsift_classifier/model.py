@@ -5,7 +5,9 @@ the full SVM decides.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ from newsift_classifier.explain import Factor, factors, strongest
 from newsift_classifier.features.forms import BLURBS, form_of, with_own_url
 from newsift_classifier.features.opening import ENCODER, embed
 from newsift_classifier.features.vectors import Array, Features, extract_features, tfidf
+from newsift_classifier.languages import Familiarity, familiarity_of
 from newsift_classifier.thresholds import DECIMALS, pick_thresholds
 from newsift_classifier.weights import (
     KIND,
@@ -25,7 +28,7 @@ from newsift_classifier.weights import (
 )
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Article, Relevance
-from newsift_shared.ml.encoders import Encoder, load_encoder
+from newsift_shared.ml.encoders import load_encoder
 from newsift_shared.ml.model_files import find_model
 from newsift_shared.settings import Settings
 
@@ -57,6 +60,7 @@ class SvmScores:
     """The SVMs' outputs for one article, before any threshold."""
 
     form: str
+    familiarity: Familiarity
     dense: Array
     kind: str
     svm: LinearModels
@@ -72,9 +76,9 @@ class RelevanceModel:
 
     weights: Weights
     version: str
-    thresholds: dict[str, float]
-    """For each form of article."""
-    encoder: Encoder
+    thresholds: dict[tuple[str, Familiarity], float]
+    """For each form of article, and each familiarity of its language."""
+    embed: Callable[[Article], Array]
     settings: Settings
 
     def judge(self, article: Article) -> Verdict:
@@ -98,20 +102,20 @@ class RelevanceModel:
         dense = weights.measures.scale(features.numbers())
         form, svm, kinds = form_of(article), weights.quick, weights.quick_kinds
         quick = np.array(np.nan) if form in BLURBS else news_odds(svm.outputs(*terms, dense))
-        full = None
-        if fully or in_doubt(quick, weights.doubt):
-            dense = np.concatenate([dense, weights.embedding.scale(embed(self.encoder, article))])
+        full, familiarity = None, familiarity_of(article.language, weights.languages)
+        if fully or in_doubt(quick, weights.doubt, familiarity):
+            dense = np.concatenate([dense, weights.embedding.scale(self.embed(article))])
             svm, kinds = weights.full, weights.full_kinds
             if form in BLURBS:
                 svm, kinds = weights.blurb, weights.blurb_kinds
             full = float(news_odds(svm.outputs(*terms, dense)))
         kind = weights.kinds[kinds.outputs(*terms, dense).argmax()]
-        return SvmScores(form, dense, kind, svm, float(quick), full)
+        return SvmScores(form, familiarity, dense, kind, svm, float(quick), full)
 
     def _verdict(self, article: Article, scores: SvmScores) -> Verdict:
         odds = scores.quick if scores.full is None else scores.full
         score = round((1 + math.tanh(odds / 2)) / 2, DECIMALS)
-        kind, threshold = scores.kind, self.thresholds[scores.form]
+        kind, threshold = scores.kind, self.thresholds[scores.form, scores.familiarity]
         languages = self.settings.languages
         reason = detail = None
         if languages and article.language not in languages:
@@ -119,7 +123,8 @@ class RelevanceModel:
             detail = f"Its language, {article.language or 'unknown'}, is not among --languages."
         elif score < threshold:
             reason = "not_news"
-            detail = f"It scores {score:g}, under {threshold:g}, and is most like: {kind}."
+            likeness = "may be news, but not surely" if kind == "news" else f"is most like: {kind}"
+            detail = f"It scores {score:g}, under {threshold:g}, and {likeness}."
         elif kind in self.settings.reject_kinds:
             reason, detail = "kind", f"Its kind, {kind}, is among --reject-kinds."
         relevance = Relevance(score=score, threshold=threshold, kind=kind, model=self.version)
@@ -135,4 +140,5 @@ def load_relevance(settings: Settings) -> RelevanceModel:
     if unknown := sorted(set(settings.reject_kinds) - set(weights.kinds)):
         raise NewsiftError(f"--reject-kinds names {unknown[0]}, a kind that {path} never learnt.")
     thresholds = pick_thresholds(weights.negatives, settings.max_false_positive_rate)
-    return RelevanceModel(weights, version, thresholds, load_encoder(ENCODER, settings), settings)
+    embed_opening = partial(embed, load_encoder(ENCODER, settings))
+    return RelevanceModel(weights, version, thresholds, embed_opening, settings)

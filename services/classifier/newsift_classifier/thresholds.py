@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newsift_classifier.features.forms import BLURBS, PAGE
+from newsift_classifier.languages import Familiarity
 from newsift_shared.errors import NewsiftError
 from newsift_shared.settings.classifier import ClassifierSettings
 
@@ -16,6 +17,9 @@ DECIMALS = 4
 STEP = 10.0**-DECIMALS
 # Given the whole budget, blurbs from sites outside the training set overshoot it by half or more.
 BLURB_SHARE = 0.5
+OTHER_LANGUAGES, UNSEEN_LANGUAGES = "other languages", "unseen languages"
+# These groups bind only articles in a language that the model knows this little, or less.
+BINDS_FROM = {OTHER_LANGUAGES: Familiarity.TRAINED, UNSEEN_LANGUAGES: Familiarity.UNSEEN}
 
 
 def allowed_mistakes(rate: float, negatives: int) -> int:
@@ -50,10 +54,18 @@ def pick_threshold(groups: Iterable[NDArray[Any]], rate: float, spent: float = 1
 
 def pick_thresholds(
     negatives: Mapping[str, Mapping[str, NDArray[Any]]], rate: float
-) -> dict[str, float]:
-    """Give each input form its threshold. A poorer form never gets a lower one."""
-    own = {
-        form: pick_threshold(groups.values(), rate, BLURB_SHARE if form in BLURBS else 1)
-        for form, groups in negatives.items()
+) -> dict[tuple[str, Familiarity], float]:
+    """Give a threshold for each input form and familiarity. Less to go on never lowers it."""
+
+    def own(form: str, familiarity: Familiarity) -> float:
+        groups = negatives[form]
+        binding = [groups[name] for name in groups if BINDS_FROM.get(name, 0) <= familiarity]
+        return pick_threshold(
+            binding or groups.values(), rate, BLURB_SHARE if form in BLURBS else 1
+        )
+
+    return {
+        (form, familiarity): max(own(form, familiarity), own(PAGE, familiarity))
+        for form in negatives
+        for familiarity in Familiarity
     }
-    return {form: max(threshold, own[PAGE]) for form, threshold in own.items()}

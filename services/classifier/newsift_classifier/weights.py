@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from newsift_classifier.features.forms import FORMS, PAGE
 from newsift_classifier.features.vectors import Array, Scaler
@@ -14,7 +15,12 @@ from newsift_shared.ml.tfidf import Vocabulary
 
 KIND = "relevance"
 # Raise this whenever a feature changes its meaning or its place.
-FEATURES_VERSION = 3
+FEATURES_VERSION = 4
+# The models of 0.1.0 lack this many measures, the last ones.
+OLDEST_FEATURES, MEASURES_ADDED = 3, 8
+# What each familiarity adds to the band of doubt. Outside the main languages the quick SVM passes
+# no page, and in an unseen one it rejects none either.
+MORE_DOUBT = np.array([[0, 0], [-1, np.inf], [-np.inf, np.inf]])
 
 
 @dataclass(frozen=True)
@@ -62,15 +68,19 @@ class Weights:
     blurb_kinds: LinearModels
     doubt: tuple[float, float]
     """Between these log-odds of the quick SVM, the encoder and the full SVM decide."""
+    languages: list[str]
+    """Those that it was trained on, beside the main ones."""
     kinds: list[str]
     negatives: dict[str, dict[str, Array]]
     """For each form, the out-of-fold scores of each group that the budget must hold on."""
     anchors: Anchors
 
 
-def in_doubt(odds: Array, doubt: tuple[float, float]) -> Array:
+def in_doubt(odds: Array, doubt: tuple[float, float], familiarity: ArrayLike) -> Array:
     """Tell which of the quick SVM's log-odds need the full SVM. A blurb's NaN does."""
-    return ~((odds < doubt[0]) | (odds > doubt[1]))
+    low, high = (doubt + MORE_DOUBT[np.asarray(familiarity)]).T
+    doubted: Array = ~((odds < low) | (odds > high))
+    return doubted
 
 
 PARTS: dict[str, Any] = {
@@ -99,6 +109,7 @@ def save_weights(weights: Weights, folder: Path) -> Path:
     header = {
         "features": FEATURES_VERSION,
         "doubt": weights.doubt,
+        "languages": weights.languages,
         "kinds": weights.kinds,
         "groups": list(weights.negatives[PAGE]),
     }
@@ -109,9 +120,11 @@ def load_weights(path: Path) -> tuple[Weights, str]:
     """Give the weights and their version."""
     file = load_model(path)
     header, arrays = file.header, file.arrays
-    if header.get("features") != FEATURES_VERSION:
+    if header.get("features") not in (OLDEST_FEATURES, FEATURES_VERSION):
         raise NewsiftError(f"{path} was trained by another version of newsift. Train it again.")
     try:
+        if header["features"] == OLDEST_FEATURES:
+            header, arrays = header | {"languages": []}, _with_added_measures(arrays)
         parts = {
             part: shape(*(arrays[_array_name(part, field.name)] for field in fields(shape)))
             for part, shape in PARTS.items()
@@ -120,9 +133,19 @@ def load_weights(path: Path) -> tuple[Weights, str]:
             form: {group: arrays[f"negatives.{form}.{group}"] for group in header["groups"]}
             for form in FORMS
         }
-        doubt, kinds = tuple(header["doubt"]), header["kinds"]
+        doubt, lists = tuple(header["doubt"]), {key: header[key] for key in ("kinds", "languages")}
     except KeyError as error:
         raise NewsiftError(f"{path} is damaged: it lacks {error}.") from None
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise NewsiftError(f"{path} is damaged: some of its weights are not numbers.")
-    return Weights(**parts, doubt=doubt, kinds=kinds, negatives=negatives), file.version
+    return Weights(**parts, **lists, doubt=doubt, negatives=negatives), file.version
+
+
+def _with_added_measures(arrays: dict[str, Array]) -> dict[str, Array]:
+    """Migrate a model of 0.1.0: the newer measures get no weight."""
+    places, widened = [len(arrays["measures.mean"])] * MEASURES_ADDED, {}
+    for name, array in arrays.items():
+        if name.startswith("measures.") or name.endswith(".dense"):
+            filling, axis = name == "measures.spread", int(name == "anchors.dense")
+            widened[name] = np.insert(array, places, filling, axis)
+    return arrays | widened

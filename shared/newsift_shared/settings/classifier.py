@@ -34,6 +34,9 @@ def _language(tag: str) -> str:
     return code[1]
 
 
+Languages = Annotated[list[Annotated[str, AfterValidator(_language)]], CommaSeparated]
+
+
 class ClassifierSettings(BaseModel):
     max_false_positive_rate: float = Field(
         0.01,
@@ -44,6 +47,6 @@ class ClassifierSettings(BaseModel):
     reject_kinds: Annotated[list[Annotated[str, AfterValidator(_kind)]], CommaSeparated] = Field(
         [], description="Kinds of page to reject whatever they score, such as release,analysis."
     )
-    languages: Annotated[list[Annotated[str, AfterValidator(_language)]], CommaSeparated] = Field(
+    languages: Languages = Field(
         [], description="Forward only these languages, such as en,de. Unset, all are judged."
     )

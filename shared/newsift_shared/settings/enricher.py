@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from newsift_shared.settings.classifier import Languages
 from newsift_shared.settings.general import CommaSeparated
 
 
@@ -20,8 +21,12 @@ class EnricherSettings(BaseModel):
         le=36_500,
         description="Days from a story's first report within which others can join it.",
     )
-    bias_threshold: float = Field(
-        0.35, gt=0, lt=1, description="The least probability at which a sentence is flagged."
+    bias_threshold: float | None = Field(
+        None,
+        gt=0,
+        lt=1,
+        description="The least score at which a sentence is flagged. Unset, the model's own: "
+        "0.5 for the shipped one, and 0.35 for one that you trained.",
     )
     summary_model: str | None = Field(
         None, description="Hugging Face model or folder that writes abstractive summaries."
@@ -35,6 +40,6 @@ class EnricherSettings(BaseModel):
     entities_model: str | None = Field(
         None, description="Hugging Face token classifier or folder to use for entities."
     )
-    model_languages: Annotated[list[str], CommaSeparated] = Field(
+    model_languages: Languages = Field(
         ["en"], description="Languages that the Hugging Face models you name know; en by default."
     )

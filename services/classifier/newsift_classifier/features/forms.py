@@ -11,13 +11,13 @@ from newsift_shared.urls import is_home_page
 PAGE, ROW, NO_URL, NO_TITLE = WHOLE = ("page", "row", "without URL", "without title")
 """Each lacks what the one before it lacks, and one thing more."""
 BLURBS = ("blurb", "blurb without URL", "blurb without title")
-"""Rows whose text is a line or two of description."""
+"""Rows whose text is a line or two of description, or a brief."""
 FORMS = (*WHOLE, *BLURBS)
 
-MAX_BLURB_CHARACTERS = 300
+MAX_BLURB_CHARACTERS = 500
 # Blurbs made for training are of many lengths, as real ones are.
-BLURB_CHARACTERS = range(50, 250)
-SENTENCE_END = re.compile(r"(?<=[a-z]{2}[.!?]) ")
+BLURB_CHARACTERS = range(50, 450)
+SENTENCE_END = re.compile(r"(?<=[^\W\dA-Z]{2}[.!?]) |(?<=[。！？।])")
 
 
 def form_of(article: Article) -> str:
@@ -47,7 +47,7 @@ def reduced(article: Article, form: str) -> Article:
 def _blurb(article: Article) -> str:
     """Give the description, or else the opening, up to a sentence or a word that fits."""
     text = " ".join((article.description or body(article))[:OPENING_CHARACTERS].split())
-    room = BLURB_CHARACTERS[len(article.title or "") * 37 % len(BLURB_CHARACTERS)]
+    room = BLURB_CHARACTERS[len(article.title or "") * 157 % len(BLURB_CHARACTERS)]
     if len(text) > room:
         *sentences, rest = SENTENCE_END.split(text[:room])
         text = " ".join(sentences) or rest.rpartition(" ")[0] or rest

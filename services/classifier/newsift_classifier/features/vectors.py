@@ -19,7 +19,7 @@ Array = NDArray[Any]
 FIELD_WEIGHTS = {"text": 1.0, "lead": 0.3, "title": 0.2, "markup": 0.05}
 MEASURE_WEIGHTS = {"style": 0.13, "address": 0.015, "layout": 0.1}
 SIGN_WEIGHT = 0.3
-HEADLINE_WEIGHT, BODY_WEIGHT = 0.18, 0.25
+HEADLINE_WEIGHT, BODY_WEIGHT = 0.4, 0.4
 
 MIN_PAGES_PER_TERM = 4
 MAX_TERMS = 120_000

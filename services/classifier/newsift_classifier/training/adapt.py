@@ -55,7 +55,8 @@ def adapt(model: RelevanceModel, examples: Sequence[tuple[RelevanceLabel, SvmSco
     labels, scored = zip(*examples, strict=True)
     news = np.array([label.relevant for label in labels])
     quick, full = np.array([(each.quick, each.full) for each in scored], float).T
-    thresholds = np.array([model.thresholds[each.form] for each in scored])
+    familiarity = np.array([each.familiarity for each in scored])
+    thresholds = np.array([model.thresholds[each.form, each.familiarity] for each in scored])
     fair = np.array([not label.corrected for label in labels])
     redefined = _redefined(base, [pair for pair in examples if not pair[0].corrected])
 
@@ -76,12 +77,12 @@ def adapt(model: RelevanceModel, examples: Sequence[tuple[RelevanceLabel, SvmSco
         moved[folds == fold] = dense[folds == fold] @ change
     rise = _rise(anchors.odds[held & ~anchors.news], moved[~own & (sides < 0)])
 
-    before = _scores(quick, full, base.doubt) >= thresholds
+    before = _scores(quick, full, base.doubt, familiarity) >= thresholds
     after = np.zeros(len(labels))
     for fold in range(FOLDS):
         out = folds[own] == fold
         doubt = _widened(base.doubt, quick[~out], news[~out])
-        after[out] = _scores(quick[out], (full + moved[own] - rise)[out], doubt)
+        after[out] = _scores(quick[out], (full + moved[own] - rise)[out], doubt, familiarity[out])
     negatives, measured = base.negatives, np.sort(after[fair & ~news])
     if len(measured) >= needed_negatives(rate):
         negatives = {form: {**groups, OWN_GROUP: measured} for form, groups in negatives.items()}
@@ -137,6 +138,8 @@ def _widened(doubt: tuple[float, float], quick: Array, news: Array) -> tuple[flo
     return float(np.nanmin([low, *quick[news] - 1])), float(np.nanmax([high, *quick[~news] + 1]))
 
 
-def _scores(quick: Array, full: Array, doubt: tuple[float, float]) -> Array:
-    scores: Array = expit(np.where(in_doubt(quick, doubt), full, quick)).round(DECIMALS)
+def _scores(quick: Array, full: Array, doubt: tuple[float, float], familiarity: Array) -> Array:
+    scores: Array = expit(np.where(in_doubt(quick, doubt, familiarity), full, quick)).round(
+        DECIMALS
+    )
     return scores

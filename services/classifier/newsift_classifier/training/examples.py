@@ -21,6 +21,8 @@ class RelevanceLabel:
     """Unless stated, a site that has a news report among the labels is a news site."""
     corrected: bool = False
     """Picked out for being wrong or close, so no fair sample of what the model meets."""
+    language: str | None = None
+    """For a page that the extractor refused."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,10 @@ class RelevanceExample:
     label: RelevanceLabel
     article: Article | None
     """None for a page that the extractor refused, which never passes."""
+
+    @property
+    def language(self) -> str | None:
+        return (self.article or self.label).language
 
 
 def on_news_site(labels: Sequence[RelevanceLabel]) -> Array:

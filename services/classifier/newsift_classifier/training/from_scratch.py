@@ -1,5 +1,6 @@
 """Training the SVMs from nothing, with the out-of-fold scores that thresholds are set from."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -17,8 +18,16 @@ from newsift_classifier.features.vectors import (
     learn_embedding_scaler,
     learn_measure_scaler,
 )
-from newsift_classifier.thresholds import DECIMALS, DEFAULT_RATE, needed_negatives
-from newsift_classifier.training.examples import RelevanceExample, RelevanceLabel, on_news_site
+from newsift_classifier.languages import MAIN_LANGUAGES, Familiarity, familiarity_of
+from newsift_classifier.thresholds import (
+    DECIMALS,
+    DEFAULT_RATE,
+    UNSEEN_LANGUAGES,
+    needed_negatives,
+    pick_thresholds,
+)
+from newsift_classifier.training.budget_groups import budget_groups
+from newsift_classifier.training.examples import RelevanceExample, RelevanceLabel, assign_folds
 from newsift_classifier.training.svm import (
     NEWS,
     DualWeights,
@@ -42,11 +51,12 @@ MAX_EXAMPLES = 12_000
 # A release or an analysis is nearer to news than most of the web, and widens the topics seen.
 EITHER_PAGE_WEIGHT = 0.15
 # Opinion differs from news in other ways than a recipe or a shop does, so each gets its own SVM.
-RIVAL_KINDS = ("opinion", "evergreen")
+RIVAL_KINDS = ("opinion", "evergreen", "media")
 MIN_SITES_PER_RIVAL = 20
 # Log-odds of the quick SVM. Encoding the pages outside this band too finds no more news.
 DOUBT = (0.0, 4.0)
 ANCHORS_PER_SIDE = 700
+MIN_NEGATIVES_PER_LANGUAGE, LANGUAGE_FOLDS = 15, 5
 
 Embed = Callable[[Sequence[Article]], Array]
 
@@ -56,6 +66,13 @@ class TrainedRelevance:
     weights: Weights
     scores: dict[str, Array]
     """Each example's out-of-fold score; in the poorest forms, only those of non-news pages."""
+    familiarity: list[Familiarity]
+
+    def passed(self, rate: float, form: str = PAGE) -> list[bool]:
+        """Tell for each example whether its out-of-fold score reaches its threshold."""
+        thresholds = pick_thresholds(self.weights.negatives, rate)
+        pairs = zip(self.scores[form].tolist(), self.familiarity, strict=True)
+        return [score >= thresholds[form, familiarity] for score, familiarity in pairs]
 
 
 @dataclass(frozen=True)
@@ -84,14 +101,19 @@ class CrossValidatedSvms:
 
     rows: FeatureMatrix
     fits: list[DualWeights]
+    language_fits: list[DualWeights]
+    """One without each fold of the languages other than the main ones."""
     kinds: LinearModels
     odds: Array
 
     def final(self) -> LinearModels:
         return self.fits[-1].linear(self.rows)
 
-    def held_out(self, rows: FeatureMatrix, left_out: Array) -> Array:
-        return out_of_fold(self.fits, rows.kernel(self.rows), left_out)
+    def held_out(self, rows: FeatureMatrix, left_out: Array, language_out: Array) -> Array:
+        """Give the log-odds by fits without each row's site, and then without its language."""
+        kernel = rows.kernel(self.rows)
+        by_language = out_of_fold(self.language_fits, kernel, language_out)
+        return np.array([out_of_fold(self.fits, kernel, left_out), by_language])
 
 
 def training_weight(label: RelevanceLabel, article: Article) -> float:
@@ -126,31 +148,42 @@ def train(examples: Sequence[RelevanceExample], embed: Embed, seed: int = 0) -> 
     )
     rivals = number_rivals(labels)
     left_out = deal_folds([label.site for label in labels], seed, rivals == NEWS)
+    language_out, languages = _language_folds(articles, labels), _trained_on(articles, labels)
+    familiarity = np.array([familiarity_of(each.language, languages) for each in articles])
     weight = np.array([training_weight(*pair) for pair in zip(labels, articles, strict=True)])
     kinds = sorted(set(map(_kind, labels)) - {""})
 
     def fit(rows: FeatureMatrix) -> CrossValidatedSvms:
         kernel = rows.kernel()
-        fits = fit_rivals(kernel, rivals, weight, left_out)
+        fits = fit_rivals(kernel, rivals, weight, np.r_[language_out, left_out], LANGUAGE_FOLDS)
+        language_fits, fits = fits[:LANGUAGE_FOLDS], fits[LANGUAGE_FOLDS:]
         members = np.array([[_kind(each) == kind for kind in kinds] for each in labels], np.float32)
         head = fit_kinds(kernel, members).linear(rows)
-        return CrossValidatedSvms(rows, fits, head, out_of_fold(fits, kernel, left_out))
+        return CrossValidatedSvms(
+            rows, fits, language_fits, head, out_of_fold(fits, kernel, left_out)
+        )
 
     quick = fit(space.quick_rows(all_features))
     full = fit(quick.rows.widened(space.embedding.scale(embeddings)))
     blurb = fit(space.full_rows([reduced(article, BLURBS[0]) for article in articles]))
 
-    doubted = in_doubt(quick.odds, DOUBT)
+    doubted = in_doubt(quick.odds, DOUBT, familiarity)
     odds = {PAGE: np.where(doubted, full.odds, quick.odds), BLURBS[0]: blurb.odds}
     negative = np.flatnonzero([label.relevant is False for label in labels])
-    for form in (form for form in FORMS if form not in odds):
-        poorer, unseen = [reduced(articles[p], form) for p in negative], left_out[:, negative]
-        odds[form] = np.full(len(labels), -np.inf)
+    folds, groups = (left_out[:, negative], language_out[:, negative]), budget_groups(examples)
+    scores, negatives = {}, {}
+    for form in FORMS:
+        poorer = [reduced(articles[place], form) for place in negative]
+        both = np.tile(odds.get(form, np.full(len(labels), -np.inf)), (2, 1))
         if form in BLURBS:
-            odds[form][negative] = blurb.held_out(space.full_rows(poorer), unseen)
+            both[:, negative] = blurb.held_out(space.full_rows(poorer), *folds)
         else:
-            odds[form][negative] = _cascade(quick, full, space, poorer, unseen)
-    scores, groups = {form: _spread(odds[form], kept) for form in FORMS}, _groups(examples)
+            both[:, negative] = _cascade(quick, full, space, poorer, folds, familiarity[negative])
+        scores[form], as_unseen = (_spread(each, kept) for each in both)
+        negatives[form] = {
+            name: np.sort((as_unseen if name == UNSEEN_LANGUAGES else scores[form])[members])
+            for name, members in groups.items()
+        }
     weights = Weights(
         vocabulary=space.vocabulary,
         measures=space.measures,
@@ -162,11 +195,14 @@ def train(examples: Sequence[RelevanceExample], embed: Embed, seed: int = 0) -> 
         full_kinds=full.kinds,
         blurb_kinds=blurb.kinds,
         doubt=DOUBT,
+        languages=languages,
         kinds=kinds,
-        negatives={form: _by_group(scores[form], groups) for form in FORMS},
+        negatives=negatives,
         anchors=_anchors([full, blurb], labels, kinds),
     )
-    return TrainedRelevance(weights, scores)
+    return TrainedRelevance(
+        weights, scores, [familiarity_of(e.language, languages) for e in examples]
+    )
 
 
 def _check(labels: Sequence[RelevanceLabel]) -> None:
@@ -196,19 +232,24 @@ def _spread(odds: Array, kept: Array) -> Array:
     return scores
 
 
-def _groups(examples: Sequence[RelevanceExample]) -> dict[str, Array]:
-    """Pick the sets of non-news pages that the budget holds on, where they can measure it."""
-    labels = [each.label for each in examples]
-    negative = np.array([label.relevant is False for label in labels])
-    is_page = np.array([each.article is None or has_markup(each.article) for each in examples])
-    groups = {"pages": negative & is_page, "news sites": negative & on_news_site(labels)}
-    large = {name: g for name, g in groups.items() if g.sum() >= needed_negatives(DEFAULT_RATE)}
-    covered = np.logical_or.reduce([~negative, *large.values()]).all()
-    return large if covered else {**large, "all": negative}
+def _trained_on(articles: list[Article], labels: list[RelevanceLabel]) -> list[str]:
+    pairs = zip(articles, labels, strict=True)
+    counts = Counter(article.language for article, label in pairs if label.relevant is False)
+    enough = {
+        name for name, count in counts.items() if name and count >= MIN_NEGATIVES_PER_LANGUAGE
+    }
+    return sorted(enough - set(MAIN_LANGUAGES))
 
 
-def _by_group(scores: Array, groups: dict[str, Array]) -> dict[str, Array]:
-    return {name: np.sort(scores[members]) for name, members in groups.items()}
+def _language_folds(articles: list[Article], labels: list[RelevanceLabel]) -> Array:
+    """Leave out whole languages, to learn how pages in an unseen one will score."""
+    groups = [
+        label.site if article.language in MAIN_LANGUAGES else article.language or ""
+        for article, label in zip(articles, labels, strict=True)
+    ]
+    news = [label.relevant is not False for label in labels]
+    folds = assign_folds(groups, LANGUAGE_FOLDS, classes=news)
+    return np.array([folds == fold for fold in range(LANGUAGE_FOLDS)])
 
 
 def _cascade(
@@ -216,12 +257,15 @@ def _cascade(
     full: CrossValidatedSvms,
     space: FeatureSpace,
     articles: list[Article],
-    left_out: Array,
+    folds: tuple[Array, Array],
+    familiarity: Array,
 ) -> Array:
-    odds = quick.held_out(space.quick_rows(list(map(extract_features, articles))), left_out)
-    if len(doubted := np.flatnonzero(in_doubt(odds, DOUBT))):
-        rows = space.full_rows([articles[place] for place in doubted])
-        odds[doubted] = full.held_out(rows, left_out[:, doubted])
+    odds = quick.held_out(space.quick_rows(list(map(extract_features, articles))), *folds)
+    doubted = in_doubt(odds[0], DOUBT, familiarity)
+    if len(encoded := np.flatnonzero(doubted | (familiarity != Familiarity.MAIN))):
+        rows = space.full_rows([articles[place] for place in encoded])
+        by_site, odds[1, encoded] = full.held_out(rows, *(each[:, encoded] for each in folds))
+        odds[0, doubted] = by_site[doubted[encoded]]
     return odds
 
 

@@ -19,8 +19,8 @@ from newsift_classifier.weights import LinearModels, news_odds
 from newsift_shared.ml.tfidf import Vocabulary, linear_kernel, sparse_matrix
 
 NEWS = -1
-FOLDS, DRAWS = 10, 5
-PENALTY = 2.0
+FOLDS, DRAWS = 10, 3
+PENALTY = 1.0
 
 
 @dataclass(frozen=True)
@@ -64,10 +64,13 @@ def deal_folds(sites: Sequence[str], seed: int = 0, classes: Array | None = None
     return np.array([*(folds == f for folds in draws for f in range(FOLDS)), [False] * len(sites)])
 
 
-def fit_rivals(kernel: Array, rival_of: Array, weight: Array, left_out: Array) -> list[DualWeights]:
+def fit_rivals(
+    kernel: Array, rival_of: Array, weight: Array, left_out: Array, uncounted: int = 0
+) -> list[DualWeights]:
     """Fit news against each rival, as log-odds, once for each row of `left_out`.
 
-    `rival_of` numbers the sort of each non-news row, and is NEWS for the others.
+    `rival_of` numbers the sort of each non-news row, and is NEWS for the others. The first
+    `uncounted` fits are calibrated as the others are, but have no say in it.
     """
     news, rivals, fits = rival_of == NEWS, rival_of.max() + 1, len(left_out)
     mix = np.zeros((fits, len(news), rivals), np.float32)
@@ -80,7 +83,8 @@ def fit_rivals(kernel: Array, rival_of: Array, weight: Array, left_out: Array) -
             svm.fit(kernel[np.ix_(used, used)], news[used], weight[used])
             mix[fit, used[svm.support_], rival] = svm.dual_coef_[0]
             bias[fit, rival] = svm.intercept_[0]
-        margins = np.average(kernel @ mix[:, :, rival].T + bias[:, rival], 1, left_out.T)
+        all_margins = kernel @ mix[:, :, rival].T + bias[:, rival]
+        margins = np.average(all_margins[:, uncounted:], 1, left_out[uncounted:].T)
         # Platt scaling, on the rows whose labels are sure.
         sure = taking_part & (weight == 1)
         platt = LogisticRegression(C=100).fit(margins[sure, None], news[sure])

@@ -72,7 +72,9 @@ class Signature:
             self.time,
             mean(self.words, report.words, MAX_WORDS),
             mean(self.names, report.names, MAX_NAMES),
-            mean(self.languages, report.languages, MAX_LANGUAGES) if self.languages else report.languages,
+            mean(self.languages, report.languages, MAX_LANGUAGES)
+            if self.languages
+            else report.languages,
             embedding,
             self.days * (1 - share) + report.days * share,
             self.reports + 1,

@@ -24,6 +24,7 @@ from newsift_shared.settings import Settings
 SENTENCES_READ = 200
 SCREEN_SHARE = 0.3
 SURE_TYPE = 0.25
+DEFAULT_THRESHOLD = 0.35
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,8 @@ def open_bias_model(file: ModelFile, settings: Settings) -> BiasModel:
 
 def load(settings: Settings) -> Step:
     def step(file: ModelFile) -> Step:
-        spans = partial(open_bias_model(file, settings).spans, threshold=settings.bias_threshold)
+        threshold = settings.bias_threshold or file.header.get("threshold", DEFAULT_THRESHOLD)
+        spans = partial(open_bias_model(file, settings).spans, threshold=threshold)
         return Step(spans, file.header.get("languages", ENGLISH), file.version)
 
     return by_language([step(file) for file in models_of("bias", settings)])

@@ -42,7 +42,6 @@ def load_named(name: str, purpose: str, load: Callable[..., T]) -> T:
         raise NewsiftError(f"{name} could not be loaded for {purpose}: {cause}") from None
 
 
-
 class HubModel:
     def __init__(self, name: str, task: str, purpose: str) -> None:
         with needing_torch(f"The model {name}"):

@@ -30,7 +30,7 @@ POSSESSIVE = re.compile(r"['’]s?$")
 INITIALS = re.compile(r"\b(?:[A-Z]\.){2,}")
 HONORIFIC = re.compile(rf"^(?:(?:{TITLES})\.? )+")
 NO_NAME = re.compile(rf"{TITLES}|Mon|Tues?|Wed|Thu(?:rs)?|Fri|[RD]-\w+|.?|[\W\d]*")
-EDGES = " ,:;!?\"“”‘„«»-–—/|・、，。「」『』《》【】"
+EDGES = ' ,:;!?"“”‘„«»-–—/|・、，。「」『』《》【】'
 BRACKETS = {"(": ")", "（": "）"}
 IN_UNSPACED_SCRIPT = re.compile(rf"[{UNSPACED}{HANGUL}]+")
 

@@ -15,14 +15,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newsift_enricher.nlp.sentences import Sentence
-from newsift_enricher.nlp.words import HANGUL, STOP_WORDS, TOKEN, UNSPACED, idf, stem, stems_of, words_of
+from newsift_enricher.nlp.words import (
+    HANGUL,
+    STOP_WORDS,
+    TOKEN,
+    UNSPACED,
+    idf,
+    stem,
+    stems_of,
+    words_of,
+)
 from newsift_enricher.weights import shipped_model
 
 CANDIDATES = 16
 SENTENCES_COUNTED = 80
 OPENERS = 5
 # A later sentence opens the summary only if it holds this much more of the headline.
-LATENESS = 0.13
+LATENESS = 0.2
 # What the second sentence gains by holding the rest of the headline, and loses by standing apart.
 COMPLETION, GAP_COST = 0.3, 0.012
 # So that "dies" meets "died", and one case of a noun another.
@@ -80,7 +89,9 @@ def _headline_parts(title: str, language: str | None) -> dict[str, float]:
     for word in TOKEN.findall(UNSPACED_RUN.sub(" ", title)):
         start = word[: min(MATCHED_LETTERS, max(3, len(word) - ENDING_LETTERS))]
         if language == "en":
-            parts[start] = 0 if word in STOP_WORDS or len(word) < 3 else 1 + min(idf(stem(word)), 4) / 2
+            parts[start] = (
+                0 if word in STOP_WORDS or len(word) < 3 else 1 + min(idf(stem(word)), 4) / 2
+            )
         else:
             parts[start] = 2.0 * (len(word) > 3)
     return parts

@@ -1,7 +1,4 @@
-"""A text classifier: a head on an embedding, plus a linear model on n-grams.
-
-A shipped model's head is its student's last, linear layer. A user's is kernel ridge regression.
-"""
+"""A text classifier: kernel ridge regression on an embedding, and a linear model on n-grams."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

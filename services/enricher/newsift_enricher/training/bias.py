@@ -40,9 +40,7 @@ def train_bias(examples: Sequence[Example], settings: Settings) -> Trained:
     targets = np.column_stack([biased, by_type]).astype(np.float32)
     texts = [example.content.text or example.content.title or "" for example in chosen]
 
-    screen = fit_kernel_ridge(
-        embed_all(SCREEN, texts, settings), targets[:, :1], 256, 1, 1.5
-    )
+    screen = fit_kernel_ridge(embed_all(SCREEN, texts, settings), targets[:, :1], 256, 1, 1.5)
     full = fit_kernel_ridge(embed_all(PRETRAINED, texts, settings), targets, 384, 2, 1.5)
     scores = blend(screen.held_out[:, 0], full.held_out[:, 0])
     curve = LogisticRegression(C=100).fit(scores[:, None], biased)

@@ -95,7 +95,9 @@ def _naming_of_types(examples: Examples, settings: Settings) -> float:
     model = open_bias_model(models_of("bias", settings)[0], settings)
     typed = [example for example in examples if set(example.labels) - {UNTYPED}]
     readings = (Reading(example.content) for example in typed)
-    found = list(parallel_map(lambda each: model.types(model.full(each, [each.whole])[0]), readings))
+    found = list(
+        parallel_map(lambda each: model.types(model.full(each, [each.whole])[0]), readings)
+    )
     return fmean(f1_by_label([set(each.labels) - {UNTYPED} for each in typed], found).values())
 
 

@@ -52,7 +52,9 @@ def fit_classifier(texts: Sequence[str], labels: Sequence[str], settings: Settin
     names, targets = one_hot(labels)
     svms = fit_linear_svms(texts, targets)
     rows = fair_sample(labels, MAX_ENCODED)
-    ridge = fit_kernel_ridge(embed_all(PRETRAINED, (texts[row] for row in rows), settings), targets[rows])
+    ridge = fit_kernel_ridge(
+        embed_all(PRETRAINED, (texts[row] for row in rows), settings), targets[rows]
+    )
 
     def mixed(share: float) -> Vectors:
         return ridge.held_out * (1 - share) + svms.held_out[rows] * share

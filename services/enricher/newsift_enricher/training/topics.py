@@ -153,7 +153,9 @@ def _top_words(
         overall.update(sample.words)
     names = []
     for own, size in zip(counts, np.bincount(topics), strict=True):
-        weights = {word: n * log(n / size * len(samples) / overall[word]) for word, n in own.items()}
+        weights = {
+            word: n * log(n / size * len(samples) / overall[word]) for word, n in own.items()
+        }
         by_stem: dict[str, str] = {}
         for word in sorted(weights, key=weights.__getitem__, reverse=True)[: 3 * WORDS_PER_TOPIC]:
             by_stem.setdefault(stem(word), word)

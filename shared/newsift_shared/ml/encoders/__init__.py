@@ -43,11 +43,6 @@ class Encoder:
         states: Vectors = self.session.run(None, {"words": self.word_vectors(ids)[None]})[0]
         return states
 
-    def embed(self, text: str, max_tokens: int) -> Vectors:
-        """Give the mean over tokens, shaped (the spec's layers, width)."""
-        mean: Vectors = self.states(self.tokenizer.tokenize(text, max_tokens).ids).mean(axis=1)
-        return mean
-
 
 def load_encoder(spec: EncoderSpec, settings: Settings) -> Encoder:
     """Load an encoder, downloading and converting it on first use. One copy serves a process."""

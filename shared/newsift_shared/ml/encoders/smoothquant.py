@@ -53,7 +53,9 @@ def smoothing_scales(
             linear(states, f"{layer}.{name}").reshape(shape).swapaxes(0, 1) for name in ATTENTION
         )
         mixed = softmax(query @ key.mT / query.shape[-1] ** 0.5, axis=-1) @ value
-        added = linear(mixed.swapaxes(0, 1).reshape(states.shape), f"{layer}.attention.output.dense")
+        added = linear(
+            mixed.swapaxes(0, 1).reshape(states.shape), f"{layer}.attention.output.dense"
+        )
         return norm(states + added, f"{layer}.attention.output")
 
     def feed_forward(states: Array, layer: str) -> Array:

@@ -51,7 +51,9 @@ class SentencePiece(Tokenizer):
     def _encode(self, text: str) -> Tokens:
         found = self.processor.encode(text, out_type="offset_mapping")
         # The model's table has one more special token than the vocabulary.
-        return Tokens([each + 1 if each else self.unknown for each in found["ids"]], found["offsets"])
+        return Tokens(
+            [each + 1 if each else self.unknown for each in found["ids"]], found["offsets"]
+        )
 
     def surprisals(self, text: str) -> list[tuple[str, float]]:
         """Split a text into pieces, each with minus its log-probability as a unigram."""

@@ -1,0 +1,19 @@
+"""newsift download: fetch and prepare the models ahead of time."""
+
+from newsift.cli.app import app
+from newsift.cli.options import MODEL_FLAGS, with_settings
+from newsift.cli.terminal import say
+from newsift_shared.settings import Settings
+from newsift_shared.settings.enricher import EnricherSettings
+
+
+@app.command(rich_help_panel="Models")
+@with_settings(*MODEL_FLAGS, EnricherSettings)
+def download(settings: Settings) -> None:
+    """Fetch the models that these settings need, for an image or a machine without a network."""
+    from newsift_classifier.model import load_relevance
+    from newsift_enricher.pipeline import load_enricher
+
+    load_relevance(settings)
+    load_enricher(settings)
+    say(f"The encoders are ready in {settings.cache_dir}. newsift now starts without a network.")
