@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import traceback
 from collections import Counter
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -18,8 +19,24 @@ UNATTENDED_SECONDS = 30
 
 
 class PlainLog(logging.Handler):
+    """One line a record, with its exception. A traceback is shown once for each place."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._places: set[tuple[object, ...]] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage(), "yellow")
+        error = record.exc_info[1] if record.exc_info else None
+        if error is None:
+            say(record.getMessage(), "yellow")
+            return
+        say(f"{record.getMessage()}: {traceback.format_exception_only(error)[0].strip()}", "yellow")
+        frames = traceback.extract_tb(error.__traceback__)
+        place = (type(error), *((frame.filename, frame.lineno) for frame in frames))
+        if place not in self._places:
+            self._places.add(place)
+            for line in "".join(traceback.format_exception(error)).splitlines():
+                say(f"  {line}", "dim")
 
 
 def log_for_people() -> None:
@@ -28,16 +45,23 @@ def log_for_people() -> None:
 
 def describe_run(counts: Counter[Result]) -> str:
     funnel = Funnel.of(counts)
-    reasons = ", ".join(f"{count:,} {reason}" for reason, count in funnel.rejected.most_common())
     parts = [
         f"{funnel.forwarded:,} forwarded",
-        f"{funnel.rejected.total():,} rejected" + (f" ({reasons})" if reasons else ""),
+        _by_cause(funnel.rejected, "rejected"),
         f"{funnel.seen:,} already seen",
-        f"{funnel.dead_letters:,} failed",
     ]
+    if funnel.dead_letters or not funnel.failed_enrichments:
+        parts.append(f"{funnel.dead_letters:,} failed")
+    if failed := funnel.failed_enrichments:
+        parts.append(_by_cause(failed, f"failed enrichment{'s' * (failed.total() > 1)}"))
     if funnel.passed_over:
         parts.append(f"{funnel.passed_over:,} old or undated links passed over")
     return ", ".join(parts)
+
+
+def _by_cause(counts: Counter[str], what: str) -> str:
+    causes = ", ".join(f"{count:,} {cause}" for cause, count in counts.most_common())
+    return f"{counts.total():,} {what}" + (f" ({causes})" if causes else "")
 
 
 async def with_progress(
