@@ -12,8 +12,8 @@ from io import BufferedIOBase
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
-from newsift.inputs.streams import RawStream, Read
-from newsift_shared.gzip_reader import GZIP_START, DamagedError, GzipReader
+from newsift.inputs.streams import Read
+from newsift_shared.gzip_reader import BLOCK_BYTES, GZIP_START, DamagedError, GzipReader
 from newsift_shared.limits import MAX_PAGE_BYTES
 
 if sys.version_info >= (3, 14):
@@ -24,6 +24,9 @@ else:
 __all__ = ["ZSTD_START", "Compression", "by_content", "by_name", "until_damage", "zstd"]
 
 ZSTD_START = b"\x28\xb5\x2f\xfd"
+BZIP2_START = re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P)")
+XZ_START = re.compile(rb"\xfd7zXZ\0")
+LONGEST_START = 10
 # A .warc.zst file may begin with its dictionary, in this kind of skippable frame.
 DICTIONARY_START = b"\x5d\x2a\x4d\x18"
 # Large dumps are made with `zstd --long=31`.
@@ -41,23 +44,70 @@ def until_damage(read: Read) -> Read:
             return b"" if ended else read(size)
         except ERRORS as error:
             ended = True
-            raise DamagedError("cut off" if isinstance(error, EOFError) else "damaged") from None
+            raise _damage(error) from None
 
     return guarded
 
 
-def _unpack_with(opener: Callable[[Any], BufferedIOBase], source: BufferedIOBase) -> Read:
-    # A raw stream, since a buffered one would wait on a pipe for a whole block.
-    file = opener(RawStream(source.read1))
+def _damage(error: Exception) -> DamagedError:
+    return DamagedError("cut off" if isinstance(error, EOFError) else "damaged")
 
-    def read(size: int) -> bytes:
-        data = file.read1(size)
-        # bz2 and lzma take a damaged later stream for the end of the file.
-        if not data and source.read1(1):
-            raise OSError
+
+class _Frames:
+    """Reads a file of one or more frames. As with gzip, damage costs only its own frame.
+
+    The libraries' own file objects end at the first damage, or take it for the end of the file.
+    """
+
+    def __init__(
+        self, source: BufferedIOBase, start: re.Pattern[bytes], decompressor: Callable[[], Any]
+    ) -> None:
+        self.source, self.start, self.decompressor = source, start, decompressor
+        self.frame: Any = None
+        self.block = b""
+        """What is to begin the next frame, or else what this one was given last."""
+        self.lost = False
+
+    def read(self, size: int) -> bytes:
+        while self.frame or self._find_frame():
+            try:
+                if data := self._unpack(size):
+                    self.lost = False
+                    return data
+            except ERRORS as error:
+                searching, self.lost, self.frame, self.block = self.lost, True, None, self.block[1:]
+                # While searching, bytes may look like a frame's start by chance.
+                if not searching:
+                    raise _damage(error) from None
+        return b""
+
+    def _unpack(self, size: int) -> bytes:
+        if self.frame is None:
+            self.frame, packed = self.decompressor(), self.block
+        elif self.frame.needs_input:
+            self.block = packed = self.source.read1(BLOCK_BYTES)
+            if not packed:
+                raise EOFError
+        else:
+            packed = b""
+        data: bytes = self.frame.decompress(packed, size)
+        if self.frame.eof:
+            self.frame, self.block = None, self.frame.unused_data
         return data
 
-    return until_damage(read)
+    def _find_frame(self) -> bool:
+        while True:
+            if not self.lost:
+                # xz allows zeros between its streams.
+                self.block = self.block.lstrip(b"\0")
+                if self.block:
+                    return True
+            elif found := self.start.search(self.block):
+                self.block = self.block[found.start() :]
+                return True
+            if not (more := self.source.read1(BLOCK_BYTES)):
+                return False
+            self.block = self.block[-LONGEST_START:] + more
 
 
 def _unpack_zstd(source: BufferedIOBase, head: bytes) -> Read:
@@ -71,7 +121,8 @@ def _unpack_zstd(source: BufferedIOBase, head: bytes) -> Read:
             dictionary = zstd.ZstdDict(stored)
         except (ValueError, zstd.ZstdError):
             raise DamagedError("damaged") from None
-    return _unpack_with(partial(zstd.ZstdFile, options=ZSTD_OPTIONS, zstd_dict=dictionary), source)
+    decompressor = partial(zstd.ZstdDecompressor, dictionary, ZSTD_OPTIONS)
+    return _Frames(source, re.compile(re.escape(ZSTD_START)), decompressor).read
 
 
 class Compression(NamedTuple):
@@ -102,15 +153,15 @@ COMPRESSIONS = (
     Compression(
         "bzip2",
         (".bz2",),
-        re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P)"),
-        lambda source, _: _unpack_with(bz2.BZ2File, source),
+        BZIP2_START,
+        lambda source, _: _Frames(source, BZIP2_START, bz2.BZ2Decompressor).read,
         bz2.compress,
     ),
     Compression(
         "xz",
         (".xz",),
-        re.compile(rb"\xfd7zXZ\0"),
-        lambda source, _: _unpack_with(lzma.LZMAFile, source),
+        XZ_START,
+        lambda source, _: _Frames(source, XZ_START, lzma.LZMADecompressor).read,
         partial(lzma.compress, preset=1),
     ),
 )

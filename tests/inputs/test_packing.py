@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from newsift.inputs import streams
-from newsift.inputs.compression import zstd
+from newsift.inputs.compression import by_name, zstd
 from newsift.inputs.relevance_labels import read_labels
 from newsift.inputs.tables import read_table
 from newsift_shared.errors import NewsiftError
@@ -181,3 +181,14 @@ def test_a_bomb_stops_at_the_limit(read, monkeypatch):
         with pytest.raises(NewsiftError, match="more than 10-fold"):
             read("bomb", bomb)
     assert len(read("a.csv.xz", lzma.compress(as_csv(MANY[:5_000]).encode()))) == 5_000
+
+
+@pytest.mark.parametrize("ending", STREAMS)
+@pytest.mark.parametrize("where", [0, 30, -3])
+def test_damage_to_one_packed_record_costs_no_other(read, ending, where):
+    frames = [bytearray(by_name(f".{ending}").pack(record(name, packed=False))) for name in "abcd"]
+    frames[1][where] ^= 0xFF
+    items = read(f"a.warc.{ending}", b"".join(frames))
+    pages = [item.url[-1] for item in items if not hasattr(item, "reason")]
+    assert [name for name in pages if name != "b"] == ["a", "c", "d"]
+    assert {item.reason for item in items if hasattr(item, "reason")} == {"damaged"}
