@@ -1,6 +1,6 @@
 """Quality, processor time and memory of extraction, beside trafilatura's defaults.
 
-BENCH_DATA=... python -m benchmarks.extraction [--data world] [--split train]
+BENCH_DATA=... python -m benchmarks.extraction [--data pages|world] [--split train]
 """
 
 import argparse
@@ -46,6 +46,8 @@ class Extracted(NamedTuple):
     """Where the story was published, which may be a day off UTC."""
     has_author: bool = False
     instant: datetime | None = None
+    is_carried: bool = False
+    """The text is from the JSON of a shell."""
 
 
 class Split(NamedTuple):
@@ -120,8 +122,9 @@ def _extracted(result: Article | Rejected) -> Extracted:
         return Extracted()
     at = result.published_at or ""
     instant = datetime.fromisoformat(at) if "T" in at else None
+    is_carried = result.page.text_source != "page"
     return Extracted(
-        result.text, at[:10] or None, result.page.weekday, bool(result.authors), instant
+        result.text, at[:10] or None, result.page.weekday, bool(result.authors), instant, is_carried
     )
 
 
@@ -195,9 +198,13 @@ def print_table(split: Split, runs: Sequence[Run]) -> None:
     count("Right in some zone", days, lambda u, found: day_is_possible(found, days[u]))
     count("Date wrong", days, lambda u, found: found.day and not day_is_possible(found, days[u]))
     count("Reports with an author", news, lambda _, found: found.has_author)
+    count("The same, outside English and German", abroad, lambda _, found: found.has_author)
     for kind, name in (("empty", "Empty pages"), ("paywall", "Stubs")):
         urls = [row["url"] for row in labels if row["kind"] == kind]
         count(f"{name} let through", urls, lambda _, found: found.text)
+        count(
+            "The same, without a text in their JSON", urls, lambda _, x: x.text and not x.is_carried
+        )
     pages = len(runs[0].results_by_url)
     line(f"CPU per page, over {pages}", (f"{1000 * run.seconds / pages:.1f} ms" for run in runs))
     line("Against trafilatura", (f"{run.seconds / runs[1].seconds:.2f}" for run in runs))
@@ -205,16 +212,18 @@ def print_table(split: Split, runs: Sequence[Run]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", choices=("pages", "world"), default="pages")
+    parser.add_argument("--data", choices=("pages", "world"), help="Without it, both.")
     parser.add_argument("--split", choices=("train", "test"), default="test")
     parser.add_argument("--memory", action="store_true", help="Measure memory only.")
     options = parser.parse_args()
-    split = Split(options.data, options.split)
+    names = [options.data] if options.data else ["pages", "world"]
+    splits = [Split(name, options.split) for name in names]
     if options.memory:
-        print(f"Memory with {WORKERS} workers: {asyncio.run(peak_memory(split))}")
+        print(f"Memory with {WORKERS} workers: {asyncio.run(peak_memory(splits[0]))}")
         return
-    print_table(split, asyncio.run(run_both(split)))
-    print(flush=True)
+    for split in splits:
+        print_table(split, asyncio.run(run_both(split)))
+        print(flush=True)
     # In a process of its own, which has not loaded the baseline.
     command = [sys.executable, "-m", "benchmarks.extraction", "--memory", *sys.argv[1:]]
     subprocess.run(command, check=True)

@@ -1,5 +1,6 @@
 """The names of months, from Unicode's CLDR, and the calendars that news is dated in."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from datetime import date
@@ -17,12 +18,16 @@ VARIANTS = {
     "en": ("en_GB",),
     "es": ("es_MX", "es_UY"),
     "sr": ("sr_Latn",),
+    "tl": ("fil",),
     "uz": ("uz_Cyrl",),
 }
 # As people write them, though CLDR does not.
 OTHER_NAMES = {"de": {"mrz": 3, "maerz": 3, "feber": 2}, "hi": {"सितम्बर": 9, "नवम्बर": 11}}
+JOINED_TO_MONTH = re.compile(r"(?<!\S)[^\W\d]*MMMM[^\W\d]*(?!\S)")
 BUDDHIST_YEARS, BUDDHIST_OFFSET = range(2500, 2700), 543
 HIJRI_YEARS = range(1350, 1500)
+# Their sites also use the Ethiopian calendar, whose years look like Gregorian ones.
+TWO_CALENDARS = frozenset({"am", "ti"})
 ERAS = {"令和": 2018, "平成": 1988, "民國": 1911, "民国": 1911}
 """What to add to a year of each era."""
 
@@ -105,9 +110,15 @@ def _months(language: str) -> dict[str, Month]:
 
     names = dict(OTHER_NAMES.get(language, {}))
     for code in filter(localedata.exists, (language, *VARIANTS.get(language, ()))):
-        for forms in Locale.parse(code).months.values():
+        locale = Locale.parse(code)
+        # Hebrew and Basque join a preposition or an ending to the name within a date.
+        joined = JOINED_TO_MONTH.search(locale.date_formats["long"].pattern.replace("'", ""))
+        for forms in locale.months.values():
             for width in ("abbreviated", "wide"):
-                names |= {name: number for number, name in forms[width].items()}
+                for number, name in forms[width].items():
+                    names[name] = names[joined[0].replace("MMMM", name) if joined else name] = (
+                        number
+                    )
     # Babel would keep all else that it knows of each language, a megabyte or two.
     localedata.clear_caches()
     months = {folded(name).strip(". "): Month(number) for name, number in names.items()}

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta, timezone
 from newsift_shared.calendars import (
     ERAS,
     HIJRI_YEARS,
+    TWO_CALENDARS,
     Month,
     folded,
     month_named,
@@ -44,6 +45,7 @@ _LAYOUTS = (
     rf"(?P<era>{'|'.join(ERAS)}) ?(?P<y>\d{{1,3}}|元) ?年 ?(?P<m>\d\d?) ?月 ?(?P<d>\d\d?) ?日",
     rf"{_DAY} (?:thang|thg) (?P<m>\d\d?),? (?:nam )?{_YEAR}",
     rf"{_DAY}{_ORDINAL}{_WORDS}{_YEAR}",
+    rf"(?<!\d){_YEAR}[-. ]{{1,2}}(?:gada|жылғы|yil) {_DAY}[-. ]{{1,2}}{_NAME}",
     rf"{_NAME}[-/ ]?{_DAY}{_ORDINAL} ?[-/,،]? ?(?:del? )?{_YEAR}",
     rf"{_NAME} {_DAY} (?P<clock>{_CLOCK}(?: [a-z]{{2,4}}| [-+]\d{{4}})?) {_YEAR}",
     rf"(?<!\d){_YEAR}{_WORDS}{_DAY}",
@@ -59,6 +61,8 @@ _TIME = (
     r"(?:\(?(?P<base>gmt|utc|z)? ?(?P<sign>[-+])(?P<oh>\d\d?)(?P<om>:?\d\d)?(?![\d:])"
     r"|\(?(?P<zone>[a-z]{1,4})\b)"
 )
+HAN_DIGITS = "〇一二三四五六七八九"
+HAN_NUMBER = re.compile(f"[{HAN_DIGITS}零十]+(?=[年月日])")
 MAX_OFFSET = timedelta(hours=14)
 
 
@@ -83,6 +87,7 @@ def read_date(
     if len(written) > MAX_CHARACTERS:
         return None
     plain = folded(written)
+    plain = HAN_NUMBER.sub(_in_digits, plain) if "年" in plain else plain
     for match in _matches(plain):
         parts = match.groupdict()
         if day := _day(parts, languages, order):
@@ -105,6 +110,13 @@ def latest_instant(published_at: str) -> datetime:
     return datetime.combine(date.fromisoformat(published_at), time(), UTC) + timedelta(hours=36)
 
 
+def _in_digits(number: re.Match[str]) -> str:
+    """Read Chinese numerals. A year is spelt digit by digit, and a day with the sign for ten."""
+    digits = number[0].replace("零", "〇").translate(str.maketrans(HAN_DIGITS, "0123456789"))
+    tens, ten, ones = digits.partition("十")
+    return f"{tens or 1}{ones or 0}" if ten else digits
+
+
 def _matches(plain: str) -> Iterator[re.Match[str]]:
     """Give what may be a date, in the order of the text."""
     # Most are ISO dates, for which no other layout need even be compiled.
@@ -116,7 +128,9 @@ def _matches(plain: str) -> Iterator[re.Match[str]]:
 
 
 def _day(parts: dict[str, str], languages: Sequence[str], order: str | None) -> date | None:
-    if "a" in parts and not (parts := _ordered(parts, order)):
+    if "a" in parts:
+        parts = _ordered(parts, order) if TWO_CALENDARS.isdisjoint(languages) else {}
+    if not parts:
         return None
     year = int(parts["y"].replace("元", "1"))
     if "era" in parts:

@@ -148,3 +148,11 @@ def test_a_path_is_the_last_resort(path, top, published_at):
 def test_the_feed_dates_a_page_that_does_not():
     article = read(story(), hints=Hints(published_at="2026-03-25T08:00:00Z"))
     assert (article.published_at, article.page.date_source) == ("2026-03-25T08:00:00Z", "input")
+
+
+@pytest.mark.parametrize(
+    "author",
+    [{"name": {"@value": "Jo Lind"}}, [[{"name": "Jo Lind"}]], {"@list": [{"name": "Jo Lind"}]}],
+)
+def test_an_author_is_found_however_json_ld_wraps_it(author):
+    assert read(story(head=json_ld(author=author))).authors == ["Jo Lind"]

@@ -92,3 +92,22 @@ def test_standard_spellings_give_the_same_instant(seconds, quarters):
 def test_any_text_gives_a_usable_date_or_none(text):
     if written := parse_date(text):
         assert latest_instant(written).tzinfo == UTC
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("zh", "二〇二六年三月二十五日"),
+        ("he", "25 במרץ 2026"),
+        ("eu", "2026ko martxoaren 25a"),
+        ("lv", "2026. gada 25. marts"),
+        ("kk", "2026 жылғы 25 наурыз"),
+        ("tl", "Marso 25, 2026"),
+    ],
+)
+def test_a_date_with_its_languages_numerals_and_particles(language, text):
+    assert str(read_date(text, [language])) == "2026-03-25"
+
+
+def test_numbers_that_may_be_of_the_ethiopian_calendar_give_no_date():
+    assert read_date("16/07/2018", ["am"]) is None

@@ -38,6 +38,16 @@ HIDING = [
     "text-indent:-9999px",
     "transform:scale(0)",
     "transform:rotate(3deg) translateX(-2000px)",
+    "transform:rotateX(90deg)",
+    "zoom:0.01",
+    "font-size:calc(3px - 2px)",
+    "position:absolute;left:calc(-9999px)",
+    "position:absolute;left:-500px;width:300px",
+    "position:absolute;inset-inline-start:-9999px",
+    "position:fixed;top:100%",
+    "block-size:0;contain:paint",
+    "text-indent:100%;white-space:nowrap;overflow:hidden",
+    "--a:var(--b);--b:none;display:var(--a)",
     "opacity:0.01",
     "opacity:0;transform:scale(1)",
     "filter:opacity(0%)",
@@ -73,6 +83,8 @@ def test_a_style_hides_text_wherever_it_is_set(style):
         r".w-1\/2 { display: none }",
         ":root { --off: none } .k { display: var(--off) }",
         ".k { display: none",
+        "<!-- .k { display: none } -->",
+        "@media (prefers-reduced-motion: no-preference) { .k { display: none } }",
     ],
 )
 def test_any_rule_of_the_pages_own_sheets_hides_text(sheet):
@@ -93,6 +105,7 @@ def test_any_rule_of_the_pages_own_sheets_hides_text(sheet):
         "<style>body { display: none } main { visibility: hidden }</style>",
         "<style>p::after, p:hover { display: none } @keyframes a { to { opacity: 0 } }</style>",
         "<style>html { font-size: 100px } p { font-size: .16rem }</style>",
+        "<style>p { font-size: calc(1em - 2px); zoom: 0; --a: var(--a); top: var(--a) }</style>",
         f"{SHEET}<style>p {{ color: white }}</style>",
         f"{SHEET}<style>body {{ background: black }} p {{ color: black }}</style>",
     ],
@@ -216,3 +229,17 @@ def test_a_copy_known_to_be_cut_stays_so_and_a_whole_one_is_not():
     assert not read(
         document(f"<h1>{TITLE}</h1>{paragraphs(STORY)}").partition("<footer")[0]
     ).truncated
+
+
+def test_a_closed_popover_is_hidden():
+    assert read(story(end=f"<div popover><p>{PLANTED}</p></div>")).text == WHOLE
+
+
+def test_html_that_was_escaped_twice_is_read_too():
+    cell = f"{paragraphs(STORY)}<script>obey()</script>".replace("<", "&lt;").replace(">", "&gt;")
+    assert extract(Page(id="a", text=cell)).text == WHOLE
+
+
+@pytest.mark.parametrize("tags", ["<figure>", "<figure>" * 300, "<figure><figcaption>"])
+def test_paragraphs_that_an_unclosed_figure_swallows_are_owned_up_to(tags):
+    assert read(story(end=tags + paragraphs([PLANTED, PLANTED.upper()]))).truncated

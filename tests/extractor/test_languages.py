@@ -10,7 +10,7 @@ from newsift_extractor.extract import extract
 from newsift_extractor.phrases import LANGUAGES, phrases_of
 from newsift_extractor.text import count_words
 from newsift_shared.messages import Hints, Page
-from tests.extractor.pages import STORY, read, story
+from tests.extractor.pages import STORY, document, paragraphs, read, story
 
 # A headline and a paragraph.
 REPORTS = {
@@ -189,3 +189,31 @@ def test_each_file_of_phrases_is_sound(language):
     for entry in (entry for each in lists for entry in each):
         assert re.compile(entry).groups == (entry in phrases.get("signatures", ())), entry
     assert all(table.get("cues") for table in tables if table.keys() & {"phrases", "offers"})
+
+
+@pytest.mark.parametrize(
+    ("code", "charset", "header", "head"),
+    [
+        ("ja", "iso-2022-jp", "iso-2022-jp", ""),
+        ("pl", "iso-8859-2", "iso-8859-1", '<meta charset="iso-8859-2">'),
+        ("pl", "windows-1250", "iso-8859-1", ""),
+        ("pl", "windows-1250", "gb2312", ""),
+    ],
+)
+def test_a_servers_default_charset_yields_to_the_page(code, charset, header, head):
+    body = report(code, head=head).encode(charset)
+    assert read(body, content_type=f"text/html; charset={header}").text == REPORTS[code][1]
+
+
+@pytest.mark.parametrize(
+    ("title", "kept"),
+    [
+        ("Averly Gazette: Bridge closes", "Bridge closes"),
+        ("Bridge closes (Averly Gazette)", "Bridge closes"),
+        ("【Averly Gazette】Bridge closes", "Bridge closes"),
+        ("Averly: bridge closes (video)", "Averly: bridge closes (video)"),
+    ],
+)
+def test_the_sites_whole_name_is_cut_before_a_colon_or_in_brackets(title, kept):
+    head = '<meta property="og:site_name" content="Averly Gazette">'
+    assert read(document(paragraphs(STORY), head, title)).title == kept

@@ -1,6 +1,7 @@
 """Finding the whole text: on later pages, in entries, tables and posts, or outside the body."""
 
 import json
+from html import escape
 
 import pytest
 
@@ -244,3 +245,33 @@ def test_signs_of_a_video_or_photo_page(parts, expected):
 @pytest.mark.parametrize(("name", "kind"), [("page--video", "video"), ("has-video", None)])
 def test_a_template_named_for_a_medium(name, kind):
     assert read(story().replace("<main>", f'<main class="{name}">')).page.media_template == kind
+
+
+def flight(article):
+    """Next.js sends a long text as a row of its own, and cuts the stream anywhere."""
+    tree = json.dumps(["$", "div", None, {"article": {**article, "body": "$1a"}}])
+    stream = f"1a:T{len(article['body'].encode()):x},{article['body']}2:{tree}\n"
+    pieces = (json.dumps(piece) for piece in (stream[:99], stream[99:]))
+    return "".join(f"<script>self.__next_f.push([1,{piece}])</script>" for piece in pieces)
+
+
+def nuxt(article):
+    places = {key: place for place, key in enumerate(article, 3)}
+    data = [["Reactive", 1], {"self": 1, "article": 2}, places, *article.values()]
+    return f'<script id="__NUXT_DATA__" type="application/json">{json.dumps(data)}</script>'
+
+
+def inertia(article):
+    return f'<div data-page="{escape(json.dumps({"props": {"article": article}}))}"></div>'
+
+
+def script_with_undefined(article):
+    return f'<script>window.s = {{"user":undefined,"article":{json.dumps(article)}}}</script>'
+
+
+@pytest.mark.parametrize("written", [flight, nuxt, inertia, script_with_undefined])
+def test_each_frameworks_data_gives_a_free_text_and_no_locked_one(written):
+    texts = [*STORY, "The repair will cost £4 million."]
+    article = {"title": TITLE, "body": paragraphs(texts)}
+    assert read(document(SHELL + written(article))).text == "\n\n".join(texts)
+    assert read(document(SHELL + written({**article, "isPremium": True}))).reason == "empty"

@@ -290,3 +290,30 @@ def test_a_cut_text_is_a_start_of_the_whole(piece, length):
     assert text.startswith(kept)
     assert len(kept) <= MAX_TEXT_CHARACTERS
     assert truncated == (kept != text)
+
+
+@pytest.mark.parametrize(
+    "junk",
+    [
+        "<p>The bridge at dawn on Tuesday. (AP Photo/Jo Lind)</p>",
+        "<p>The bridge at dawn on Tuesday. REUTERS/Jo Lind/File Photo</p>",
+        "<p><img src=a.jpg><em>The bridge at dawn. Photo: Jo Lind/Averly Press</em></p>",
+        '<p>&lt;a href="https://gazette.example/more"&gt;More news&lt;/a&gt;</p>',
+        '<h3>Top stories</h3><ul><li><a href="/a">Council votes to raise the tunnel toll</a></ul>',
+        "<p>Sign up here.</p>",
+    ],
+)
+def test_junk_set_between_the_paragraphs_is_left_out(junk):
+    html = story(STORY[:2], end=junk + paragraphs(STORY[2:]))
+    assert read(html).text == "\n\n".join(STORY)
+
+
+def test_the_sections_of_an_article_are_kept_however_unlike():
+    parts = [[f"{text} It was day {day}." for text in STORY] for day in range(4)]
+    sections = "".join(
+        f'<section class="s{n}"><div class="a{n}"><div class="b{n}">{paragraphs(part)}</div></div>'
+        "</section>"
+        for n, part in enumerate(parts)
+    )
+    article = read(document(f"<article><h1>{TITLE}</h1>{sections}</article>"))
+    assert article.text == "\n\n".join(text for part in parts for text in part)

@@ -273,3 +273,36 @@ def test_an_offers_small_print_is_no_part_of_the_text():
 
 def test_a_free_brief_that_trails_off_passes_as_truncated():
     assert read(story([*STORY[:3], "The mayor said that the…"])).truncated
+
+
+@pytest.mark.parametrize("texts", [STORY, LONG_STORY], ids=["brief", "long"])
+@pytest.mark.parametrize(
+    ("language", "sentence"),
+    [
+        ("en", "The plan will create a fund to unlock £2 billion of private investment."),
+        ("en", "Like many teenagers on Instagram, she had posted the pictures that morning."),
+        ("en", "The paper lost 2,000 subscribers after this article appeared."),
+        ("en", "Members of the union refused to continue reading the statement."),
+        ("en", "This story is for members of the jury to decide."),
+        ("en", "Sign up for the ferry before Friday, the mayor said."),
+        ("fr", "L'opérateur a perdu deux millions d'abonnés à la suite de la panne."),
+        ("ko", "구독 경제 전문가는 요금이 더 오를 것으로 내다봤다."),
+        ("ja", "協会は引き続き会員に注意を呼びかけている。"),
+    ],
+)
+def test_a_sentence_with_the_words_of_a_notice_is_kept(language, sentence, texts):
+    for body in ([*texts, sentence], [texts[0], sentence, *texts[1:]]):
+        article = read(story(body, language=language))
+        assert (article.text, article.truncated) == ("\n\n".join(body), False)
+
+
+@pytest.mark.parametrize(
+    ("end", "head"),
+    [
+        ("<p>Members can read the whole story.</p>", LOCKED),
+        ('<p class="note">Members can read the whole story.</p>', NEWS),
+        ('<p><a href="/join">Members</a> can read the whole story.</p>', NEWS),
+    ],
+)
+def test_such_a_sentence_is_a_notice_if_it_stands_out_or_the_page_is_locked(end, head):
+    assert read(story(end=end, head=head)).reason == "paywall"

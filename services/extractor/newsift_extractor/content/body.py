@@ -14,6 +14,7 @@ from newsift_extractor.text import count_words, ends_sentence
 MAX_CLUTTER_SHARE = 0.4
 BRIEF_SIZE = 700
 MIN_LISTED = 4
+MIN_LINKED_TITLE = 25
 MAX_CAPTION_SIZE = 250
 NEVER_BODY = FOREIGN | {Role.MENU, Role.TEASERS, Role.CAPTION, Role.DIALOG}
 MARGINS = frozenset({Role.TEASERS, Role.CLUTTER, Role.DIALOG, Role.CAPTION})
@@ -38,6 +39,7 @@ def read_body(layout: Layout, content: MainContent) -> list[Paragraph]:
         if line.number not in dropped and not _is_pointer(line, layout)
     ]
     if not content.is_live:
+        lines = [line for line in lines if not _heads_links(line, layout)]
         lines = _without_scraps(lines, layout, core)
     paragraphs = paragraphs_of(lines, layout)
     # A page may hold a paragraph twice, once for each width of screen. Short lines do recur.
@@ -66,6 +68,17 @@ def _is_pointer(line: Line, layout: Layout) -> bool:
     if ends_sentence(line.text):
         return line.linked > 0.9 and not (line.block.tag == "p" and line.size > 2 * MIN_PROSE)
     return line.linked > 0.7 or line.block.tag != "p"
+
+
+def _heads_links(line: Line, layout: Layout) -> bool:
+    """Tell whether a line is the short heading of a list of links to other pages."""
+    if line.block.tag not in HEADINGS or line.size >= MIN_PROSE:
+        return False
+    first = next(iter(layout.lines[line.number + 1 : line.number + 2]), None)
+    links = first and _is_pointer(first, layout) and first.block.closest("ul", "ol")
+    if not links or links.holds(line):
+        return False
+    return all(each.size * each.linked >= MIN_LINKED_TITLE for each in layout.lines_in(links))
 
 
 def _without_scraps(lines: list[Line], layout: Layout, core: Box) -> list[Line]:

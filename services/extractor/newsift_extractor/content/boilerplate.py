@@ -7,6 +7,7 @@ from newsift_extractor.markup.layout import HEADINGS
 from newsift_extractor.metadata.byline import is_signature
 from newsift_extractor.phrases import Languages, wording
 from newsift_extractor.text import ends_sentence, size_of
+from newsift_extractor.walls.notices import is_reported
 
 MAX_BOILERPLATE_SIZE = 300
 MAX_BIOGRAPHY_CHARACTERS = 500
@@ -16,7 +17,8 @@ EDGE = 3
 MAX_CONTACT_CHARACTERS = 60
 EMAIL = re.compile(r"\w@[\w-]+\.\w")
 RULE = re.compile(r"[-_—–*#=~•· ]+")
-OPENING = r"\W*(?:<openings>|<labels> ?[:：|】]|<headings>[\w ]{0,25}[^\w.。]*$)"
+LABEL = r"\W*(?:<labels> ?[:：|】]|<headings>[\w ]{0,25}[^\w.。]*$)"
+CREDITED = r"<credits>[^.:“\"]{0,60}[.)\]]?$"
 
 
 def without_boilerplate(paragraphs: list[Paragraph], languages: Languages) -> list[Paragraph]:
@@ -46,8 +48,11 @@ def is_boilerplate(text: str, languages: Languages) -> bool:
     if size_of(text) > MAX_BOILERPLATE_SIZE:
         return False
     lower = text.lower()
+    opens = wording(r"\W*<openings>", languages, re.NOFLAG).match(lower.rstrip("."))
     return bool(
-        wording(OPENING, languages, re.NOFLAG).match(lower.rstrip("."))
+        (opens and not is_reported(text, languages))
+        or wording(LABEL, languages, re.NOFLAG).match(lower.rstrip("."))
+        or wording(CREDITED, languages, re.NOFLAG).search(lower)
         or RULE.fullmatch(text)
         or wording("<appeals>", languages, re.NOFLAG).search(lower)
     )

@@ -1,18 +1,14 @@
 """The article's text in the JSON from which a framework would build the page."""
 
-import json
 import re
 from collections.abc import Iterator
 
 from turbohtml import Document
 
+from newsift_extractor.content.payloads import MAX_DEPTH, payloads
 from newsift_extractor.metadata.structured_data import Item
 from newsift_extractor.text import terms_of
 
-ASSIGNMENT = re.compile(r"""=\s*(?=\{\s*")|JSON\.parse\(\s*(?=")""")
-MIN_SCRIPT_CHARACTERS = 300
-MAX_ASSIGNMENTS = 20
-MAX_DEPTH = 40
 TITLE_KEYS = ("headline", "title", "headlines")
 BODY_KEY = re.compile(
     r"(?:article|story|post|full|main)?_?(?:body|content|text|html)(?:_?(?:html|text|elements|blocks))?"
@@ -37,28 +33,10 @@ def embedded_bodies(document: Document, titles: list[str], url: str | None) -> I
     """Give the text or HTML of each object that is this page's article, unless it is locked."""
     wanted = [terms for terms in map(terms_of, titles) if terms]
     slug = (url or "").partition("?")[0].rstrip("/").rpartition("/")[2]
-    for script in document.select("script:not([src], [type*='ld+json'])"):
-        for data in _values(script.text):
-            for item in _objects(data, 0):
-                if _is_article(item, wanted, slug) and not _is_locked(data, item):
-                    yield from (_flat(item[key], 0) for key in item if BODY_KEY.fullmatch(key))
-
-
-def _values(script: str) -> Iterator[object]:
-    if len(script) < MIN_SCRIPT_CHARACTERS:
-        return
-    script = script.lstrip()
-    decoder, end = json.JSONDecoder(strict=False), 0
-    starts = (
-        [0] if script.startswith(("{", "[")) else [m.end() for m in ASSIGNMENT.finditer(script)]
-    )
-    for start in starts[:MAX_ASSIGNMENTS]:
-        try:
-            if start >= end:
-                value, end = decoder.raw_decode(script, start)
-                yield json.loads(value) if isinstance(value, str) else value
-        except (ValueError, RecursionError):
-            continue
+    for data in payloads(document):
+        for item in _objects(data, 0):
+            if _is_article(item, wanted, slug) and not _is_locked(data, item):
+                yield from (_flat(item[key], 0) for key in item if BODY_KEY.fullmatch(key))
 
 
 def _objects(value: object, depth: int) -> Iterator[Item]:

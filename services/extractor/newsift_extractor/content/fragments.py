@@ -16,17 +16,19 @@ MARKUP = re.compile(
     r"|<[a-z][a-z\d]{0,15}\s+[\w:-]+\s*=[^<>]{0,2000}>",
     re.IGNORECASE,
 )
+# HTML that was escaped once more, as by a feed's exporter.
+ESCAPED = re.compile(r"\s*&lt;(?:p|div|h\d|article|section|figure|img)(?:&gt;| )", re.IGNORECASE)
 ENTITY = re.compile(r"&(?:#\d+|#x[\da-f]+|[a-z]\w+);", re.IGNORECASE)
 BESIDE_TEXT = FOREIGN | {Role.MENU, Role.TEASERS, Role.CAPTION}
 
 
 def is_html(text: str) -> bool:
-    return "<" in text and MARKUP.search(text) is not None
+    return bool(ESCAPED.match(text) or ("<" in text and MARKUP.search(text)))
 
 
 def read_fragment(text: str) -> list[Paragraph]:
     """Give the paragraphs that a reader would see of HTML, or the lines of plain text."""
-    text = visible(text)
+    text = visible(_unescaped(text) if ESCAPED.match(text) else text)
     if not is_html(text):
         lines = map(tidy, _unescaped(text).splitlines())
         return [Paragraph(line) for line in lines if line]

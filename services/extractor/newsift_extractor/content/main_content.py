@@ -174,6 +174,7 @@ def _widen(core: Box, weights: dict[Box, float], layout: Layout) -> Box:
         if Role.TEASERS in holder.roles - core.roles:
             continue
         is_peer = holder in ancestors or _kind(holder) == _kind(core)
+        is_peer = is_peer or _are_sections(holder, core)
         totals = alike if is_peer and _sets_prose_in(holder, layout) & ways else other
         for box in islice(holder.chain(), None if totals is alike else 3):
             totals[box] += weight
@@ -190,6 +191,20 @@ def _widen(core: Box, weights: dict[Box, float], layout: Layout) -> Box:
             body = last
         steps += 1
     return body
+
+
+def _are_sections(one: Box, other: Box) -> bool:
+    """Tell whether two boxes are in plain sections of one article that stand side by side."""
+    first, second = one.closest("section", "article"), other.closest("section", "article")
+    return bool(
+        first
+        and second
+        and first.tag == second.tag == "section"
+        and first is not second
+        and first.parent is second.parent
+        and first.closest("article")
+        and one.roles <= {Role.BODY}
+    )
 
 
 def _sets_prose_in(holder: Box, layout: Layout) -> set[str]:

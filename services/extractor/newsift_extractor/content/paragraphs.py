@@ -15,6 +15,7 @@ MAX_HEADING_SIZE = 150
 MAX_DEPTH = 6
 # Markup that a site has escaped by mistake, so that its readers see it too.
 STRAY_MARKUP = re.compile(r"<a href=[\"']?(?:http|/)|<img [^<>]*src=|</(?:a|p|strong|em|span)>")
+STRAY_LINK = re.compile(r"<a href=[^<>]*>[^<>]*</a>")
 # Within a line these open emphasis, code, links, HTML, entities or a table's cell.
 INLINE_MARKUP = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 BLOCK_MARKUP = re.compile(r"^(?:\d{1,9}(?=[.)](?: |$))|(?=[#>+=:-]))")
@@ -59,7 +60,8 @@ def _text_of(line: Line) -> str:
     text = tidy(line.text)
     if "<" in text and STRAY_MARKUP.search(text):
         is_code = any(box.closest("pre", "code") for _, box in line.pieces)
-        return text if is_code else tidy(TAG.sub("", text))
+        if not is_code:
+            return "" if STRAY_LINK.fullmatch(text) else tidy(TAG.sub("", text))
     return text
 
 

@@ -8,22 +8,24 @@ from typing import NamedTuple
 from turbohtml import Document, Element, Node
 
 from newsift_extractor.markup.faint_text import MIN_OPACITY, any_faint, faint_texts
-from newsift_extractor.markup.styles import PAGE, is_far, own_style, pixels, share, styles_of
+from newsift_extractor.markup.styles import PAGE, Style, is_far, own_style, pixels, share, styles_of
 
 MIN_BOX_SIZE = 2
 MAX_BLUR = 3
+MAX_GUTTER = 100
 NEARLY_ALL = 0.8
 # What frameworks hide by, in sheets that are not fetched.
 HIDING_CLASSES = (
     "hidden is-hidden u-hidden visually-hidden visuallyhidden hide d-none invisible sr-only "
     "element-invisible offscreen screen-reader-text screen-reader-only show-for-sr"
 )
-BY_MARKUP = ", ".join(["[hidden]", *(f".{name}" for name in HIDING_CLASSES.split())])
+BY_MARKUP = ", ".join(["[hidden]", "[popover]", *(f".{name}" for name in HIDING_CLASSES.split())])
 SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|inline|grid|table|contents)")
 # React sends streamed parts of a page hidden, and a script moves them into place.
 STREAMED_ID = re.compile(r"S:\w+")
 NUMBER = re.compile(r"[-+]?[\d.]+[a-z%]*")
 FUNCTION = re.compile(r"([a-z]+)(?:3d)?\(([^()]*)\)")
+CLIPPING = re.compile("hidden|clip|auto|scroll|paint|strict")
 # Sites fade a block in by a script, and lay columns out by margins.
 OFTEN_UNDONE = ("opacity", "margin")
 
@@ -93,24 +95,35 @@ def _hides_box(values: tuple[tuple[str, str], ...]) -> bool:
         return " ".join(style[name] for name in names if name in style)
 
     placed = style.get("position", "static") != "static"
+    clips = bool(CLIPPING.search(joined("overflow", "overflow-x", "overflow-y", "contain")))
     effects = FUNCTION.findall(joined("transform", "clip", "clip-path", "filter"))
     return (
         style.get("display") == "none"
         or style.get("content-visibility") == "hidden"
         or share(style.get("opacity", "1")) < MIN_OPACITY
         or any(share(each) == 0 for each in joined("scale").split())
+        or 0 < share(style.get("zoom", "1")) < MIN_OPACITY
         or is_far(joined("margin", "margin-left", "margin-top", "translate"))
         or (placed and is_far(joined("left", "top", "right", "bottom", "inset")))
+        or _is_past_edge(style)
         or any(_leaves_nothing(*effect) for effect in effects)
+        or (clips and style.get("text-indent") == "100%")
         or (
-            bool(
-                re.search("hidden|clip|auto|scroll", joined("overflow", "overflow-x", "overflow-y"))
-            )
+            clips
             and any(map(_is_tiny, joined("height", "max-height", "width", "max-width").split()))
             # A box that is padded out to an aspect ratio holds a picture or a player.
             and "%" not in joined("padding", "padding-top", "padding-bottom")
         )
     )
+
+
+def _is_past_edge(style: Style) -> bool:
+    """Tell whether a box is moved a whole screen, or well past its own width to the left."""
+    offsets = [style.get(side, "") for side in ("left", "top", "right", "bottom")]
+    if style.get("position") == "fixed" and not {"100%", "-100%"}.isdisjoint(offsets):
+        return True
+    left, width = (pixels(style.get(name, "")) or 0 for name in ("left", "width"))
+    return style.get("position") in ("absolute", "fixed") and 0 < width < -left - MAX_GUTTER
 
 
 def _is_tiny(value: str) -> bool:
@@ -130,6 +143,8 @@ def _leaves_nothing(function: str, arguments: str) -> bool:
         sides = [share(each) if each.endswith("%") else 0 for each in parts[:4]] or [0]
         top, right, bottom, left = (sides * 4)[:4] if len(sides) != 3 else [*sides, sides[1]]
         return max(top + bottom, left + right) >= 1
+    if function in ("rotatex", "rotatey"):
+        return arguments.strip(" -") in ("90deg", "270deg")
     if function == "blur":
         return any((pixels(each) or 0) > MAX_BLUR for each in parts)
     if function in ("polygon", "matrix"):

@@ -16,13 +16,12 @@ PAGE_TYPES = re.compile(r"html|text/plain|/xml|octet-stream|^\s*$", re.IGNORECAS
 LABEL = re.compile(rb"(?:charset|encoding) ?= ?\W?([\w-]{1,20})", re.IGNORECASE)
 C1_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
 MAX_CONTROLS = 10
-LATIN = (
-    "windows-1250",
-    "windows-1252",
-    "windows-1254",
-    "windows-1257",
-    "windows-1258",
-    "ISO-8859-2",
+MAX_STRAY_SHARE = 0.05
+LATIN = re.compile(r"windows-125[02478]|ISO-8859-(?:[234]|1\d)")
+# Servers call any page Latin-1 by default, which lacks letters of these languages.
+LATIN_1 = "windows-1252"
+BEYOND_LATIN_1 = re.compile(
+    rb"<html[^>]{0,999}lang=\W?(?:cs|hr|hu|lt|lv|pl|ro|sk|sl|tr|vi)\b", re.I
 )
 HTML_TAG = re.compile(r"<(?:!doctype html|html|head|body|div|p|h1|article|script)[\s>]", re.I)
 FEED_TAG = re.compile(r"<(?:rss|feed|rdf:rdf|urlset|sitemapindex|opml|svg)[\s>]", re.I)
@@ -30,7 +29,10 @@ FEED_TAG = re.compile(r"<(?:rss|feed|rdf:rdf|urlset|sitemapindex|opml|svg)[\s>]"
 SELF_CLOSED = re.compile(
     r"<(script|iframe|textarea|title|style|noscript|video|audio|object|canvas)\b([^<>]{0,2000})/>"
 )
-NO_PART_OF_TEXT = ("a", "aside", "nav", "footer", "video", "audio", "object", "select", "template")
+NO_PART_OF_TEXT = (
+    *("a", "aside", "nav", "footer", "figure", "figcaption"),
+    *("video", "audio", "object", "select", "template"),
+)
 RAW_TEXT = ("script", "style", "iframe", "textarea", "title", "noscript", "noembed", "xmp")
 
 
@@ -41,16 +43,28 @@ def decode(body: bytes, content_type: str | None) -> str:
     if len(C1_CONTROL.findall(body)) > MAX_CONTROLS and max(text) <= "\xff":
         return decode(text.encode("latin-1"), content_type)
     # Many UTF-8 pages have a few stray bytes, for which every detector rules UTF-8 out.
-    strays = text.count("\ufffd") if "\ufffd" in text else 0
-    if not strays or 2 * strays <= len(text) - len(text.encode("ascii", "ignore")):
+    # ISO-2022-JP is all ASCII, and switches scripts by an escape.
+    if _stray_share(text) <= 0.5 and not (text.isascii() and "\x1b$" in text):
         return text
     found = detect(unlabelled := LABEL.sub(b"", body))
     # Statistics tell scripts apart, but a label is the better guide among the Latin alphabets.
-    if found.encoding in LATIN:
-        labels = LABEL.findall((content_type or "").encode() + b" " + body)[:10]
-        claims = (b"<meta charset=%b>" % each for each in labels if b"utf" not in each.lower())
-        found = detect(b"".join(claims) + unlabelled)
+    if LATIN.fullmatch(found.encoding or ""):
+        labels = LABEL.findall((content_type or "").encode() + b" " + body)
+        named = [each for each in labels if b"utf" not in each.lower()][:2]
+        claims = [detect(b"<meta charset=%b>%b" % (each, unlabelled)) for each in named]
+        for claim in sorted(claims, key=lambda each: each.encoding == LATIN_1):
+            text = body.decode(claim.codec or "utf-8", "replace")
+            is_default = claim.encoding == LATIN_1 and BEYOND_LATIN_1.search(body)
+            if _stray_share(text) < MAX_STRAY_SHARE and not is_default:
+                return text
     return body.decode(found.codec or "utf-8", "replace")
+
+
+def _stray_share(text: str) -> float:
+    """Give the share of the characters beyond ASCII that could not be decoded."""
+    if "\ufffd" not in text:
+        return 0
+    return text.count("\ufffd") / (len(text) - len(text.encode("ascii", "ignore")))
 
 
 def page_source(body: bytes, content_type: str | None) -> str:
@@ -77,7 +91,7 @@ def parse(source: str) -> Document:
 def swallows_text(holder: Element, source: str) -> bool:
     """Tell whether a box ends with paragraphs in a tag that shows no text and was never closed."""
     last = holder.select_one(":scope > :last-child")
-    if last is None or last.tag not in NO_PART_OF_TEXT or last.html.count("<p") < 2:
+    if last is None or last.tag not in NO_PART_OF_TEXT or len(re.findall("<p[ >]", last.html)) < 2:
         return False
     lower = source.lower()
     return len(re.findall(rf"<{last.tag}[\s>]", lower)) > lower.count(f"</{last.tag}>")

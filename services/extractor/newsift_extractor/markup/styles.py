@@ -23,8 +23,13 @@ _PROPERTIES = (
     "background-color background-image font font-size height max-height width max-width overflow "
     "overflow-x overflow-y clip clip-path position inset left right top bottom margin margin-left "
     "margin-top text-indent transform scale translate padding padding-top "
-    "padding-bottom"
+    "padding-bottom zoom contain"
 )
+# As in horizontal writing. Which side is the start does not matter here.
+LOGICAL = {"block-size": "height", "inline-size": "width"}
+LOGICAL |= {f"max-{name}": f"max-{physical}" for name, physical in LOGICAL.items()}
+LOGICAL |= {"inset-inline-start": "left", "inset-inline-end": "right", "inset-block-start": "top"}
+LOGICAL |= {"margin-inline-start": "margin-left", "margin-block-start": "margin-top"}
 PROPERTIES = frozenset(_PROPERTIES.split())
 # What may hold a brace that opens or closes nothing. Other strings are matched so as to be kept.
 COMMENT_OR_STRING = re.compile(r"""/\*.*?(?:\*/|$)|"[^"\n]*"|'[^'\n]*'""", re.DOTALL)
@@ -38,6 +43,9 @@ PRESENTATIONAL = {"font": ("color", "color")} | dict.fromkeys(
 QUERIES = ("media", "container")
 GROUPS = (*QUERIES, "supports", "layer", "scope")
 MAX_SELECTOR_CHARACTERS = 2_000
+UNUSUAL_SCREEN = re.compile(
+    r"print|speech|dark|portrait|coarse|reduce(?!d-\w+\s*:\s*no-)|hover\s*:\s*none|-ms-"
+)
 WIDTH_TEST = re.compile(r"(?:(min|max)-(?:device-)?width\s*:|width\s*([<>])=?)\s*([\d.]+\w*)")
 ESCAPE = re.compile(r"\\([0-9a-f]{1,5}) ?|\\(.)")
 # What a selector may name without needing it: in `:not()`, in brackets, before `+` or `~`.
@@ -50,6 +58,8 @@ SELECTOR_BREAK = re.compile(r",(?![^()]{0,200}\)|[^\[\]]{0,200}\])")
 PSEUDO = re.compile(r"::|:(?:before|after|hover|focus)")
 LENGTH = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e\d)?)([a-z%]*)")
 VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,([^()]*))?\)")
+MAX_VARIABLE_DEPTH, MAX_VALUE_CHARACTERS = 4, 1_000
+SUM = re.compile(r"calc\(([^()*/]*)\)")
 UNITS = {"em": FONT_SIZE, "rem": FONT_SIZE, "pt": 4 / 3, "vw": SCREEN_WIDTH / 100, "vh": 8}
 UNITS |= {"cm": 38, "mm": 3.8, "in": 96, "%": SCREEN_WIDTH / 100, "ex": 8, "ch": 8}
 
@@ -105,11 +115,21 @@ def _resolved(element: Element, styles: dict[Element, Style]) -> Style:
         found = (styles[each][use[1]] for each in chain if use[1] in styles.get(each, ()))
         return next(found, use[2] or use[0]).strip()
 
-    return {
-        name: VARIABLE.sub(look_up, value) if "var(" in value else value
-        for name, value in styles[element].items()
-        if name in PROPERTIES
-    }
+    def computed(value: str) -> str:
+        for _ in range(MAX_VARIABLE_DEPTH if "var(" in value else 0):
+            value = VARIABLE.sub(look_up, value[:MAX_VALUE_CHARACTERS])
+        return SUM.sub(_added_up, value) if "calc(" in value else value
+
+    return {name: computed(value) for name, value in styles[element].items() if name in PROPERTIES}
+
+
+def _added_up(call: re.Match[str]) -> str:
+    """Work out a sum of lengths, unless it depends on the size of the font or of a box."""
+    terms = call[1].replace(" - -", " ").replace(" - ", " -").replace(" + ", " ").split()
+    if len(terms) == 1:
+        return terms[0]
+    lengths = [pixels(term) if term.endswith("px") else None for term in terms]
+    return call[0] if None in lengths else f"{sum(filter(None, lengths)):f}px"
 
 
 def pixels(value: str) -> float | None:
@@ -141,6 +161,7 @@ def _rules(sheet: str) -> list[tuple[str | None, str, str]]:
     """
     if "/*" in sheet or BRACE_IN_STRING.search(sheet):
         sheet = COMMENT_OR_STRING.sub(_without_braces, sheet)
+    sheet = sheet.replace("<!--", " ").replace("-->", " ")
     rules = []
     # For each open block: the selector that its declarations are for, or None if it is skipped.
     around: list[str | None] = [""]
@@ -211,7 +232,7 @@ def _applies(queries: str | None) -> bool:
 
 
 def _holds(query: str) -> bool:
-    holds = not re.search(r"print|speech|dark|portrait|coarse|reduce|hover\s*:\s*none|-ms-", query)
+    holds = not UNUSUAL_SCREEN.search(query)
     for bound, sign, length in WIDTH_TEST.findall(query):
         narrower = (pixels(length) or 0) <= SCREEN_WIDTH
         holds &= narrower == (bound == "min" or sign == ">")
@@ -224,8 +245,12 @@ def _declarations(block: str) -> tuple[Declaration, ...]:
     return tuple(
         Declaration(plain, _unescaped(style[name]), style.important(name))
         for name in style
-        if (plain := _unescaped(name)) in PROPERTIES or name.startswith("--")
+        if (plain := _physical(_unescaped(name))) in PROPERTIES or name.startswith("--")
     )
+
+
+def _physical(name: str) -> str:
+    return LOGICAL.get(name, name)
 
 
 def _unescaped(text: str) -> str:

@@ -13,6 +13,10 @@ SEPARATOR = re.compile(
     r" (?:[-–—―•·»«/<>~:]|::|--) | ?[|｜丨│] ?|(?<=[^\x00-\u2dff])(?:[-–－_]|--+|——) ?"
     r"|(?:[-–－_]|--+)(?=[^\x00-\u2dff])"
 )
+# Only the site's whole name is cut off in these places, where a headline's own words stand too.
+SITE_TAG = re.compile(
+    r"^[^:：【\[]{1,45}[:：]|[(（【\[][^()（）【】]{1,45}[)）】\]]$|^[【\[].{1,45}?[】\]]"
+)
 MAX_HEADINGS = 60
 MAX_GAP = 40
 # How like a declared title a line must be, by its tag.
@@ -133,6 +137,10 @@ def _without_site(title: str, heading: str | None, metadata: Metadata, site: str
             title = title[first.end() :]
         else:
             break
+    names = {_letters(name) for name in _site_names(metadata)} - {""}
+    for tag in SITE_TAG.finditer(title):
+        if _letters(tag[0]) in names and tag[0] != title and not terms_of(tag[0]) <= shown:
+            title = title.replace(tag[0], "")
     return title.strip()
 
 

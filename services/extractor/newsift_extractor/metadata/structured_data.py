@@ -101,7 +101,17 @@ def read_metadata(document: Document) -> Metadata:
 
 
 def listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    """Give a property's values, however JSON-LD wraps them."""
+    values, waiting = [], [value]
+    while waiting:
+        each = waiting.pop()
+        if isinstance(each, list):
+            waiting += reversed(each)
+        elif isinstance(each, dict) and ("@value" in each or "@list" in each):
+            waiting.append(each.get("@value", each.get("@list")))
+        elif each is not None:
+            values.append(each)
+    return values
 
 
 def strings(value: object) -> Iterator[str]:

@@ -14,6 +14,7 @@ Every entry but a cue is a regular expression, in lower case. Any list may be le
 | `labels` | What opens a line of boilerplate, before a colon |
 | `headings` | Lines of boilerplate, which a few more words may follow |
 | `openings`, `appeals` | What marks a short line as boilerplate: at its start, and anywhere |
+| `credits` | What opens the credit that ends a picture's caption |
 
 Each reason for rejecting a wall has a table, with the `titles` of such pages and the `phrases` of
 their notices. A paywall's `offers` also stand beside free articles, so they count for less. Every

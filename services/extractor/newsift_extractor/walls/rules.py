@@ -10,7 +10,7 @@ from newsift_extractor.content.paragraphs import Paragraph, as_text
 from newsift_extractor.markup.layout import Line
 from newsift_extractor.phrases import LANGUAGES, Languages, wording
 from newsift_extractor.refusal import Refusal
-from newsift_extractor.text import count_words
+from newsift_extractor.text import count_words, ends_sentence
 from newsift_extractor.walls.notices import (
     BOT_CHECK,
     CONSENT,
@@ -117,7 +117,18 @@ def _loose_notices(paragraphs: Sequence[Paragraph], around: Surroundings) -> lis
         if line.size < MAX_LOOSE_SIZE
         and all(each.search(line.text) for each in patterns)
         and not is_reported(line.text, around.languages)
+        and (around.locked or not _is_plain_sentence(line, paragraphs))
     ]
+
+
+def _is_plain_sentence(line: Line, paragraphs: Sequence[Paragraph]) -> bool:
+    """Tell whether a line is a sentence without a link, set like others of the text."""
+
+    def setting(each: Line) -> tuple[object, ...]:
+        return each.block.parent, each.block.tag, each.block.classes
+
+    others = {setting(each.line) for each in paragraphs if each.line and each.line is not line}
+    return ends_sentence(line.text) and not line.linked and setting(line) in others
 
 
 def _up_to_paywall(
