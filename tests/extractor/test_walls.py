@@ -306,3 +306,17 @@ def test_a_sentence_with_the_words_of_a_notice_is_kept(language, sentence, texts
 )
 def test_such_a_sentence_is_a_notice_if_it_stands_out_or_the_page_is_locked(end, head):
     assert read(story(end=end, head=head)).reason == "paywall"
+
+
+@pytest.mark.parametrize(
+    ("label", "truncated"), [("Continue reading »", True), ("Print this article", False)]
+)
+def test_an_excerpt_that_links_to_its_rest_is_truncated(label, truncated):
+    article = read(story(end=f'<div><a href="/more">{label}</a></div>'))
+    assert (article.text, article.truncated) == ("\n\n".join(STORY), truncated)
+
+
+def test_a_free_excerpt_is_made_whole_from_its_json():
+    whole = json_ld(articleBody="\n".join(LONG_STORY))
+    article = read(story(STORY, end='<div><a href="/more">Continue reading</a></div>', head=whole))
+    assert (article.text, article.truncated) == ("\n\n".join(LONG_STORY), False)

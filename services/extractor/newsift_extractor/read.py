@@ -14,10 +14,11 @@ from newsift_extractor.metadata.byline import at_end, find_authors, near_headlin
 from newsift_extractor.metadata.headline import choose_title, heading_of, site_name
 from newsift_extractor.metadata.language import guess_language, language_code, plain_language
 from newsift_extractor.metadata.published import DateReader, Stated, find_modified, find_published
+from newsift_extractor.phrases import wording
 from newsift_extractor.refusal import Refusal
 from newsift_extractor.survey import Survey, survey
 from newsift_extractor.text import MAX_LABEL_CHARACTERS, count_words, refuse_endless, tidy
-from newsift_extractor.walls.rules import BRIEF_WORDS, Surroundings, refuse_walls
+from newsift_extractor.walls.rules import BRIEF_WORDS, STUB_WORDS, Surroundings, refuse_walls
 from newsift_extractor.walls.surroundings import surroundings_of
 from newsift_shared.limits import MAX_TITLE_CHARACTERS
 from newsift_shared.urls import site_of
@@ -149,7 +150,15 @@ def _find_text(source: RawPage, page: Survey, draft: Draft) -> tuple[list[Paragr
         return stand_in
     if refusal:
         raise refusal
+    draft.truncated |= words < STUB_WORDS and _links_to_rest(shown, page)
     return shown, "page"
+
+
+def _links_to_rest(paragraphs: list[Paragraph], page: Survey) -> bool:
+    last = paragraphs[-1].line if paragraphs else None
+    following = page.layout.lines[last.number + 1 : last.number + 2] if last else []
+    label = wording(r"\W*<continuations>\W*", page.languages)
+    return any(line.linked > 0.5 and label.fullmatch(line.text) for line in following)
 
 
 def _with_later_pages(

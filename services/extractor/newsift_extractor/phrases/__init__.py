@@ -11,6 +11,7 @@ Every entry but a cue is a regular expression, in lower case. Any list may be le
 | `biography` | What follows the author's name in a note about them |
 | `published`, `updated` | What introduces a date |
 | `subscribing`, `reading_on` | Stems of words for each. A last line with both is a notice |
+| `continuations` | The whole label of a link to the rest of a text |
 | `labels` | What opens a line of boilerplate, before a colon |
 | `headings` | Lines of boilerplate, which a few more words may follow |
 | `openings`, `appeals` | What marks a short line as boilerplate: at its start, and anywhere |
