@@ -1,6 +1,7 @@
 """The enricher stage: news events in, feed records out, each once."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -14,6 +15,7 @@ from newsift_shared.ops import metrics
 from newsift_shared.ops.concurrency import available_cpus
 from newsift_shared.runner.context import StageContext
 from newsift_shared.runner.stage import Outcome, Stage
+from newsift_shared.runner.tally import FAILED_ENRICHMENT, Result
 from newsift_shared.settings import Settings
 
 # Small batches keep an article from waiting for many others.
@@ -46,6 +48,7 @@ async def open_stage(settings: Settings, context: StageContext) -> AsyncIterator
             enriched = await loop.run_in_executor(threads, enricher.enrich, article)
             for name in enriched.failed:
                 metrics.ENRICHMENT_FAILURES.labels(name).inc()
+                await context.add(Counter([Result(STAGE, FAILED_ENRICHMENT, name)]))
             record = feed_record(article, enriched.enrichment)
             if (size := len(record.encode())) > MAX_FEED_BYTES:
                 raise ValueError(f"a record of {size:,} bytes is too large for the feed's readers")

@@ -13,6 +13,8 @@ from newsift_shared.state import Put, State, Transaction
 
 INPUT_STAGE = "input"
 STAGES = (INPUT_STAGE, *ROUTES)
+FAILED_ENRICHMENT = "failed_enrichment"
+"""Counted beside the article's own outcome, with the field's name as the reason."""
 
 
 class Result(NamedTuple):
@@ -31,6 +33,8 @@ class Funnel(NamedTuple):
     dead_letters: int
     passed_over: int
     """Old and undated links of large sitemaps, which are counted but get no record."""
+    failed_enrichments: Counter[str]
+    """By the field that was left null."""
 
     @classmethod
     def of(cls, counts: Counter[Result]) -> "Funnel":
@@ -44,6 +48,7 @@ class Funnel(NamedTuple):
             sum(counts[Result(stage, "absorbed", "seen")] for stage in STAGES),
             sum(counts[Result(stage, "dead_letter")] for stage in STAGES),
             sum(counts[Result("crawler", "absorbed", reason)] for reason in ("stale", "undated")),
+            Counter({r.reason: n for r, n in counts.items() if r.outcome == FAILED_ENRICHMENT}),
         )
 
 
