@@ -10,14 +10,13 @@ import numpy as np
 from benchmarks.data import read_rows
 from benchmarks.enrichment import own_rows
 from benchmarks.enrichment.corpus import languages_of_lines
-from benchmarks.enrichment.nystrom import fit_with_landmarks
-from newsift_enricher.nlp.embedding import TONE
+from newsift_enricher.nlp.embedding import TONE, normalize
 from newsift_enricher.nlp.languages import OFFERED
 from newsift_enricher.training.examples import embed_all, one_hot
-from newsift_enricher.training.fitting import principal_axes
+from newsift_enricher.training.fitting import Component, fit_kernel_ridge, principal_axes
 from newsift_enricher.training.labels import assemble
 from newsift_shared.ml.encoders import Vectors
-from newsift_shared.ml.model_files import save_model
+from newsift_shared.ml.model_files import model_version, save_model
 from newsift_shared.settings import Settings
 
 TRAINING = "model-labelled/tone.train.jsonl.gz"
@@ -25,9 +24,10 @@ STORY_DIMENSIONS = 192
 FAINT = 0.4
 # How far each model leans to its rarer labels, and to "neutral". Chosen on held-out training rows
 # and SemEval's trial set, whose raters want a strong valence but a faint emotion.
-LEANS = {"category": (0, 0), "sentiment": (0, 0.07), "emotion": (0.5, 0)}
+LEANS = {"category": (0, 0), "sentiment": (0, 0.12), "emotion": (0.5, 0)}
 # Dimensions, sharpness and penalty.
-FIT = 384, 1.5, 0.3
+FIT = 512, 1.5, 0.3
+HEAD = "tone"
 
 
 def with_faint_emotions(rows: list[dict[str, Any]], names: list[str], targets: Vectors) -> Vectors:
@@ -59,19 +59,38 @@ def training_rows() -> list[dict[str, Any]]:
     return read_rows(TRAINING) + rows
 
 
+def fill_categories(rows: list[dict[str, Any]], vectors: Vectors) -> None:
+    """Give a row without a category that of its nearest row, so that one kernel serves all."""
+    known = [place for place, row in enumerate(rows) if "category" in row]
+    points = normalize(vectors - vectors.mean(axis=0))
+    labelled = points[known]
+    for row, point in zip(rows, points, strict=True):
+        if "category" not in row:
+            row["category"] = rows[known[(labelled @ point).argmax()]]["category"]
+
+
 def build_labels(folder: Path) -> None:
-    every = training_rows()
-    for kind in ("category", "sentiment", "emotion"):
-        rows = [row for row in every if kind in row]
-        vectors = embed_all(TONE, (row["text"] for row in rows), Settings())
-        names, targets = one_hot([row[kind] for row in rows])
-        wanted = with_faint_emotions(rows, names, targets) if kind == "emotion" else targets
-        part = fit_with_landmarks(vectors, wanted, *FIT)
+    rows = training_rows()
+    vectors = embed_all(TONE, (row["text"] for row in rows), Settings())
+    fill_categories(rows, vectors)
+    kinds = {kind: one_hot([row[kind] for row in rows]) for kind in LEANS}
+    wanted = [
+        with_faint_emotions(rows, names, targets) if kind == "emotion" else targets
+        for kind, (names, targets) in kinds.items()
+    ]
+    head, start = fit_kernel_ridge(vectors, np.hstack(wanted), *FIT), 0
+    version = model_version(save_model(folder, HEAD, {}, head.arrays))
+    for kind, (names, targets) in kinds.items():
+        columns = start, (start := start + len(names))
+        offsets, held_out = head.offsets[slice(*columns)], head.held_out[:, slice(*columns)]
         rarer, neutral = LEANS[kind]
-        lean = neutral * np.float32(np.array(names) == "neutral") - rarer * part.offsets
+        lean = neutral * np.float32(np.array(names) == "neutral") - rarer * offsets
         header = {"labels": names, "view": asdict(TONE), "terms": [], "languages": OFFERED}
-        part = part._replace(offsets=part.offsets + lean)
-        trained = assemble({**header, "reads_whole": False}, [part], part.held_out + lean, targets)
+        # With the head's version here, this model's own changes whenever the head does.
+        header |= {"head": HEAD, "head_version": version, "columns": columns, "reads_whole": False}
+        own = Component({}, offsets + lean, held_out + lean)
+        trained = assemble(header, [own], own.held_out, targets)
+        print(f"{kind}: {trained.note}")
         save_model(folder, kind, trained.header, trained.arrays)
 
 

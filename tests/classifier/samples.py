@@ -73,7 +73,7 @@ ABROAD = {
     "fr": [
         (
             "Incendie dans un entrepôt à Valbrune : quatre blessés",
-            "Quatre personnes ont été blessées mardi matin dans l'incendie d'un entrepôt à Valbrune, "
+            "Quatre personnes ont été blessées mardi matin dans l'incendie d'un entrepôt, "
             "a annoncé la préfecture. Le feu s'est déclaré vers 5 heures, selon les pompiers.\n"
             "Quelque 80 sapeurs-pompiers ont été mobilisés. Deux des blessés ont été transportés à "
             "l'hôpital, a précisé un porte-parole.\nLa route nationale est restée fermée jusqu'à "
@@ -84,9 +84,9 @@ ABROAD = {
             "Pourquoi il faut enfin changer de cap",
             "Je n'en peux plus de l'entendre. Tout est difficile, bien sûr, mais est-ce une raison "
             "pour ne rien faire ?\nSoyons honnêtes : nos dirigeants se sont installés dans le "
-            "confort, et nous les avons laissés faire. Voilà le vrai problème.\nQui montre toujours "
-            "les autres du doigt ne doit pas s'étonner que rien ne change. Il nous faudrait moins de "
-            "sommets et plus de courage. C'est en tout cas ce que je crois, et je ne pense pas être "
+            "confort, et nous les avons laissés faire. Voilà le vrai problème.\nQui montre "
+            "les autres du doigt ne doit pas s'étonner que rien ne change. Il faut moins de "
+            "sommets et plus de courage. C'est du moins ce que je crois, et je ne pense pas être "
             "le seul. Il serait grand temps de s'y mettre, pour nous et pour nos enfants.",
         ),
     ],

@@ -166,7 +166,7 @@ def test_a_summary_states_the_event_that_the_headline_names(enricher):
     text = (
         "Children opened their presents under a tree in the camp. Some had walked for days. "
         "Snow lay on the tents. The Security Council adopted a resolution on Friday that demands "
-        "aid for the region. Two members abstained."
+        "aid for the region. Two of its fifteen members abstained from the vote."
     )
     summary = enrich(enricher, "Security Council adopts resolution on aid", text).summary
     assert summary.startswith("The Security Council adopted")

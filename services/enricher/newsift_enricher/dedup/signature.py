@@ -13,10 +13,12 @@ from newsift_shared.ml.encoders import Vectors
 K = TypeVar("K")
 
 MAX_WORDS, MAX_NAMES, MAX_LANGUAGES = 48, 16, 16
-EMBEDDING_SHARE = 0.5
+EMBEDDING_SHARE = 0.4
 # Reports in different languages share few words, so their embeddings count this much more.
-ACROSS_LANGUAGES = 0.25
-OTHER_DAY_COST, OTHER_NAMES_COST = 0.1, 0.3
+ACROSS_LANGUAGES = 0.1
+OTHER_DAY_COST = 0.15
+# Reports that share more of their wording than this may be from one template.
+TEMPLATE_FROM, TEMPLATE_SLOPE = 0.17, 2
 # A story that 0.1.0 opened has an embedding from another encoder, so its words count for both.
 WORDS_ALONE = 1.2
 
@@ -53,8 +55,8 @@ class Signature:
         other_day = self.days[0] * story.days[0] - self.days[1:] @ story.days[1:]
         # Two fillings of one template are each about a name that the other lacks.
         other_names = _lacking(self.names, story.names) * _lacking(story.names, self.names)
-        costs = OTHER_DAY_COST * other_day + OTHER_NAMES_COST * other_names * same_language
-        return float(alike - costs)
+        template = TEMPLATE_SLOPE * max(0, words - TEMPLATE_FROM) * other_names * same_language
+        return float(alike * max(0, 1 - template) - OTHER_DAY_COST * other_day)
 
     def joined_by(self, report: "Signature") -> "Signature":
         share = 1 / (self.reports + 1)

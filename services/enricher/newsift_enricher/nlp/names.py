@@ -102,7 +102,8 @@ def _worth_tagging(texts: list[str]) -> Iterator[str]:
     words = [TOKEN.findall(text) for text in texts]
     common = {word for each in words for word in each if word.islower()}
     seen: set[str] = set()
-    for place, (text, (opener, *rest)) in enumerate(zip(texts, (each or [""] for each in words))):
+    for place, text in enumerate(texts):
+        opener, *rest = words[place] or [""]
         found = rest if opener.lower() in common else [opener, *rest]
         new = {word for word in found if not word.islower() and word[:1].isalpha()} - seen
         if new or place < OPENING_SENTENCES:
@@ -163,7 +164,9 @@ def _stands_for(short: Name, long: Name) -> bool:
         return (at_an_end or without_middle) and (short.type == PERSON or short.score < SURE)
     if kinds == (ORGANISATION, ORGANISATION):
         # One word that opens a name is its brand. One that ends it, like "Senate", is its own.
-        return short.key == long.key[:size] and len(long.key) - size <= 2 or at_an_end and size > 2
+        return (short.key == long.key[:size] and len(long.key) - size <= 2) or (
+            at_an_end and size > 2
+        )
     # Chinese, Japanese and Korean end a place's full name with its rank, such as "city".
     has_rank = IN_UNSPACED_SCRIPT.fullmatch(long.text) and short.text == long.text[:-1]
     return kinds == (PLACE, PLACE) and bool(has_rank)

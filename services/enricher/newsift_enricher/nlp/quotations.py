@@ -26,6 +26,8 @@ ATTRIBUTED = re.compile(
     rf"(?:(?:[^\s,]+ ){{1,6}}{_SAYS}\b[^,]{{0,60}}|(?:{_SAYS}|according to) .{{1,100}})$"
     rf"|^(?:He|She|(?:[A-Z][\w.'’-]+ ){{0,4}}(?!Many|Some|Critics|Observers|Experts|People)"
     rf"[A-Z][\w.'’-]+) (?:also )?{_SAYS}\b"
+    # A party's answer to a charge is its own word too.
+    r"|^According to (?!many|some|critics)|^[^,]{,80}\b(?:denie[sd]|declined to comment)\b[^,]*$"
 )
 
 

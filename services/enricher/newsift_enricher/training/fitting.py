@@ -15,8 +15,8 @@ from sklearn.svm import LinearSVC
 
 from newsift_enricher.nlp.embedding import normalize
 from newsift_enricher.nlp.ngrams import CHARACTERS_READ, count_terms
-from newsift_enricher.nlp.words import spaced
 from newsift_enricher.nlp.text_classifier import rbf_kernel
+from newsift_enricher.nlp.words import spaced
 from newsift_shared.errors import NewsiftError
 from newsift_shared.ml.encoders import Vectors
 from newsift_shared.ml.tfidf import Vocabulary, sparse_matrix
