@@ -20,7 +20,7 @@ from newsift_shared.ml.model_files import model_version, save_model
 from newsift_shared.settings import Settings
 
 TRAINING = "model-labelled/tone.train.jsonl.gz"
-STORY_DIMENSIONS = 192
+STORY_DIMENSIONS = 256
 FAINT = 0.4
 # How far each model leans to its rarer labels, and to "neutral". Chosen on held-out training rows
 # and SemEval's trial set, whose raters want a strong valence but a faint emotion.

@@ -38,6 +38,8 @@ SECTIONS = {
     "realty:economy",
     "tr_haber": "spor:sport magazin:human_interest saglik:health ekonomi:economy",
 }
+# These proved to mix topics: the media trade, local crime, video games, and stars and their shows.
+MIXED = {"Etat", "society", "game", "magazin"}
 MAX_ROWS = 600
 # Headlines and the first paragraphs decide, and the rest only takes time.
 CHARACTERS = 2_500
@@ -56,15 +58,18 @@ def _sample(rows: list[Any]) -> list[Any]:
 
 
 def category() -> Results:
-    scores = {}
-    for name, written in SECTIONS.items():
-        topics = dict(pair.split(":") for pair in written.split())
-        rows = [
-            row for row in read_rows(f"world/category/{name}.jsonl.gz") if row["label"] in topics
-        ]
-        test = [_example(row, topics[row["label"]]) for row in _sample(rows)]
-        scores[f"{name} ({rows[0]['lang']})"] = evaluate("category", test, Settings())["accuracy"]
-    yield "accuracy", scores | {"mean": fmean(scores.values())}
+    for title, left_out in (("accuracy", set()), ("without the mixed sections", MIXED)):
+        scores = {}
+        for name, written in SECTIONS.items():
+            topics = dict(pair.split(":") for pair in written.split())
+            rows = read_rows(f"world/category/{name}.jsonl.gz")
+            rows = _sample([row for row in rows if row["label"] in topics])
+            test = [
+                _example(row, topics[row["label"]]) for row in rows if row["label"] not in left_out
+            ]
+            figures = evaluate("category", test, Settings())
+            scores[f"{name} ({rows[0]['lang']})"] = figures["accuracy"]
+        yield title, scores | {"mean": fmean(scores.values())}
 
 
 def tone() -> Results:

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from newsift_enricher.enrichments.keywords import keywords_of
+from newsift_enricher.enrichments import keywords as keywords_field
 from newsift_enricher.nlp.quotations import own_voice
 from newsift_enricher.nlp.sentences import TITLES, split_sentences
+from newsift_shared.settings import Settings
 from tests.enricher.samples import FLOOD, reading
 
 NEWS = "Several thousand teachers marched to the capitol on Tuesday."
@@ -98,13 +99,15 @@ def test_key_phrases_keep_a_name_whole_and_drop_its_rank():
         "Home Secretary Priya Venkat banned lead shot on Monday. Venkat said lead shot poisons "
         "swans. Her husband Arun Venkat keeps swans. Venkat expects appeals."
     )
-    keywords = keywords_of(reading(text))
+    keywords = keywords_field.load(Settings()).run(reading(text))
     assert {"Priya Venkat", "lead shot", "swans"} <= set(keywords)
     assert not {"Venkat", "Arun Venkat", "Monday"} & set(keywords)
 
 
 def test_an_abbreviation_and_its_plural_are_one_key_phrase():
-    keywords = keywords_of(reading("Shops sold more TVs. Each TV uses power. Big TVs use most."))
+    keywords = keywords_field.load(Settings()).run(
+        reading("Shops sold more TVs. Each TV uses power. Big TVs use most.")
+    )
     assert len({"TV", "TVs"} & set(keywords)) == 1
 
 

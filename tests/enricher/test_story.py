@@ -36,7 +36,7 @@ def sign():
 
 
 def made_up(seed, codes):
-    embedding = normalize(np.random.default_rng(seed).normal(size=192))
+    embedding = normalize(np.random.default_rng(seed).normal(size=256))
     words = dict.fromkeys(sorted(codes)[: signature.MAX_WORDS], len(codes) ** -0.5)
     return Signature(0, words, {}, {1: 1}, embedding, named_days(reading("On Monday.")))
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from newsift_classifier.explain import Factor, factors, strongest
-from newsift_classifier.features.forms import BLURBS, form_of, with_own_url
+from newsift_classifier.features.forms import SHORT, form_of, with_own_url
 from newsift_classifier.features.opening import ENCODER, embed
 from newsift_classifier.features.vectors import Array, Features, extract_features, tfidf
 from newsift_classifier.languages import Familiarity, familiarity_of
@@ -67,7 +67,7 @@ class SvmScores:
     """The one that decided."""
     quick: float
     full: float | None
-    """The log-odds of news; None if the quick SVM decided alone. It never judges a blurb."""
+    """The log-odds of news; None if the quick SVM decided alone. It never judges a short row."""
 
 
 @dataclass(frozen=True)
@@ -101,12 +101,12 @@ class RelevanceModel:
         terms = tfidf(weights.vocabulary, features)
         dense = weights.measures.scale(features.numbers())
         form, svm, kinds = form_of(article), weights.quick, weights.quick_kinds
-        quick = np.array(np.nan) if form in BLURBS else news_odds(svm.outputs(*terms, dense))
+        quick = np.array(np.nan) if form in SHORT else news_odds(svm.outputs(*terms, dense))
         full, familiarity = None, familiarity_of(article.language, weights.languages)
         if fully or in_doubt(quick, weights.doubt, familiarity):
             dense = np.concatenate([dense, weights.embedding.scale(self.embed(article))])
             svm, kinds = weights.full, weights.full_kinds
-            if form in BLURBS:
+            if form in SHORT:
                 svm, kinds = weights.blurb, weights.blurb_kinds
             full = float(news_odds(svm.outputs(*terms, dense)))
         kind = weights.kinds[kinds.outputs(*terms, dense).argmax()]

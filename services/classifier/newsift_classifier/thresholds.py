@@ -15,8 +15,9 @@ from newsift_shared.settings.classifier import ClassifierSettings
 DEFAULT_RATE: float = ClassifierSettings().max_false_positive_rate
 DECIMALS = 4
 STEP = 10.0**-DECIMALS
-# Given the whole budget, blurbs from sites outside the training set overshoot it by half or more.
-BLURB_SHARE = 0.5
+# Given the whole budget, blurbs from sites outside the training set overshoot it by half or more,
+# and one unseen language may overshoot it several times.
+CAUTIOUS_SHARE = 0.5
 OTHER_LANGUAGES, UNSEEN_LANGUAGES = "other languages", "unseen languages"
 # These groups bind only articles in a language that the model knows this little, or less.
 BINDS_FROM = {OTHER_LANGUAGES: Familiarity.TRAINED, UNSEEN_LANGUAGES: Familiarity.UNSEEN}
@@ -57,13 +58,16 @@ def pick_thresholds(
 ) -> dict[tuple[str, Familiarity], float]:
     """Give a threshold for each input form and familiarity. Less to go on never lowers it."""
 
-    def own(form: str, familiarity: Familiarity) -> float:
-        groups = negatives[form]
-        binding = [groups[name] for name in groups if BINDS_FROM.get(name, 0) <= familiarity]
-        return pick_threshold(
-            binding or groups.values(), rate, BLURB_SHARE if form in BLURBS else 1
-        )
+    def of_group(form: str, name: str) -> float:
+        spent = CAUTIOUS_SHARE if form in BLURBS or name == UNSEEN_LANGUAGES else 1
+        return pick_threshold([negatives[form][name]], rate, spent)
 
+    def own(form: str, familiarity: Familiarity) -> float:
+        binding = [name for name in negatives[form] if BINDS_FROM.get(name, 0) <= familiarity]
+        return max(of_group(form, name) for name in binding or negatives[form])
+
+    # The smallest group decides whether the rate can be measured at all.
+    pick_threshold(negatives[PAGE].values(), rate)
     return {
         (form, familiarity): max(own(form, familiarity), own(PAGE, familiarity))
         for form in negatives

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from newsift_classifier.features.forms import FORMS, PAGE
+from newsift_classifier.features.forms import BLURBS, BRIEFS, FORMS, PAGE
 from newsift_classifier.features.vectors import Array, Scaler
 from newsift_shared.errors import NewsiftError
 from newsift_shared.ml.model_files import load_model, save_model
@@ -62,7 +62,7 @@ class Weights:
     full: LinearModels
     """The same with the encoder's states."""
     blurb: LinearModels
-    """Like `full`, for a row that is only a headline and a line or two."""
+    """Like `full`, for a blurb or a brief."""
     quick_kinds: LinearModels
     full_kinds: LinearModels
     blurb_kinds: LinearModels
@@ -124,7 +124,7 @@ def load_weights(path: Path) -> tuple[Weights, str]:
         raise NewsiftError(f"{path} was trained by another version of newsift. Train it again.")
     try:
         if header["features"] == OLDEST_FEATURES:
-            header, arrays = header | {"languages": []}, _with_added_measures(arrays)
+            header, arrays = header | {"languages": []}, _migrated(arrays)
         parts = {
             part: shape(*(arrays[_array_name(part, field.name)] for field in fields(shape)))
             for part, shape in PARTS.items()
@@ -141,11 +141,14 @@ def load_weights(path: Path) -> tuple[Weights, str]:
     return Weights(**parts, **lists, doubt=doubt, negatives=negatives), file.version
 
 
-def _with_added_measures(arrays: dict[str, Array]) -> dict[str, Array]:
-    """Migrate a model of 0.1.0: the newer measures get no weight."""
+def _migrated(arrays: dict[str, Array]) -> dict[str, Array]:
+    """Migrate a model of 0.1.0: the newer measures get no weight, and briefs count as blurbs."""
     places, widened = [len(arrays["measures.mean"])] * MEASURES_ADDED, {}
     for name, array in arrays.items():
         if name.startswith("measures.") or name.endswith(".dense"):
             filling, axis = name == "measures.spread", int(name == "anchors.dense")
             widened[name] = np.insert(array, places, filling, axis)
+        for blurb, brief in zip(BLURBS, BRIEFS, strict=True):
+            if name.startswith(f"negatives.{blurb}."):
+                widened[name.replace(blurb, brief, 1)] = array
     return arrays | widened

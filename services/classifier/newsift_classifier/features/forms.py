@@ -4,6 +4,7 @@ import re
 
 from newsift_classifier.features.measures import has_markup
 from newsift_classifier.features.opening import OPENING_CHARACTERS, body
+from newsift_classifier.features.words import UNSPACED
 from newsift_shared.messages import Article
 from newsift_shared.messages.page_features import PageFeatures
 from newsift_shared.urls import is_home_page
@@ -11,12 +12,16 @@ from newsift_shared.urls import is_home_page
 PAGE, ROW, NO_URL, NO_TITLE = WHOLE = ("page", "row", "without URL", "without title")
 """Each lacks what the one before it lacks, and one thing more."""
 BLURBS = ("blurb", "blurb without URL", "blurb without title")
-"""Rows whose text is a line or two of description, or a brief."""
-FORMS = (*WHOLE, *BLURBS)
+"""Rows whose text is a line or two of description."""
+BRIEFS = ("brief", "brief without URL", "brief without title")
+"""Rows of about 60 words."""
+SHORT = (*BLURBS, *BRIEFS)
+FORMS = (*WHOLE, *SHORT)
 
-MAX_BLURB_CHARACTERS = 500
-# Blurbs made for training are of many lengths, as real ones are.
-BLURB_CHARACTERS = range(50, 450)
+MAX_BLURB_LENGTH, MAX_BRIEF_LENGTH = 300, 500
+# Those made for training are of many lengths, as real ones are.
+BLURB_LENGTHS, BRIEF_LENGTHS = range(50, 250), range(380, 480)
+UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 SENTENCE_END = re.compile(r"(?<=[^\W\dA-Z]{2}[.!?]) |(?<=[。！？।])")
 
 
@@ -24,7 +29,15 @@ def form_of(article: Article) -> str:
     lacks = 2 if not article.title else 0 if article.url else 1
     if has_markup(article):
         return WHOLE[1 + lacks] if lacks else PAGE
-    return BLURBS[lacks] if len(article.text) <= MAX_BLURB_CHARACTERS else WHOLE[1 + lacks]
+    length = _length(article.text[: MAX_BRIEF_LENGTH + 1])
+    if length > MAX_BRIEF_LENGTH:
+        return WHOLE[1 + lacks]
+    return (BRIEFS if length > MAX_BLURB_LENGTH else BLURBS)[lacks]
+
+
+def _length(text: str) -> int:
+    """A character of a script without spaces says about as much as three letters."""
+    return len(text) + 2 * len(UNSPACED_CHARACTER.findall(text))
 
 
 def with_own_url(article: Article) -> Article:
@@ -40,15 +53,23 @@ def reduced(article: Article, form: str) -> Article:
     losses = [("page", PageFeatures()), ("url", None), ("title", None)]
     if form in WHOLE:
         return article.model_copy(update=dict(losses[: WHOLE.index(form)]))
-    lost = dict(losses[: BLURBS.index(form) + 1])
-    return article.model_copy(update={**lost, "text": _blurb(article)})
+    if form in BLURBS:
+        text = _cut(article.description or body(article), article, BLURB_LENGTHS)
+    else:
+        text = _cut(body(article), article, BRIEF_LENGTHS)
+    lost = dict(losses[: SHORT.index(form) % len(BLURBS) + 1])
+    return article.model_copy(update={**lost, "text": text})
 
 
-def _blurb(article: Article) -> str:
-    """Give the description, or else the opening, up to a sentence or a word that fits."""
-    text = " ".join((article.description or body(article))[:OPENING_CHARACTERS].split())
-    room = BLURB_CHARACTERS[len(article.title or "") * 157 % len(BLURB_CHARACTERS)]
-    if len(text) > room:
-        *sentences, rest = SENTENCE_END.split(text[:room])
-        text = " ".join(sentences) or rest.rpartition(" ")[0] or rest
-    return text
+def _cut(whole: str, article: Article, lengths: range) -> str:
+    """Give a text up to a sentence or a word that fits."""
+    text = " ".join(whole[:OPENING_CHARACTERS].split())
+    room = lengths[len(article.title or "") * 37 % len(lengths)]
+    room = room * len(text[:room]) // (_length(text[:room]) or 1)
+    if len(text) <= room:
+        return text
+    *sentences, rest = SENTENCE_END.split(text[:room])
+    whole_sentences = " ".join(sentences)
+    if _length(whole_sentences) >= lengths.start * 0.8:
+        return whole_sentences
+    return " ".join([*sentences, rest.rpartition(" ")[0] or rest])

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 
 import numpy as np
 from scipy.special import expit
 
-from newsift_classifier.features.forms import BLURBS, FORMS, PAGE, reduced
+from newsift_classifier.features.forms import BLURBS, BRIEFS, FORMS, PAGE, SHORT, reduced
 from newsift_classifier.features.measures import has_markup
 from newsift_classifier.features.vectors import (
     Array,
@@ -65,14 +66,14 @@ Embed = Callable[[Sequence[Article]], Array]
 class TrainedRelevance:
     weights: Weights
     scores: dict[str, Array]
-    """Each example's out-of-fold score; in the poorest forms, only those of non-news pages."""
+    """Each example's out-of-fold score; in the poorer forms, only those of non-news pages."""
     familiarity: list[Familiarity]
 
-    def passed(self, rate: float, form: str = PAGE) -> list[bool]:
+    def passed(self, rate: float) -> list[bool]:
         """Tell for each example whether its out-of-fold score reaches its threshold."""
         thresholds = pick_thresholds(self.weights.negatives, rate)
-        pairs = zip(self.scores[form].tolist(), self.familiarity, strict=True)
-        return [score >= thresholds[form, familiarity] for score, familiarity in pairs]
+        pairs = zip(self.scores[PAGE].tolist(), self.familiarity, strict=True)
+        return [score >= thresholds[PAGE, familiarity] for score, familiarity in pairs]
 
 
 @dataclass(frozen=True)
@@ -165,17 +166,18 @@ def train(examples: Sequence[RelevanceExample], embed: Embed, seed: int = 0) -> 
 
     quick = fit(space.quick_rows(all_features))
     full = fit(quick.rows.widened(space.embedding.scale(embeddings)))
-    blurb = fit(space.full_rows([reduced(article, BLURBS[0]) for article in articles]))
+    short_forms = cycle([BLURBS[0], BRIEFS[0]])
+    blurb = fit(space.full_rows(list(map(reduced, articles, short_forms))))
 
     doubted = in_doubt(quick.odds, DOUBT, familiarity)
-    odds = {PAGE: np.where(doubted, full.odds, quick.odds), BLURBS[0]: blurb.odds}
+    page_odds = np.where(doubted, full.odds, quick.odds)
     negative = np.flatnonzero([label.relevant is False for label in labels])
     folds, groups = (left_out[:, negative], language_out[:, negative]), budget_groups(examples)
     scores, negatives = {}, {}
     for form in FORMS:
         poorer = [reduced(articles[place], form) for place in negative]
-        both = np.tile(odds.get(form, np.full(len(labels), -np.inf)), (2, 1))
-        if form in BLURBS:
+        both = np.tile(page_odds if form == PAGE else np.full(len(labels), -np.inf), (2, 1))
+        if form in SHORT:
             both[:, negative] = blurb.held_out(space.full_rows(poorer), *folds)
         else:
             both[:, negative] = _cascade(quick, full, space, poorer, folds, familiarity[negative])

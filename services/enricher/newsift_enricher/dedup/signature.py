@@ -15,10 +15,10 @@ K = TypeVar("K")
 MAX_WORDS, MAX_NAMES, MAX_LANGUAGES = 48, 16, 16
 EMBEDDING_SHARE = 0.4
 # Reports in different languages share few words, so their embeddings count this much more.
-ACROSS_LANGUAGES = 0.1
+ACROSS_LANGUAGES = 0.2
 OTHER_DAY_COST = 0.15
 # Reports that share more of their wording than this may be from one template.
-TEMPLATE_FROM, TEMPLATE_SLOPE = 0.17, 2
+TEMPLATE_FROM, TEMPLATE_SLOPE = 0.33, 2
 # A story that 0.1.0 opened has an embedding from another encoder, so its words count for both.
 WORDS_ALONE = 1.2
 

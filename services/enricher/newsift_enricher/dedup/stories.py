@@ -35,7 +35,7 @@ STORIES_PER_KEY = 64
 STORIES_COMPARED = 12
 # The bar for joining a story rises with the likeness of the next few: in a crowded subject, more
 # must be shared. It rises only so far, or an event that has split once would go on splitting.
-BASE_BAR, CROWDING = 0.14, 0.95
+BASE_BAR, CROWDING = 0.16, 0.95
 RIVALS, LEAST_RIVALRY, MOST_RIVALRY = 6, 0.1, 0.3
 
 

@@ -23,6 +23,6 @@ def load(settings: Settings) -> Step:
 def category_of(model: Classifier, reading: Reading) -> Label | None:
     # A model reads what it was trained on: whole rows, or headlines and leads.
     whole = model.file.header["reads_whole"]
-    parts = [reading.whole] if whole else [reading.title, reading.summary]
+    parts = [reading.whole] if whole else [reading.heading, reading.summary]
     scores = [model.scores(reading, part) for part in parts if has_words(part)]
     return model.label(np.mean(scores, axis=0)) if scores else None

@@ -28,6 +28,7 @@ SENTENCES_READ = 20
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 # Beside a name in the headline.
 OTHER_NAME_WEIGHT = 0.1
+HEADING_SHARE = 0.35
 SHORT_HASH = 0xFFFF
 
 
@@ -53,7 +54,7 @@ def load(settings: Settings) -> Step:
     def story_of(reading: Reading) -> PendingStory | None:
         if not (words := term_weights(reading, tokenizer)):
             return None
-        centred = mean_vector(reading, embedder) - file.arrays["centre"]
+        centred = mean_vector(reading, embedder, HEADING_SHARE) - file.arrays["centre"]
         signature = Signature(
             report_time(reading.content),
             words,
@@ -67,10 +68,11 @@ def load(settings: Settings) -> Step:
     return Step(story_of, file.header["languages"], file.version)
 
 
-def mean_vector(reading: Reading, embedder: Embedder) -> Vectors:
-    parts = [part for part in (reading.heading, reading.summary) if has_words(part)]
-    mean: Vectors = np.mean([reading.encoded(embedder, each).mean for each in parts or [""]], 0)
-    return mean
+def mean_vector(reading: Reading, embedder: Embedder, heading_share: float = 0.5) -> Vectors:
+    parts = {reading.heading: heading_share, reading.summary: 1 - heading_share}
+    shares = {text: share for text, share in parts.items() if has_words(text)} or {"": 1.0}
+    vectors = [reading.encoded(embedder, text).mean for text in shares]
+    return np.average(vectors, 0, [*shares.values()]).astype(np.float32)
 
 
 def term_weights(reading: Reading, tokenizer: SentencePiece) -> dict[int, float]:
