@@ -1,0 +1,1 @@
+"""Watches: standing queries that mark the articles which a user follows."""
