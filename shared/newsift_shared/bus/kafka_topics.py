@@ -29,7 +29,7 @@ def retention_ms(topic: Topic, settings: Settings) -> int:
     if topic in (Topic.DEAD_LETTER, Topic.BACKFILL):
         # These are unfinished work, which may wait for weeks.
         return -1
-    finished = topic in (Topic.FEED, Topic.REJECTED)
+    finished = topic in (Topic.FEED, Topic.UPDATES, Topic.REJECTED)
     return int((settings.retention if finished else settings.work_retention) * DAY * 1000)
 
 

@@ -7,12 +7,13 @@ from pydantic import BaseModel, ValidationError
 
 from newsift_shared.bus import Delivery
 from newsift_shared.errors import NewsiftError
-from newsift_shared.messages import DeadLetter, FeedRecord, Message, Rejected, Topic
+from newsift_shared.messages import DeadLetter, FeedRecord, Message, Rejected, Topic, Update
 
 M = TypeVar("M", bound=Message)
 
 OUTPUTS: dict[Topic, type[Message]] = {
     Topic.FEED: FeedRecord,
+    Topic.UPDATES: Update,
     Topic.REJECTED: Rejected,
     Topic.DEAD_LETTER: DeadLetter,
 }

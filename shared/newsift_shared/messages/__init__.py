@@ -52,6 +52,7 @@ class Topic(StrEnum):
     ARTICLES = "articles"
     RELEVANT = "relevant"
     FEED = "feed"
+    UPDATES = "updates"
     REJECTED = "rejected"
     DEAD_LETTER = "dead-letter"
     BACKFILL = "backfill"
@@ -210,6 +211,23 @@ class FeedRecord(Content):
 
     relevance: Relevance
     enrichment: Enrichment
+
+
+def _absent(value: object) -> bool:
+    return value is None
+
+
+class Update(Message):
+    """On `updates`: news of the article that the feed has under this id."""
+
+    kind: Literal["revised", "listed"]
+    id: str
+    revision: int | None = Field(None, exclude_if=_absent)
+    """For `revised`: counts up from 2, as the feed's record is the first."""
+    article: FeedRecord | None = Field(None, exclude_if=_absent)
+    """For `revised`: the whole record, which takes the place of any lower revision."""
+    origin: Origin | None = Field(None, exclude_if=_absent)
+    """For `listed`: a further source or submission that named the article or a copy of it."""
 
 
 class Rejected(Message):
