@@ -14,7 +14,7 @@ from newsift_shared.settings import Settings
 from newsift_shared.settings.enricher import EnricherSettings
 
 # Nothing is filtered here.
-FLAGS = [name for name in EnricherSettings.model_fields if name != "max_per_story"]
+FLAGS = [n for n in EnricherSettings.model_fields if n not in ("max_per_story", "only_watched")]
 
 
 @app.command(rich_help_panel="One machine")

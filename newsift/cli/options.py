@@ -17,7 +17,8 @@ Command = Callable[..., None]
 # A flag shows in the process list, so secrets come from the environment or newsift.toml.
 SECRETS = {"kafka_password", "redis_password", "review_token"}
 SECRETS |= {"kafka_key_password", "redis_sentinel_password"}
-MODEL_FLAGS = ("models", "encoders", "cache_dir")
+ENCODER_FLAGS = ("encoders", "cache_dir")
+MODEL_FLAGS = ("models", *ENCODER_FLAGS)
 PLACE_FLAGS = ("data_dir", "kafka", "redis", "prefix")
 
 
@@ -88,4 +89,8 @@ ColumnOption = Annotated[
         help="Name a table's column, as in text=body; repeatable. Also table=NAME for a sheet "
         "or a SQLite table, and date_order=dmy or mdy.",
     ),
+]
+WatchOption = Annotated[
+    str | None,
+    typer.Option("--watch", metavar="NAME", help="Only the articles that this watch matched."),
 ]

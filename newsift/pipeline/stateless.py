@@ -1,6 +1,6 @@
 """The stages without a bus or stored state: fetch, extract and judge, in the order of the input.
 
-`newsift classify`, the review page's Try, and relevance training and evaluation all run on this.
+`newsift classify`, `Sifter`, the review page's Try, and relevance training all run on this.
 """
 
 import asyncio
@@ -86,11 +86,13 @@ class StatelessPipeline:
         judged, rejected = apply_verdict(article, verdict)
         return Judged(judged, verdict, rejected, explanation)
 
-    async def one(self, item: str | Item | Article, work: Callable[[Article], T]) -> T | Rejected:
-        """Run `work` on the article of exactly one page, whatever its age. A string is a URL."""
+    async def one(
+        self, item: str | Item | Article, work: Callable[[Article], T], check_age: bool = False
+    ) -> T | Rejected:
+        """Run `work` on the article of exactly one page. A string is a URL."""
         if isinstance(item, str | UrlRequest):
             item = await (await self._crawler()).fetch(item)
-        return await self._process(item, work, check_age=False)
+        return await self._process(item, work, check_age)
 
     async def map(
         self, items: Iterable[Item | Article], work: Callable[[Article], T], expand: bool = True
@@ -122,9 +124,10 @@ class StatelessPipeline:
                 yield await self._process(item, work, check_age=expand)
 
         async def started() -> AsyncGenerator[asyncio.Queue[Any], None]:
-            async for batch in batches_from_thread(iter(items), ITEMS_AHEAD // 2):
-                for item in batch:
-                    yield start(results(item), asyncio.Queue(PAGES_AHEAD))
+            async with aclosing(batches_from_thread(iter(items), ITEMS_AHEAD // 2)) as batches:
+                async for batch in batches:
+                    for item in batch:
+                        yield start(results(item), asyncio.Queue(PAGES_AHEAD))
 
         start(started(), queues)
         try:

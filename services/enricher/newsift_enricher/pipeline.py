@@ -6,17 +6,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.metadata import entry_points
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic_core import to_jsonable_python
 
 from newsift_enricher.reading import Reading
-from newsift_enricher.step import Loader, Pending, Step
+from newsift_enricher.step import Loader, Pending, Step, Suppressed
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Content
 from newsift_shared.messages.enrichment import Enrichment
+from newsift_shared.messages.watches import WatchMatch
 from newsift_shared.settings import Settings
 from newsift_shared.state import Transaction
+
+if TYPE_CHECKING:
+    from newsift_enricher.watches.matching import Watchlist
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +40,11 @@ BUILT_IN = {
     "story": "story:load",
     "topic": "topic:load",
     "likely_author": "author:load",
+    "chunks": "chunks:load",
+    "embedding": "embedding:load",
 }
+# Each is off until its own setting asks for it, and its size is seen to with the whole record's.
+FOR_RETRIEVAL = {"chunks", "embedding"}
 # Settings that would silently do nothing without an enrichment.
 NEEDED_BY = {"max_per_story": "story"}
 
@@ -48,9 +56,17 @@ class Enriched(NamedTuple):
     pending: dict[str, Pending]
 
 
+class Unwatched(Pending):
+    """Has the claim reject the article, unless that finds it to be a copy or a revision."""
+
+    async def resolve(self, article_id: str, transaction: Transaction) -> object:
+        raise Suppressed("unwatched", "No watch wants it, and --only-watched is set.")
+
+
 @dataclass(frozen=True)
 class Enricher:
     steps: dict[str, Step | None]
+    only_watched: bool = False
 
     @property
     def versions(self) -> dict[str, str]:
@@ -58,7 +74,19 @@ class Enricher:
 
     def enrich(self, content: Content) -> Enriched:
         """The result depends on this article alone. Several threads may call this at once."""
-        reading = Reading(content)
+        return self._enrich(Reading(content))
+
+    def enrich_watched(
+        self, content: Content, watchlist: "Watchlist"
+    ) -> tuple[Enriched, list[WatchMatch]]:
+        """Also give the article's watches. Both use one reading, so nothing is encoded twice."""
+        matches = watchlist.match(reading := Reading(content))
+        if self.only_watched and not matches:
+            return Enriched(Enrichment(), [], {"watches": Unwatched()}), []
+        return self._enrich(reading), matches
+
+    def _enrich(self, reading: Reading) -> Enriched:
+        content = reading.content
         fields: dict[str, Any] = dict.fromkeys(self.steps)
         failed, pending = [], {}
         for name, step in self.steps.items():
@@ -67,7 +95,7 @@ class Enricher:
                     if isinstance(value := step.run(reading), Pending):
                         pending[name] = value
                     else:
-                        fields[name] = _as_json(value)
+                        fields[name] = _as_json(value, bounded=name not in FOR_RETRIEVAL)
                 except Exception:
                     log.exception("The enrichment %s failed on the article %s", name, content.id)
                     failed.append(name)
@@ -88,10 +116,10 @@ def with_fields(enrichment: Enrichment, fields: Mapping[str, Any]) -> Enrichment
     return Enrichment(**{**dict(enrichment), **fields})
 
 
-def _as_json(value: object) -> object:
+def _as_json(value: object, bounded: bool = True) -> object:
     """Fail here, for one field, rather than later for the whole record."""
     written = json.dumps(to_jsonable_python(value), ensure_ascii=False, allow_nan=False).encode()
-    if len(written) > MAX_FIELD_BYTES:
+    if bounded and len(written) > MAX_FIELD_BYTES:
         raise ValueError(f"its value is larger than {MAX_FIELD_BYTES} bytes")
     return json.loads(written)
 
@@ -116,7 +144,7 @@ def load_enricher(settings: Settings) -> Enricher:
                 f"The plug-in {name} could not start ({type(error).__name__}: {error}). "
                 f"Mend it, or pass --skip-enrichments {name}."
             ) from error
-    return Enricher(steps)
+    return Enricher(steps, settings.only_watched)
 
 
 def built_in_loader(name: str) -> Loader:
@@ -131,7 +159,8 @@ def _skipped(names: list[str], settings: Settings) -> set[str]:
     asked = {name.lower() for name in settings.skip_enrichments}
     for name in sorted(asked - spellings.keys() - {"all"}):
         raise NewsiftError(f"There is no enrichment {name!r}. Choose from: {', '.join(names)}.")
-    skipped = set(names) if "all" in asked else {spellings[name] for name in asked}
+    skipped = {spellings[name] for name in asked - {"all"}}
+    skipped |= set(names) - FOR_RETRIEVAL if "all" in asked else set()
     for setting, name in NEEDED_BY.items():
         if name in skipped and getattr(settings, setting):
             flag = f"--{setting.replace('_', '-')}"

@@ -15,6 +15,11 @@ class WatchMatch(BaseModel):
     """How near the article is to its `about`. Null unless that matched."""
 
 
+def watch_headers(matches: Iterable[WatchMatch]) -> tuple[tuple[str, bytes], ...]:
+    """Give a Kafka header for each match, so that a consumer can route without parsing."""
+    return tuple(("watch", match.name.encode()) for match in matches)
+
+
 def watch_key(name: str) -> str:
     """Give what identifies a watch. Letter case and spacing do not."""
     return " ".join(name.split()).casefold()

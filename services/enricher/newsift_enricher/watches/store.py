@@ -5,6 +5,7 @@ more key counts the changes. So a reader polls that key, and fetches only the wa
 """
 
 import time
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -23,22 +24,21 @@ MAX_NAME_CHARACTERS, MAX_TERM_CHARACTERS, MAX_ABOUT_CHARACTERS = 100, 200, 1_000
 KEYS_A_CALL = 1_000
 
 
-def _words(text: str) -> str:
+def _words(most: int, text: str) -> str:
     tidy = " ".join(text.split())
+    if len(tidy) > most:
+        raise ValueError(f"{tidy[:40]!r}... has more than {most:,} characters")
+    if any(unicodedata.category(each) in ("Cc", "Cs") for each in tidy):
+        raise ValueError(f"{tidy[:40]!r} has a control character, or bytes that are no text")
     if not any(map(str.isalnum, tidy)):
         raise ValueError(f"{tidy[:40]!r} has no letter or digit")
     return tidy
 
 
-def _printable(name: str) -> str:
-    if not name.isprintable():
-        raise ValueError("it has a control character")
-    return name
-
-
-Words = Annotated[str, AfterValidator(_words)]
+Name = Annotated[str, AfterValidator(partial(_words, MAX_NAME_CHARACTERS))]
+About = Annotated[str, AfterValidator(partial(_words, MAX_ABOUT_CHARACTERS))]
 Terms = Annotated[
-    list[Annotated[Words, Field(max_length=MAX_TERM_CHARACTERS)]],
+    list[Annotated[str, AfterValidator(partial(_words, MAX_TERM_CHARACTERS))]],
     Field(max_length=MAX_TERMS),
     AfterValidator(lambda terms: list(dict.fromkeys(terms))),
 ]
@@ -50,10 +50,12 @@ class Watch(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     version: Literal[1] = 1
-    name: Annotated[Words, Field(max_length=MAX_NAME_CHARACTERS), AfterValidator(_printable)]
+    name: Name
     terms: Terms = []
-    about: Annotated[Words, Field(max_length=MAX_ABOUT_CHARACTERS)] | None = None
+    about: About | None = None
     without: Terms = []
+    min_score: float | None = Field(None, gt=0, le=1)
+    """How near an article must be to `about`, if not the default."""
     added_at: float = Field(default_factory=time.time)
     vector: PackedBytes | None = None
     """That of `about`, kept so that no replica has to encode it."""
@@ -71,6 +73,8 @@ def new_watch(**fields: Any) -> Watch:
         raise NewsiftError(f"A watch's {fault['loc'][0]} cannot be used: {cause}.") from None
     if not watch.terms and not watch.about:
         raise NewsiftError(f"The watch {watch.name} needs a term, or what it is about.")
+    if watch.min_score and not watch.about:
+        raise NewsiftError(f"The watch {watch.name} has a least score, but no subject to score.")
     return watch
 
 

@@ -1,0 +1,1 @@
+"""What is made of the stored feed: digests and exports."""
