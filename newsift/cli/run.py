@@ -44,7 +44,9 @@ Again = Annotated[
 PAST_THE_MARKS = "To have what was already seen judged again, add --again."
 
 
-def run_with_progress(local_run: "LocalRun", settings: Settings) -> Counter[Result]:
+def run_with_progress(
+    local_run: "LocalRun", settings: Settings, advise: bool = True
+) -> Counter[Result]:
     """Run a job as `newsift run` does, and say how it went."""
     from newsift.pipeline.local import run_locally
 
@@ -60,7 +62,18 @@ def run_with_progress(local_run: "LocalRun", settings: Settings) -> Counter[Resu
                 say(f"{describe_run(counts)}.")
 
     signal = run_until_stopped(work)
-    funnel = Funnel.of(counts)
+    if advise:
+        _advise(Funnel.of(counts), local_run, settings)
+    if signal and not settings.follow:
+        say("Stopped early. Run the same command again to go on.", "yellow")
+        raise typer.Exit(128 + signal)
+    return counts
+
+
+def _advise(funnel: Funnel, local_run: "LocalRun", settings: Settings) -> None:
+    if funnel.revised or funnel.listed:
+        where = "" if local_run.updates else " `newsift tail updates` prints them."
+        say(f"Updates: {funnel.revised:,} revised, {funnel.listed:,} listed.{where}")
     if funnel.seen and not funnel.forwarded:
         say(f"{settings.data_dir} remembers earlier runs. `newsift tail` prints their feed.")
     elif funnel.rejected and not funnel.forwarded:
@@ -71,10 +84,6 @@ def run_with_progress(local_run: "LocalRun", settings: Settings) -> Counter[Resu
         say("Only public addresses are fetched, unless --allow-network names others.", "yellow")
     if funnel.dead_letters:
         say("See what failed with `newsift dead-letters list`.", "yellow")
-    if signal and not settings.follow:
-        say("Stopped early. Run the same command again to go on.", "yellow")
-        raise typer.Exit(128 + signal)
-    return counts
 
 
 @app.command(rich_help_panel="One machine")
@@ -87,6 +96,12 @@ def run(
     ] = None,
     rejected: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Append rejected records here.")
+    ] = None,
+    updates: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Append corrections and further sources of articles here."
+        ),
     ] = None,
     column: ColumnOption = None,
     again: Again = False,
@@ -101,7 +116,7 @@ def run(
             "--again needs the inputs to read again. Or use `newsift rejected replay`."
         )
     to_file = None if str(out) == "-" else out
-    local_run = LocalRun(inputs or [], to_file, rejected, parse_overrides(column), again)
+    local_run = LocalRun(inputs or [], to_file, rejected, parse_overrides(column), again, updates)
     run_with_progress(local_run, settings)
 
 

@@ -47,6 +47,12 @@ class LocalRun:
     rejected: Path | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     again: bool = False
+    updates: Path | None = None
+
+    @property
+    def side_outputs(self) -> dict[Topic, Path | None]:
+        """Give the topics that are written out only if a file is named."""
+        return {Topic.REJECTED: self.rejected, Topic.UPDATES: self.updates}
 
 
 async def run_locally(
@@ -58,13 +64,12 @@ async def run_locally(
     _check_outputs(local_run)
     with open_database(settings.data_dir) as db, _only_run(settings.data_dir):
         bus, state = SqliteBus(db), SqliteState(db)
-        feed, rejected = (
-            Sink(bus, state, Topic.FEED, local_run.out),
-            Sink(bus, state, Topic.REJECTED, local_run.rejected),
-        )
-        await rejected.recover()
+        feed = Sink(bus, state, Topic.FEED, local_run.out)
+        others = [Sink(bus, state, *each) for each in local_run.side_outputs.items()]
+        for sink in others:
+            await sink.recover()
         await migrate_ids(Backend(bus, state), settings)
-        sinks = [feed, rejected] if local_run.rejected else [feed]
+        sinks = [feed, *(sink for sink in others if sink.path)]
         finished = asyncio.Event()
 
         async def work() -> None:
@@ -133,6 +138,7 @@ async def prune(
     """Drop old records, but none that a sink has yet to write or that was never replayed."""
     finished = {
         Topic.REJECTED: bus.end(),
+        Topic.UPDATES: bus.end(),
         Topic.DEAD_LETTER: (await dead_letter_offsets(state)).get(0, 0),
         **{sink.topic: (await sink.cursor()).offset for sink in sinks},
     }
@@ -157,7 +163,7 @@ def _only_run(data_dir: Path) -> Iterator[None]:
 
 def _check_outputs(local_run: LocalRun) -> None:
     taken = {Path(name).resolve() for name in local_run.inputs if "://" not in name}
-    for path in filter(None, (local_run.out, local_run.rejected)):
+    for path in filter(None, (local_run.out, *local_run.side_outputs.values())):
         if path.is_dir():
             raise NewsiftError(f"{path} is a folder. Name a file to write.")
         if not path.parent.is_dir():

@@ -115,7 +115,7 @@ async def _watch(name: str, backend: Backend) -> None:
     """Keep trying the servers: an idle stage would not notice a fault, and /readyz should."""
     while True:
         metrics.CONSUMER_LAG.labels(name).set(await backend.bus.lag(ROUTES[name][0], name))
-        await backend.bus.check()
+        await backend.check()
         metrics.REDIS_MEMORY.set(await backend.state.fullness())
         # A write, since a Redis that is full or demoted still answers reads.
         await backend.state.apply([])

@@ -1,8 +1,9 @@
 """The Backend: a Bus and a State, on Kafka and Redis or in a data folder's SQLite file."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from newsift_shared.bus import Bus
 from newsift_shared.bus.sqlite import SqliteBus
@@ -20,6 +21,13 @@ COMMAND_MAX_WAIT_SECONDS = 15
 class Backend:
     bus: Bus
     state: State
+    keep_topics: Callable[[], Awaitable[None]] | None = None
+
+    async def check(self) -> None:
+        """Return once every topic is there. One that was deleted and made anew is an error."""
+        await self.bus.check()
+        if self.keep_topics:
+            await self.keep_topics()
 
     async def backlog(self) -> int:
         """Count the messages that wait for the extractor, the classifier and the enricher."""
@@ -41,16 +49,22 @@ async def open_backend(
         return
 
     from newsift_shared.bus.kafka import open_kafka
+    from newsift_shared.runner.losses import keep_topics, reopen_unfinished
     from newsift_shared.state.redis import open_redis
 
     async def was_used() -> bool:
-        return any([await bus.committed(topic, stage) for stage, (topic, _) in ROUTES.items()])
+        there = await bus.topic_ids()
+        read = [(topic, stage) for stage, (topic, _) in ROUTES.items() if topic in there]
+        return any([await bus.committed(*each) for each in read])
 
     async with (
-        open_kafka(settings, max_wait) as bus,
+        open_kafka(settings, max_wait, create=False) as bus,
         open_redis(settings, max_wait, was_used) as state,
     ):
-        yield Backend(bus, state)
+        bus.on_loss = partial(reopen_unfinished, state, settings)
+        await keep_topics(bus, state, settings)
+        await bus.check()
+        yield Backend(bus, state, partial(keep_topics, bus, state, settings))
 
 
 def open_existing_backend(settings: Settings) -> AbstractAsyncContextManager[Backend]:

@@ -63,7 +63,7 @@ def test_a_service_shows_a_full_redis_a_missing_topic_and_a_flush(kafka_address,
         operator.admin.delete_topics([f"{prefix}.feed"])[f"{prefix}.feed"].result()
         wait_until(lambda: "there is no topic" in crawler.log.read_text(), "the topic's warning")
         assert not crawler.ready() and metric('waiting_calls{server="Kafka"}')
-        asyncio.run(command())
+        asyncio.run(command(skip_lost=True))
         wait_until(crawler.ready, "the crawler to go on")
 
         ask(redis, "FLUSHALL")

@@ -61,9 +61,14 @@ async def test_an_ending_without_a_verdict_bars_nothing(passes, ending):
     assert await passes(ROW)
 
 
-async def test_nothing_goes_past_a_forwarded_id(passes):
+async def test_only_what_may_be_a_revision_goes_past_a_forwarded_id(passes):
     assert await passes(ROW, "feed")
-    assert not await passes(ROW.replace(text="Another", replay=True))
+    other, fetched = ROW.replace(text="Another"), ROW.replace(from_file=False, refetch=True)
+    for page in (ROW.replace(replay=True), fetched, other.replace(from_file=False)):
+        assert not await passes(page)
+    assert [await passes(other) for _ in "12"] == [True, False]
+    assert await passes(fetched.replace(text="Changed"))
+    assert await passes(fetched)
 
 
 @pytest.mark.parametrize("from_file", [False, True])

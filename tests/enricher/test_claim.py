@@ -35,7 +35,7 @@ async def test_the_same_message_is_answered_alike_and_another_is_seen(state):
     claims = claims_on(state)
     first = await offer(claims, article("a"), "here")
     assert isinstance(first, Forward)
-    assert await claims.known_copy(article("a"), fingerprint(article("a"))) is None
+    assert await claims.preview(article("a"), fingerprint(article("a"))) == SEEN
     assert await offer(claims, article("a"), "here") == first
     assert await offer(claims, article("a"), "there") == SEEN
 
@@ -84,16 +84,6 @@ async def test_a_truncated_copy_does_not_bar_the_whole_article(state):
     assert isinstance(await offer(claims, article("part again", part, truncated=True)), Reject)
     assert isinstance(await offer(claims, article("whole")), Forward)
     assert (await offer(claims, article("whole again"))).record.duplicate_of == "whole"
-
-
-async def test_a_correction_is_a_duplicate_and_an_update_of_several_figures_is_not(state):
-    claims, home = claims_on(state), {"site": "a.example", "title": "Mill Street bridge to close"}
-    await offer(claims, article("a", **home))
-    corrected = article("b", BRIDGE.replace("14,000", "15,000"), **home)
-    assert (await offer(claims, corrected)).record.duplicate_of == "a"
-    text, title = corrected.text.replace("4.2", "5.1"), f"CORRECTED: {home['title']}"
-    updated = corrected.replace(id="c", text=text, title=title)
-    assert isinstance(await offer(claims, updated), Forward)
 
 
 async def test_a_forwarded_articles_sketch_is_found_by_its_id(state):

@@ -31,7 +31,7 @@ class OutcomeHandler:
 
     async def prepare(self, job: Job, mark: Mark | None) -> Mapping[str, str] | None:
         done = mark and mark.status != "queued" and not mark.open
-        if done and not job.listing and not job.request.replay:
+        if done and not (job.listing or job.refetch or job.request.replay):
             # It was sent just before a crash, or a file has brought the same page.
             await self.emit([SEEN])
             return None

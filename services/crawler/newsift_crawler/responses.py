@@ -49,8 +49,10 @@ async def parse_response(job: Job, response: HttpResponse, robots: Robots) -> Pa
         fetched_at=now(),
         content_type=content_type,
         body=body,
-        discovered=request.discovered,
+        # An article does not grow too old for its corrections.
+        discovered=request.discovered and not job.refetch,
         replay=request.replay,
+        refetch=job.refetch,
     )
 
 

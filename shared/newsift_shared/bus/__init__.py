@@ -68,6 +68,9 @@ class Subscription(Protocol):
         False means that this could not be confirmed. Whoever polls next sees which it was.
         """
 
+    def take_resumed(self) -> Offsets:
+        """Give the committed offsets of the partitions that were taken up since the last call."""
+
 
 class Bus(Protocol):
     """Topics on Kafka or in SQLite. Calls wait out an outage of the server, and do not raise."""

@@ -15,7 +15,8 @@ from newsift_shared.bus import kafka_clients as clients
 from newsift_shared.bus.kafka_clients import Client, ClientError
 from newsift_shared.bus.kafka_login import connection_options
 from newsift_shared.bus.kafka_sizes import SizeLimits
-from newsift_shared.bus.kafka_subscription import KafkaSubscription
+from newsift_shared.bus.kafka_subscription import KafkaSubscription, OnLoss
+from newsift_shared.bus.kafka_topic_ids import topic_ids
 from newsift_shared.bus.kafka_topics import create_topics, message_sizes, partitions_of
 from newsift_shared.messages import Topic
 from newsift_shared.ops.retry import retry
@@ -61,6 +62,7 @@ class KafkaBus:
         self.producer = ReconnectingClient(lambda: clients.new_producer(settings), max_wait)
         self.offset_reader = ReconnectingClient(lambda: clients.new_consumer(settings), max_wait)
         self.limits = SizeLimits()
+        self.on_loss: OnLoss | None = None
 
     async def publish(self, records: Sequence[Record]) -> None:
         async def send(producer: AIOKafkaProducer) -> None:
@@ -80,9 +82,19 @@ class KafkaBus:
         for topic, size in (await self.admin.use(describe)).items():
             self.limits.configure(topic, size)
 
+    async def create_topics(self) -> None:
+        await self.admin.use(lambda admin: create_topics(admin, self.settings))
+        await self.check()
+
+    async def topic_ids(self) -> dict[Topic, str]:
+        """Give the topics that exist. Each has an id, which changes if it is made anew."""
+        topics = {clients.topic_name(self.settings, each): each for each in Topic}
+        ids = await self.admin.use(lambda admin: topic_ids(admin, [*topics]))
+        return {topics[name]: each for name, each in ids.items()}
+
     @asynccontextmanager
     async def subscribe(self, topic: Topic, stage: str) -> AsyncIterator[KafkaSubscription]:
-        subscription = KafkaSubscription(self.settings, self.limits, topic, stage)
+        subscription = KafkaSubscription(self.settings, self.limits, topic, stage, self.on_loss)
         try:
             yield subscription
         finally:
@@ -171,8 +183,7 @@ async def open_kafka(
     bus = KafkaBus(settings, max_wait)
     try:
         if create:
-            await bus.admin.use(lambda admin: create_topics(admin, settings))
-            await bus.check()
+            await bus.create_topics()
         yield bus
     finally:
         opened: list[ReconnectingClient[Any]] = [bus.producer, bus.offset_reader, bus.admin]

@@ -10,13 +10,13 @@ import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRebalanceListener, errors
 from aiokafka.structs import TopicPartition
 
-from newsift_shared.bus import Delivery, LostMessagesError, Record, TooLargeError
+from newsift_shared.bus import Delivery, LostMessagesError, Offsets, Record, TooLargeError
 from newsift_shared.bus import kafka_clients as clients
 from newsift_shared.bus.kafka_clients import ClientError
 from newsift_shared.bus.kafka_offsets import committed
@@ -26,6 +26,9 @@ from newsift_shared.ops.retry import retry
 from newsift_shared.settings import Settings
 
 WATCH_SECONDS = 10
+
+OnLoss = Callable[[], Awaitable[None]]
+"""Called before reading goes on past lost messages."""
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +52,17 @@ class RebalanceListener(ConsumerRebalanceListener):  # type: ignore[misc]
 
 
 class KafkaSubscription:
-    def __init__(self, settings: Settings, limits: SizeLimits, topic: Topic, stage: str) -> None:
-        self.settings, self.limits, self.stage = settings, limits, stage
+    def __init__(
+        self,
+        settings: Settings,
+        limits: SizeLimits,
+        topic: Topic,
+        stage: str,
+        on_loss: OnLoss | None,
+    ) -> None:
+        self.settings, self.limits, self.stage, self.on_loss = settings, limits, stage, on_loss
+        self.resumed: dict[int, int] = {}
+        self.has_lost = False
         self.topic = clients.topic_name(settings, topic)
         self.group = clients.group_name(settings, stage)
         self.consumer: AIOKafkaConsumer | None = None
@@ -73,6 +85,10 @@ class KafkaSubscription:
 
     async def commit(self, batch: Sequence[Delivery], outputs: Sequence[Record]) -> bool:
         return await self._commit(batch[0].partition, batch[-1].offset + 1, outputs)
+
+    def take_resumed(self) -> Offsets:
+        resumed, self.resumed = self.resumed, {}
+        return resumed
 
     async def close(self) -> None:
         consumer, self.consumer = self.consumer, None
@@ -126,6 +142,9 @@ class KafkaSubscription:
         for result in await asyncio.gather(*opening, return_exceptions=True):
             if isinstance(result, BaseException):
                 raise result
+        if self.has_lost and self.on_loss:
+            await self.on_loss()
+        self.has_lost = False
 
     async def _open_producer(self, consumer: AIOKafkaConsumer, partition: TopicPartition) -> None:
         number = partition.partition
@@ -142,7 +161,7 @@ class KafkaSubscription:
         elif owned.next_offset > last:
             self._report_loss(partition, owned.next_offset - last, "cut from the end of the log")
         consumer.seek(partition, min(max(owned.next_offset, first), last))
-        owned.next_offset = min(owned.next_offset, last)
+        self.resumed[number] = owned.next_offset = min(owned.next_offset, last)
 
     def _report_loss(self, partition: TopicPartition, count: int, cause: str) -> None:
         loss = f"{count:,} offsets of {self.topic}, partition {partition.partition}, were {cause}."
@@ -150,6 +169,7 @@ class KafkaSubscription:
             advice = f"Start the {self.stage} once with --skip-lost to go on without them."
             raise LostMessagesError(f"{loss} {advice}", count)
         log.error("%s Skipping them.", loss)
+        self.has_lost = True
 
     async def _commit(self, partition: int, offset: int, outputs: Sequence[Record]) -> bool:
         owned = self.producers[partition]

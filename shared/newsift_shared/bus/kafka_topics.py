@@ -74,7 +74,9 @@ async def partitions_of(admin: AIOKafkaAdminClient, names: Iterable[str]) -> dic
     for described in await admin.describe_topics(list(names)):
         name, error = described["topic"], errors.for_code(described["error_code"])
         if error is errors.UnknownTopicOrPartitionError:
-            raise ClientError(f"there is no topic {name}; a service creates it when it starts")
+            raise ClientError(
+                f"there is no topic {name}; start a service, with --skip-lost if it was deleted"
+            )
         if error is not errors.NoError:
             raise error(name)
         partitions[name] = [each["partition"] for each in described["partitions"]]

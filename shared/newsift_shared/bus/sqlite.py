@@ -123,3 +123,6 @@ class SqliteSubscription:
                 return False
             self.bus.insert(outputs)
         return True
+
+    def take_resumed(self) -> Offsets:
+        return {}

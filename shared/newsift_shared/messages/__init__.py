@@ -1,6 +1,7 @@
 """The message of each topic. A field may be added with a default; all else is a new version."""
 
 import base64
+import hashlib
 import json
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -62,6 +63,12 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def short_digest(value: object, size: int) -> str:
+    """Give a hash of so many bytes, as text, of anything that JSON can hold."""
+    digest = hashlib.blake2b(json.dumps(value, sort_keys=True).encode(), digest_size=size)
+    return base64.b64encode(digest.digest()).decode()
+
+
 def _small(metadata: dict[str, JsonValue]) -> dict[str, JsonValue]:
     if len(json.dumps(metadata, ensure_ascii=False).encode()) > limits.MAX_METADATA_BYTES:
         raise ValueError(f"metadata is larger than {limits.MAX_METADATA_BYTES} bytes")
@@ -106,6 +113,12 @@ class Origin(Value):
         """Give a copy with these fields changed, and their URLs redacted."""
         return self.model_validate({**vars(self), **changes})
 
+    @property
+    def key(self) -> str:
+        """Give what tells one source or submitter from another. A bare URL has nothing."""
+        parts = [self.source, sorted({*self.tags}), self.metadata]
+        return short_digest(parts, 6) if any(parts) else ""
+
 
 class Hints(Value):
     """What a feed item or a table row says about an article."""
@@ -136,6 +149,8 @@ class UrlRequest(Message):
     """Goes past the seen mark."""
     depth: int = 0
     """For a sitemap's link, which may be a sitemap itself: how many listings led to it."""
+    listed_in: str | None = None
+    """A digest of the listing that named it, since a source may have several."""
     sealed: str | None = None
     """The id under which State holds the URL's login and keys, in place of this message."""
 
@@ -158,6 +173,8 @@ class Page(Message):
     discovered: bool = False
     from_file: bool = False
     replay: bool = False
+    refetch: bool = False
+    """Fetched once more, to see whether it has changed."""
 
 
 class Relevance(Value):
@@ -200,6 +217,8 @@ class Article(Content):
     """The id of the page's canonical link, where that is believed and differs from `id`."""
     markdown: str | None = None
     """Under `--text-format markdown`, what takes the place of `text` in the feed."""
+    revises: bool = False
+    """An earlier version of this page was forwarded, so this one can only go to `updates`."""
 
     def formatted(self) -> Self:
         """Give the article as it is sent on. Judge it and look for its copies before this."""
@@ -218,7 +237,10 @@ def _absent(value: object) -> bool:
 
 
 class Update(Message):
-    """On `updates`: news of the article that the feed has under this id."""
+    """On `updates`: news of the article that the feed has under this id.
+
+    The crawler also sends `listed` on `relevant`, under a link's id, for the enricher to decide on.
+    """
 
     kind: Literal["revised", "listed"]
     id: str

@@ -8,13 +8,13 @@ from functools import partial
 
 from newsift_shared.backend import Backend
 from newsift_shared.dates import DAY
-from newsift_shared.messages import FeedRecord, Page, Rejected, now
+from newsift_shared.messages import FeedRecord, Page, Rejected, Update, now
 from newsift_shared.ops import metrics
 from newsift_shared.runner import marks
 from newsift_shared.runner.old_ids import carry_over
 from newsift_shared.runner.records import publish_outcomes
-from newsift_shared.runner.stage import Forward, GiveUp, Outcome, Reject
-from newsift_shared.runner.tally import Result, add_to_tally, result_of
+from newsift_shared.runner.stage import Absorb, Forward, GiveUp, Outcome, Reject, WithUpdates
+from newsift_shared.runner.tally import UPDATE, Result, add_to_tally, result_of
 from newsift_shared.runner.yields import add_to_yields
 from newsift_shared.settings import Settings
 from newsift_shared.state import State
@@ -30,6 +30,8 @@ def _subject(outcome: Outcome) -> str | None:
             return record.id
         case GiveUp(letter):
             return letter.id
+        case Absorb(updates=[update, *_]):
+            return update.id
     return None
 
 
@@ -37,8 +39,13 @@ def _mark_change(outcome: Outcome, settings: Settings) -> marks.MarkChange | Non
     match outcome:
         case Forward(Page()):
             return marks.fetched
-        case Forward(FeedRecord(truncated=truncated)):
-            return marks.settled if truncated else marks.forwarded
+        case (
+            Forward(FeedRecord() as sent)
+            | WithUpdates(updates=[Update(article=FeedRecord() as sent), *_])
+        ):
+            return marks.settled if sent.truncated else marks.forwarded
+        case Reject(Rejected(stage="enricher", reason="duplicate")):
+            return marks.copied
         case Reject(Rejected(stage="extractor", reason="stale")):
             return partial(marks.too_old, settings)
         case Reject(Rejected(stage="input", reason="duplicate")):
@@ -90,6 +97,7 @@ class StageContext:
         results = [result_of(self.stage, outcome) for outcome in outcomes]
         for outcome, result in zip(outcomes, results, strict=True):
             _observe(outcome, result)
+        results += [Result(self.stage, UPDATE, u.kind) for each in outcomes for u in each.updates]
         await self.add(Counter(results))
         await add_to_yields(self.state, outcomes)
 

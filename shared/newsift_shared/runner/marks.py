@@ -5,35 +5,52 @@ docs/design.md describes the life of a mark.
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import inf
 from typing import Literal, NamedTuple
 
 from newsift_shared.dates import DAY
-from newsift_shared.messages import Hints, Page
-from newsift_shared.runner.stage import SEEN, GiveUp, Outcome, Reject
+from newsift_shared.messages import Article, Hints, Page
+from newsift_shared.runner.stage import SEEN, Forward, GiveUp, Outcome, Reject
 from newsift_shared.settings import Settings
 from newsift_shared.state import Put, State, Transaction
 
 MAX_TRIES = 3
+# Sources of one article that `updates` tells of.
+MAX_LISTERS = 100
 # These follow from a setting or from the machine's load, and say nothing of the content.
 NO_VERDICT = ("stale", "extract_timeout")
+# In place of a digest: the forwarded article has been seen with other bytes too.
+ANY_CONTENT = "*"
 
 
 class Mark(NamedTuple):
-    status: Literal["queued", "fetched", "judging", "seen", "forwarded", "again", "stale"]
-    """In the frontier; on `pages`; past the extractor; rejected on its content; on the feed;
-    ended without a verdict; or past the age limit."""
+    status: Literal["queued", "fetched", "judging", "seen", "copy", "forwarded", "again", "stale"]
+    """In the frontier; on `pages`; past the extractor; rejected on its content; rejected as a
+    duplicate; on the feed or on `updates`; ended without a verdict; or past the age limit."""
     tries: int = 0
     holder: str = ""
     """The position on `pages` of the copy that the extractor let through."""
     basis: str = ""
     """What the status rests on: that copy's digest, or the age limit in seconds."""
+    listers: Mapping[str, str] | None = None
+    """Who has named the URL, and what they last said of it."""
+    refetches: int = 0
+    refetched_at: int = 0
+
+    @property
+    def in_flight(self) -> bool:
+        return self.status in ("fetched", "judging")
+
+    @property
+    def revisable(self) -> bool:
+        """Whether a later version can be compared with it. That of release 0.1.0 cannot."""
+        return self.status == "forwarded" and bool(self.basis)
 
     @property
     def taken(self) -> bool:
         """Whether some copy has got past the extractor."""
-        return self.status in ("judging", "seen", "forwarded")
+        return self.status in ("judging", "seen", "copy", "forwarded")
 
     @property
     def maybe_forwarded(self) -> bool:
@@ -76,7 +93,10 @@ def read_mark(value: bytes | None) -> Mark | None:
 def put_mark(article_id: str, mark: Mark, settings: Settings) -> Put:
     """Write a mark, or renew it. One for a URL in the frontier never expires."""
     ttl = None if mark.status == "queued" else settings.remember * DAY
-    return Put(mark_key(article_id), json.dumps(mark, separators=(",", ":")).encode(), ttl)
+    fields = list(mark)
+    while not fields[-1]:
+        fields.pop()
+    return Put(mark_key(article_id), json.dumps(fields, separators=(",", ":")).encode(), ttl)
 
 
 def page_ids(page: Page) -> tuple[str, str]:
@@ -91,17 +111,15 @@ def page_ids(page: Page) -> tuple[str, str]:
 def is_seen(page: Page, copy_id: str, mark: Mark | None, copy_mark: Mark | None) -> bool:
     """Tell whether marks bar a page. A file's page is only barred by a verdict on its own content.
 
-    A fetched page is barred by any copy, since no two fetches give the same bytes.
+    A fetched page is barred by any copy, since no two fetches give the same bytes, unless it was
+    fetched to look for a change.
     """
-    if mark and mark.status == "forwarded":
+    # Release 0.1.0 kept no digest.
+    same = mark and mark.taken and mark.basis in ("", _digest_in(copy_id))
+    if page.replay or page.refetch:
+        return bool(mark and same and (page.refetch or mark.status == "forwarded"))
+    if mark and mark.taken and (same or page.truncated or not page.from_file):
         return True
-    if page.replay:
-        return False
-    if mark and mark.taken:
-        # Release 0.1.0 kept no digest.
-        same = mark.basis in ("", _digest_in(copy_id))
-        if same or page.truncated or not page.from_file:
-            return True
     return copy_mark is not None
 
 
@@ -115,23 +133,36 @@ async def admit_page(
         return outcome
     ids = _, copy_id = page_ids(page)
 
-    async def admit(transaction: Transaction) -> bool:
+    async def admit(transaction: Transaction) -> Outcome:
         mark, copy_mark = map(read_mark, await transaction.get([*map(mark_key, ids)]))
+        revises = mark and mark.status == "forwarded"
+        admitted = _as_revision(outcome) if revises else outcome
         if any(each and each.holder == position for each in (mark, copy_mark)):
-            return True
-        writes, tries = transaction.writes, mark.tries if mark else 0
+            return admitted
+        writes = transaction.writes
         if page.truncated and not (mark and mark.open) and (still_open := reopened(mark)):
             writes.append(put_mark(page.id, still_open, settings))
         if is_seen(page, copy_id, mark, copy_mark):
-            return False
-        if useless or page.truncated or (mark and mark.taken and not page.replay):
+            return SEEN
+        if mark and mark.taken and (page.refetch or (revises and not page.from_file)):
+            # A return to the first bytes would now be a change too.
+            writes.append(put_mark(page.id, mark._replace(basis=ANY_CONTENT), settings))
+        elif useless or page.truncated or revises or (mark and mark.taken and not page.replay):
             writes.append(put_mark(copy_id, Mark("seen", holder=position), settings))
         else:
-            taken = Mark("judging", tries, position, _digest_in(copy_id))
+            taken = (mark or Mark("judging"))._replace(
+                status="judging", holder=position, basis=_digest_in(copy_id)
+            )
             writes.append(put_mark(page.id, taken, settings))
-        return True
+        return admitted
 
-    return outcome if await state.update(admit) else SEEN
+    return await state.update(admit)
+
+
+def _as_revision(outcome: Outcome) -> Outcome:
+    if isinstance(outcome, Forward) and isinstance(outcome.message, Article):
+        return Forward(outcome.message.replace(revises=True))
+    return outcome
 
 
 MarkChange = Callable[[Mark | None], Mark | None]
@@ -162,12 +193,23 @@ def fetched(mark: Mark | None) -> Mark | None:
 
 
 def forwarded(mark: Mark | None) -> Mark:
-    return Mark("forwarded")
+    mark = mark or Mark("forwarded")
+    return mark._replace(status="forwarded", tries=0, holder="", basis=mark.basis or ANY_CONTENT)
+
+
+def copied(mark: Mark | None) -> Mark | None:
+    return mark._replace(status="copy") if mark and mark.status == "judging" else None
 
 
 def settled(mark: Mark | None) -> Mark | None:
     """Note a verdict. That on a truncated copy, which took no mark, settles nothing."""
-    return mark._replace(status="seen") if mark and mark.status == "judging" else None
+    judging = mark and mark.status == "judging"
+    return mark._replace(status="seen", listers=None) if mark and judging else None
+
+
+def lost(mark: Mark | None) -> Mark | None:
+    """Open the mark of a page that may have been lost on its way. That spends no try."""
+    return Mark("again", min(mark.tries, MAX_TRIES - 1)) if mark and mark.in_flight else None
 
 
 def held_back(mark: Mark | None) -> Mark | None:

@@ -5,21 +5,22 @@ from contextlib import suppress
 
 from newsift_shared.bus import Bus, Record, TooLargeError, check_sizes
 from newsift_shared.limits import MAX_URL_CHARACTERS
-from newsift_shared.messages import Rejected, Topic, rejection
+from newsift_shared.messages import FeedRecord, Rejected, Topic, Update, rejection
 from newsift_shared.runner.stage import ROUTES, Absorb, Forward, GiveUp, Outcome, Reject
 
 
 def records_for(stage: str, outcome: Outcome) -> list[Record]:
     """Give the records that an outcome publishes."""
+    updates = [Record(Topic.UPDATES, each.id, each.encode()) for each in outcome.updates]
     match outcome:
         case Forward(message):
-            return [Record(ROUTES[stage][1], message.id, message.encode())]
+            return [Record(ROUTES[stage][1], message.id, message.encode()), *updates]
         case Reject(record):
-            return [Record(Topic.REJECTED, record.id, record.encode())]
+            return [Record(Topic.REJECTED, record.id, record.encode()), *updates]
         case GiveUp(letter):
             return [Record(Topic.DEAD_LETTER, letter.id, letter.encode())]
         case Absorb():
-            return []
+            return updates
 
 
 def fitted(
@@ -51,7 +52,7 @@ def _in_place_of(outcome: Outcome, stage: str, cause: str) -> Reject:
     """Reject what is too large, though not for good, since the limit may be raised."""
     permanent = False
     match outcome:
-        case Forward(message):
+        case Forward(message) | Absorb(updates=[Update(article=FeedRecord() as message), *_]):
             record = rejection(message, stage, "too_large", detail=cause)
         case GiveUp(letter):
             detail = f"The {stage} failed on it, and cannot keep it. {cause} {letter.error}"

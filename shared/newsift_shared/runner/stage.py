@@ -1,23 +1,29 @@
 """The stage protocol: a Stage, and the outcomes that it may give for each message."""
 
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from newsift_shared.messages import Article, DeadLetter, FeedRecord, Page, Rejected, Topic
+from newsift_shared.messages import Article, DeadLetter, FeedRecord, Page, Rejected, Topic, Update
 
 M = TypeVar("M")
 
 
 @dataclass(frozen=True)
-class Forward:
+class WithUpdates:
+    updates: tuple[Update, ...] = field(default=(), kw_only=True)
+    """Sent to `updates`, in the same commit as the outcome."""
+
+
+@dataclass(frozen=True)
+class Forward(WithUpdates):
     """Send the message on to the next topic."""
 
     message: Page | Article | FeedRecord
 
 
 @dataclass(frozen=True)
-class Reject:
+class Reject(WithUpdates):
     """Send the record to `rejected`."""
 
     record: Rejected
@@ -26,14 +32,14 @@ class Reject:
 
 
 @dataclass(frozen=True)
-class GiveUp:
+class GiveUp(WithUpdates):
     """Send a dead letter. When a stage gives this itself, the circuit breaker ignores it."""
 
     letter: DeadLetter
 
 
 @dataclass(frozen=True)
-class Absorb:
+class Absorb(WithUpdates):
     """The message is counted under this name (`seen`, `queued`) and nothing is sent on."""
 
     reason: str
@@ -72,3 +78,6 @@ ROUTES: dict[str, tuple[Topic, Topic]] = {
     "enricher": (Topic.RELEVANT, Topic.FEED),
 }
 """The topic that each stage reads, and the one that it forwards to."""
+
+OFFSET_KEYS = {Topic.BACKFILL: "overflow", Topic.DEAD_LETTER: "dead-letters:replayed"}
+"""Where State keeps the offsets of the topics that no consumer group reads."""

@@ -13,12 +13,13 @@ from newsift_shared.state import Put, State, Transaction
 
 INPUT_STAGE = "input"
 STAGES = (INPUT_STAGE, *ROUTES)
+UPDATE = "update"
 
 
 class Result(NamedTuple):
     stage: str
     outcome: str
-    """forwarded, rejected, dead_letter or absorbed."""
+    """forwarded, rejected, dead_letter or absorbed; or an update, which goes with one of them."""
     reason: str = ""
 
 
@@ -31,6 +32,8 @@ class Funnel(NamedTuple):
     dead_letters: int
     passed_over: int
     """Old and undated links of large sitemaps, which are counted but get no record."""
+    revised: int = 0
+    listed: int = 0
 
     @classmethod
     def of(cls, counts: Counter[Result]) -> "Funnel":
@@ -44,6 +47,7 @@ class Funnel(NamedTuple):
             sum(counts[Result(stage, "absorbed", "seen")] for stage in STAGES),
             sum(counts[Result(stage, "dead_letter")] for stage in STAGES),
             sum(counts[Result("crawler", "absorbed", reason)] for reason in ("stale", "undated")),
+            *(counts[Result("enricher", UPDATE, kind)] for kind in ("revised", "listed")),
         )
 
 

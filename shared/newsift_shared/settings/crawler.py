@@ -45,6 +45,12 @@ class CrawlerSettings(BaseModel):
     max_poll_interval: float = Field(
         1800, gt=0, description="Seconds between polls of the quietest sources."
     )
+    max_refetches: int = Field(
+        12,
+        ge=0,
+        le=30,
+        description="How often one article is fetched again to look for changes; 0 for never.",
+    )
     fetch_timeout: float = Field(
         30, gt=0, le=600, description="Seconds for one request, from connecting to the last byte."
     )

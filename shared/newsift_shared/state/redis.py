@@ -106,6 +106,13 @@ class RedisState(State):
     async def call(self, *command: object) -> Any:
         return await self.primary.read(lambda client: client.execute_command(*command))
 
+    async def scan(self, start: str) -> AsyncIterator[list[str]]:
+        """Give the keys that begin so, some at a time."""
+        cursor, pattern, skipped = None, self._key(f"{start}*"), len(self._key(""))
+        while cursor != 0:
+            cursor, names = await self.call("SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1000)
+            yield [name.decode()[skipped:] for name in names]
+
     async def check_version(self, was_used: Callable[[], Awaitable[bool]] | None) -> None:
         """Refuse a newer format, and mark an empty Redis as ours. Only a loss removes the mark."""
         (version,) = await self.get([VERSION_KEY])

@@ -10,10 +10,11 @@ from newsift_crawler.frontier.batching import chunks
 from newsift_crawler.frontier.jobs import Job
 from newsift_crawler.frontier.overflow import Overflow, backfill_limit
 from newsift_crawler.frontier.queues import ALL_JOBS, job_key, known_listing_key, placement, scored
+from newsift_crawler.frontier.sightings import Sighting, refetched
 from newsift_crawler.requests import STALE
 from newsift_shared.bus import Bus, Record
-from newsift_shared.messages import Topic
-from newsift_shared.runner.marks import Mark, mark_key, put_mark, read_mark
+from newsift_shared.messages import Topic, Update
+from newsift_shared.runner.marks import Mark, change_marks, mark_key, put_mark, read_mark
 from newsift_shared.runner.old_ids import substitute_ids
 from newsift_shared.runner.stage import SEEN, Absorb, Outcome
 from newsift_shared.settings import Settings
@@ -38,14 +39,16 @@ class Frontier:
         return limit - await self.state.size(ALL_JOBS) if self.state.in_memory else limit
 
     async def admit(self, jobs: Sequence[Job], may_defer: bool = True) -> list[Outcome]:
-        """Queue the jobs that are neither queued nor seen, and renew the marks of the others."""
+        """Queue the jobs that are new or may have changed, and renew the marks of the others."""
         deferred = await self._defer(jobs) if may_defer else set()
         kept = [job for index, job in enumerate(jobs) if index not in deferred]
         outcomes: list[Outcome] = []
         now = time.time()
         for chunk in chunks(await self._recognise(kept)):
             chunk = [scored(job, now, len(outcomes) + rank) for rank, job in enumerate(chunk)]
-            outcomes += await self.state.update(partial(self._admit_chunk, chunk))
+            admitted, sighted = await self.state.update(partial(self._admit_chunk, chunk))
+            await self._tell_of_listers(sighted)
+            outcomes += admitted
         rest = iter(outcomes)
         return [DEFERRED if index in deferred else next(rest) for index in range(len(jobs))]
 
@@ -95,33 +98,66 @@ class Frontier:
 
         return [*map(recognised, jobs)]
 
-    async def _admit_chunk(self, jobs: Sequence[Job], transaction: Transaction) -> list[Outcome]:
+    async def _admit_chunk(
+        self, jobs: Sequence[Job], transaction: Transaction
+    ) -> tuple[list[Outcome], list[tuple[Job, Mark]]]:
+        """Give the outcomes, and the jobs that name a known link for a further lister."""
         keys = [key for job in jobs for key in (job_key(job.id), mark_key(job.id))]
         before = dict(zip(keys, await transaction.get(keys), strict=True))
         queued: dict[str, Job] = {}
-        writes = transaction.writes
+        marks: dict[str, Mark] = {}
         outcomes: list[Outcome] = []
+        sighted: list[tuple[Job, Mark]] = []
         for job in jobs:
-            value, mark = before[job_key(job.id)], read_mark(before[mark_key(job.id)])
-            writes += job.sealed(secrets_ttl(self.settings))[1]
-            if waiting := queued.get(job.id) or (value and Job.decode(value)):
-                if job.score < 0 < waiting.score:
+            value, sighting = before[job_key(job.id)], Sighting.of(job.request)
+            mark = marks.get(job.id) or read_mark(before[mark_key(job.id)])
+            transaction.writes += job.sealed(secrets_ttl(self.settings))[1]
+            waiting = queued.get(job.id) or (Job.decode(value) if value else None)
+            barred = mark and self._bars(mark, job)
+            outcome = SEEN
+            if mark and (waiting or barred or mark.taken) and sighting.is_new_lister(mark):
+                sighted.append((job, mark))
+            if waiting:
+                if mark and not waiting.refetch and sighting.calls_for_refetch(mark, self.settings):
+                    # A crash has left it behind after its page was sent, and it would be dropped.
+                    queued[job.id] = waiting.replace(refetch=True)
+                elif job.score < 0 < waiting.score:
                     queued[job.id] = waiting.replace(score=job.score)
-                outcomes.append(SEEN)
-            elif mark and self._bars(mark, job):
-                writes.append(put_mark(job.id, mark, self.settings))
-                outcomes.append(SEEN)
+            elif mark and barred:
+                if sighting.calls_for_refetch(mark, self.settings):
+                    queued[job.id], outcome = job.replace(refetch=True), QUEUED
+                    mark = refetched(mark if sighting.listing is None else sighting.noted(mark))
+                marks[job.id] = mark
             else:
-                queued[job.id] = job
+                queued[job.id], outcome = job, QUEUED
                 if not job.listing and not (mark and mark.taken):
-                    waits = mark._replace(status="queued") if mark else Mark("queued")
-                    writes.append(put_mark(job.id, waits, self.settings))
-                outcomes.append(QUEUED)
-        writes += await placement(self.state, list(queued.values()))
-        return outcomes
+                    # Those who listed it before a failed try have not been told of.
+                    waits = (mark or Mark("queued"))._replace(status="queued", listers=None)
+                    marks[job.id] = sighting.noted(waits)
+            outcomes.append(outcome)
+        transaction.writes += [put_mark(*each, self.settings) for each in marks.items()]
+        transaction.writes += await placement(self.state, list(queued.values()))
+        return outcomes, sighted
+
+    async def _tell_of_listers(self, sighted: Sequence[tuple[Job, Mark]]) -> None:
+        """Tell the enricher first and note it then. After a crash, it knows what it was told."""
+        records, changes = [], []
+        for job, mark in sighted:
+            sighting = Sighting.of(job.request)
+            if sighting.is_new_origin(mark):
+                update = Update(kind="listed", id=job.id, origin=job.request.origin)
+                records.append(Record(Topic.RELEVANT, job.id, update.encode()))
+            changes.append((job.id, partial(_note, sighting)))
+        if records:
+            await self.bus.publish(records)
+        await change_marks(self.state, self.settings, changes)
 
     def _bars(self, mark: Mark, job: Job) -> bool:
         # The job itself is what shows that a URL is queued.
         if mark.status == "queued" or job.listing or job.request.replay:
             return False
         return not (mark.open_to_listings(self.settings) if job.request.discovered else mark.open)
+
+
+def _note(sighting: Sighting, mark: Mark | None) -> Mark | None:
+    return sighting.noted(mark) if mark and sighting.is_new_lister(mark) else None

@@ -11,7 +11,15 @@ from newsift_crawler.http.cookies import SetCookies, cookie_header
 from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_crawler.listings.links import Link, Listing, ListingKind
 from newsift_shared.limits import MAX_TITLE_CHARACTERS
-from newsift_shared.messages import DeadLetter, Rejected, Topic, UrlRequest, Value
+from newsift_shared.messages import (
+    DeadLetter,
+    Origin,
+    Rejected,
+    Topic,
+    UrlRequest,
+    Value,
+    short_digest,
+)
 from newsift_shared.runner.stage import GiveUp, Reject
 from newsift_shared.state import Put
 from newsift_shared.urls import is_feed_like, is_home_page, text_id, url_id
@@ -46,6 +54,8 @@ class Job(Value):
     """Take a home page's own links, since its feed has failed."""
     ticket: str | None = None
     """Its id, where a caller waits for this very job and the URL may be queued twice."""
+    refetch: bool = False
+    """The page has been fetched before, and may have changed."""
     substitute_id: str | None = None
     """The article's id, where that of its URL is spent."""
 
@@ -175,12 +185,19 @@ def source_of(job: Job) -> str:
     return (job.trail and job.request.origin.source) or job.request.url
 
 
+def lister_of(job: Job) -> tuple[Origin, str]:
+    """Give the origin of the links in this job's listing, and a digest of the listing itself."""
+    origin = job.request.origin.replace(source=source_of(job))
+    return origin, short_digest(url_id(job.request.url), 3)
+
+
 def link_jobs(
     job: Job, kind: ListingKind, links: Sequence[Link], backfill: bool = False
 ) -> list[Job]:
     """Give the jobs for the articles of the listing that this job has fetched."""
-    origin, access = job.request.origin.replace(source=source_of(job)), job.access
-    more = {"replay": job.request.replay, "depth": len(job.trail) + 1 if kind == "sitemap" else 0}
+    (origin, listing), access = lister_of(job), job.access
+    depth = len(job.trail) + 1 if kind == "sitemap" else 0
+    more = {"replay": job.request.replay, "depth": depth, "listed_in": listing}
     return [
         Job.of(
             link.request(origin, discovered=True, backfill=backfill).replace(**more),

@@ -11,9 +11,10 @@ from pydantic import Field
 
 from newsift_shared.bus import Bus, Delivery, Record
 from newsift_shared.messages import Topic, Value
+from newsift_shared.runner.stage import OFFSET_KEYS
 from newsift_shared.state import Delete, Put, State, Transaction
 
-PROGRESS_KEY, READER_KEY = "overflow", "overflow:reader"
+PROGRESS_KEY, READER_KEY = OFFSET_KEYS[Topic.BACKFILL], "overflow:reader"
 READER_SECONDS = 30
 BATCH = 500
 # The frontier's size up to which backfill gets in, by the share of Redis's memory that is in use.

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 
 from newsift_crawler.frontier.admission import Frontier
 from newsift_crawler.frontier.batching import chunks
-from newsift_crawler.frontier.jobs import Job, as_listing, child_job, link_jobs
+from newsift_crawler.frontier.jobs import Job, as_listing, child_job, link_jobs, lister_of
 from newsift_crawler.frontier.queues import known_listing_key
+from newsift_crawler.frontier.sightings import Sighting
 from newsift_crawler.listings import Link, Listing
 from newsift_crawler.listings.selection import choose
 from newsift_crawler.sources.polling import note_links
@@ -102,7 +103,8 @@ class Expansion:
         await self._queue_children(job, Listing(last.kind, children=children))
         if last.fresh or not children:
             await note_links(self.state, self.settings, job.source, new=0)
-        if await self._open_among(unpack_ids(last.fresh)):
+        marks = await self._marks(unpack_ids(last.fresh))
+        if any(mark.open_to_listings(self.settings) for mark in marks.values()):
             # Only ids are kept, so another try of those links takes a full fetch.
             last = last.model_copy(update={"conditions": {}})
         return [await self._record(job, last)]
@@ -116,7 +118,7 @@ class Expansion:
         first_look = not last.read_at or job.request.replay
         known = {*(archive.keys() - fresh.keys() if first_look else unpack_ids(last.fresh))}
         fresh |= archive
-        retried = await self._open_among([each for each in fresh if each in known])
+        retried = await self._with_news(job, {e: link for e, link in fresh.items() if e in known})
         wanted = [link for each, link in fresh.items() if each not in known or each in retried]
         now = time.time()
         for index, links in enumerate(chunks(wanted, LIVE_LINKS)):
@@ -178,13 +180,22 @@ class Expansion:
         last = await self.last_snapshot(child)
         return last is not None and last.is_due(child.stamp, self.settings)
 
-    async def _open_among(self, ids: Sequence[str]) -> set[str]:
-        """Find the links that deserve another try, such as those that gave an empty shell."""
-        found = set()
+    async def _with_news(self, job: Job, links: ById) -> set[str]:
+        """Find the known links that have changed, or deserve another try as an empty shell does."""
+        lister, found = lister_of(job), set()
+        for ids in chunks([*links]):
+            for each, mark in (await self._marks(ids)).items():
+                sighting = Sighting.in_listing(*lister, links[each].title, links[each].modified_at)
+                if sighting.is_news(mark, self.settings):
+                    found.add(each)
+            await asyncio.sleep(0)
+        return found
+
+    async def _marks(self, ids: Sequence[str]) -> dict[str, Mark]:
+        found: dict[str, Mark] = {}
         for chunk in chunks(ids):
             marks = map(read_mark, await self.state.get([mark_key(each) for each in chunk]))
-            pairs = zip(chunk, marks, strict=True)
-            found |= {each for each, m in pairs if m and m.open_to_listings(self.settings)}
+            found |= {each: mark for each, mark in zip(chunk, marks, strict=True) if mark}
         return found
 
     async def _record(self, job: Job, snapshot: ListingSnapshot) -> Put:

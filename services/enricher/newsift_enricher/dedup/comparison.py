@@ -73,7 +73,7 @@ def _under_own_id(new: Fingerprint, old: Sketch, pair: Evidence | None) -> Relat
 def _under_other_id(pair: Evidence) -> Relation:
     new, old = pair.new.sketch, pair.old
     if old.truncated and not new.truncated and new.size > pair.shared:
-        return Relation.OTHER
+        return Relation.REVISED if pair.same_outlet and is_copy(pair) else Relation.OTHER
     if not is_copy(pair):
         revised = pair.same_outlet and (_is_marked_correction(pair) or _has_grown(pair))
         return Relation.REVISED if revised else Relation.OTHER

@@ -81,6 +81,11 @@ class Sketch(NamedTuple):
     def opening_size(self) -> int:
         return len(self.opening) - 1
 
+    @property
+    def wording(self) -> int:
+        """Give a digest of the headline and the prose."""
+        return self.headline ^ self.prose
+
     def encode(self) -> bytes:
         is_hex = bool(HEX_ID.fullmatch(self.id))
         flags = self.truncated | self.marked << 1 | self.templated << 2 | is_hex << 3

@@ -30,7 +30,7 @@ class Search(NamedTuple):
         own = _pointer(self.sketch.id)
         writes: list[Write] = [Put(_sketch_key(own), self.sketch.encode(), ttl)]
         for anchor in least_held({each: len(held) for each, held in self.holders.items()}):
-            holders = [own, *self.holders[anchor]][:HOLDERS_OF_AN_ANCHOR]
+            holders = [*dict.fromkeys([own, *self.holders[anchor]])][:HOLDERS_OF_AN_ANCHOR]
             writes.append(Put(_anchor_key(anchor), b" ".join(holders), ttl))
         return writes
 
