@@ -8,13 +8,15 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from newsift.demo.site import PAGES
-from newsift_shared.messages import FeedRecord, Rejected
+from newsift.demo.site import PAGES, SPANISH
+from newsift_shared.messages import FeedRecord, Rejected, Update
 
-PATHS = [page.path for page in PAGES]
+PATHS = [page.path for page in (*PAGES[:2], SPANISH, *PAGES[2:])]
 
 
-def report(records: Sequence[FeedRecord], rejects: Sequence[Rejected]) -> Group:
+def report(
+    records: Sequence[FeedRecord], rejects: Sequence[Rejected], updates: Sequence[Update] = ()
+) -> Group:
     titles = {record.id: record.title for record in records}
     first_of_story: dict[str, str | None] = {}
     forwarded = Table.grid(padding=(0, 2))
@@ -33,11 +35,18 @@ def report(records: Sequence[FeedRecord], rejects: Sequence[Rejected]) -> Group:
         entry = Text(reject.title or reject.url or "", "bold")
         entry.append(f"\n{_why(reject, titles)}", "not bold")
         turned_away.add_row(Text(reject.reason, "yellow"), entry)
+    updated = Table.grid(padding=(0, 2))
+    for update in sorted(updates, key=lambda each: each.kind, reverse=True):
+        entry = Text(titles.get(update.id) or "", "bold")
+        entry.append(f"\n{_what_is_new(update)}", "not bold")
+        updated.add_row(Text(update.kind, "magenta"), entry)
     return Group(
         Text(f"\nForwarded: {len(records)}", "bold green"),
         Padding(forwarded, (0, 0, 0, 2), expand=False),
         Text(f"\nNot forwarded: {len(rejects)}", "bold yellow"),
-        Padding(turned_away, (0, 0, 1, 2), expand=False),
+        Padding(turned_away, (0, 0, 0, 2), expand=False),
+        Text(f"\nUpdates: {len(updates)}", "bold magenta"),
+        Padding(updated, (0, 0, 1, 2), expand=False),
     )
 
 
@@ -47,8 +56,15 @@ def _place_on_site(record: FeedRecord | Rejected) -> int:
 
 
 def _labels(record: FeedRecord) -> str:
-    length, category = f"{record.word_count} words", record.enrichment.category
-    return f"{category.label}, {length}" if category else length
+    category = record.enrichment.category
+    labels = (category and category.label, record.language, f"{record.word_count} words")
+    return ", ".join(filter(None, labels))
+
+
+def _what_is_new(update: Update) -> str:
+    if update.article:
+        return f"Revision {update.revision}: “{update.article.title}”"
+    return f"Also in {urlsplit((update.origin and update.origin.source) or '').path}"
 
 
 def _why(reject: Rejected, titles: Mapping[str, str | None]) -> str:

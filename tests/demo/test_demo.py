@@ -1,4 +1,4 @@
-from newsift.demo.site import PAGES
+from newsift.demo.site import CORRECTED, PAGES, SPANISH
 from tests.support import newsift
 
 
@@ -6,8 +6,11 @@ def test_the_demo_forwards_the_news_once_and_explains_the_rest(tmp_path):
     # Settings meant for a real run must not keep the demo running or fill the data folder.
     env = {"COLUMNS": "400", "NEWSIFT_FOLLOW": "true", "NEWSIFT_DATA_DIR": str(tmp_path / "data")}
     done = newsift("demo", cwd=tmp_path, env=env)
-    forwarded, rest = done.stdout.split("Not forwarded: 6")
-    assert "Forwarded: 5" in forwarded
+    forwarded, rest = done.stdout.split("Not forwarded: ")
+    rest, updates = rest.split("Updates: 2")
+    assert f"Revision 2: “{CORRECTED.title}”" in updates and "Also in /es/feed.xml" in updates
+    assert SPANISH.title in forwarded + rest
+    assert "Same story as" in forwarded
     assert "5 forwarded, 6 rejected" in done.stderr
 
     reasons = {line.split()[0] for line in rest.splitlines() if line[2:3].isalpha()}

@@ -4,7 +4,7 @@
     <title>The Port Alder Courier</title>
     <link>{{ base }}/</link>
     <description>Fictional news from a fictional town.</description>
-    {%- for page in pages %}
+    {%- for page in listed %}
     <item>
       <title>{{ page.title }}</title>
       <link>{{ base }}{{ page.path }}</link>
