@@ -1,11 +1,11 @@
-"""Sending URLs through two replicas of each stage, in waves, with one fault in each wave."""
+"""Sending URLs through two replicas of each stage, in waves, with faults in each wave."""
 
 import json
 import random
 import signal
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,11 +21,12 @@ from tools.servers import Server
 
 LAUNCHER = (sys.executable, str(Path(__file__).with_name("launcher.py")))
 NARROW_POINTS = ("after-claim", "after-send", "before-commit")
+KILLS = [f"{stage}.{point}" for stage in ROUTES for point in (*NARROW_POINTS, "random")]
 MAX_WAIT_SECONDS = 600
 SHORT_FAULTS = [
     *("enricher.freeze", "enricher.after-claim", "redis", "enricher.before-commit"),
     *("crawler.after-send", "extractor.after-claim", "classifier.random", "kafka"),
-    *("redis.failover", "partitions", "redis.switchover"),
+    *("redis.failover", "partitions", "redis.switchover", "extractor.reset", "enricher.reset"),
 ]
 
 
@@ -34,6 +35,8 @@ class FaultInjector:
     cluster: Cluster
     brokers: Sequence[Server]
     redis: SentinelGroup
+    follow_ups: Callable[[], list[str]]
+    """Gives the requests that each wave adds to its URLs."""
     without: str | None = None
     rng: random.Random = field(default_factory=lambda: random.Random(0))
     replicas: list[Service] = field(default_factory=list)
@@ -42,6 +45,7 @@ class FaultInjector:
         """Send the URLs, and wait until the cluster is at rest. The faults are:
 
         `STAGE.POINT`, `STAGE.random`: kill a replica, at a narrow point or at any moment.
+        Kills of several stages may be joined by `+`.
         `enricher.freeze`: stop a replica until the other has redone its batch.
         `STAGE.reset`: set the stage's consumer group back to the earliest offsets.
         `kafka`, `redis`: kill and restart each broker, or the primary.
@@ -54,9 +58,9 @@ class FaultInjector:
             lambda: all(each.ready() for each in self.replicas), "services", MAX_WAIT_SECONDS
         )
         for wave, fault in enumerate(faults):
-            print(f"Fault {wave + 1} of {len(faults)}: {fault}", file=sys.stderr)
+            print(f"Wave {wave + 1} of {len(faults)}: {fault}", file=sys.stderr)
             start, end = (len(urls) * n // len(faults) for n in (wave, wave + 1))
-            self._inflict(fault, urls[start:end])
+            self._inflict(fault, [*urls[start:end], *self.follow_ups()])
         wait_until(self._drained, "the cluster to drain", MAX_WAIT_SECONDS)
         if ended := [each for each in self.replicas if each.process.poll() is not None]:
             raise RuntimeError(f"A service ended by itself:\n{ended[0].log.read_text()[-3000:]}")
@@ -97,10 +101,11 @@ class FaultInjector:
             case [stage, "reset"]:
                 self._produce(urls)
                 self._reset(stage)
-            case [stage, point] if point in (*NARROW_POINTS, "freeze", "random"):
-                self._hit_replica(stage, point, urls)
+            case [stage, "freeze"]:
+                self._spring([fault], urls)
+                self._wake_late(self._replicas_of(stage))
             case _:
-                raise ValueError(f"There is no fault {fault}.")
+                self._kill(fault.split("+"), urls)
 
     def _restart(self, servers: Sequence[Server]) -> None:
         for server in servers:
@@ -124,21 +129,24 @@ class FaultInjector:
         for replica in own:
             self._replace(replica)
 
-    def _hit_replica(self, stage: str, point: str, urls: Sequence[str]) -> None:
-        trap, own = self.cluster.folder / f"{stage}.{point}", self._replicas_of(stage)
-        if point != "random":
-            trap.touch()
+    def _spring(self, traps: Sequence[str], urls: Sequence[str]) -> None:
+        files = [self.cluster.folder / name for name in traps]
+        for file in files:
+            file.touch()
         self._produce(urls)
-        wait_until(lambda: not trap.exists(), f"the trap {trap.name}", MAX_WAIT_SECONDS)
-        if point == "freeze":
-            self._wake_late(own)
-            return
-        if point == "random":
-            time.sleep(self.rng.uniform(0.3, 3))
-            self.rng.choice(own).process.kill()
-        wait_until(lambda: any(each.process.poll() == -signal.SIGKILL for each in own), "a kill")
-        (dead,) = [each for each in own if each.process.poll() is not None]
-        self._replace(dead)
+        wait_until(lambda: not any(map(Path.exists, files)), f"the traps {traps}", MAX_WAIT_SECONDS)
+
+    def _kill(self, faults: Sequence[str], urls: Sequence[str]) -> None:
+        if unknown := set(faults) - set(KILLS):
+            raise ValueError(f"There is no fault {unknown.pop()}.")
+        self._spring([each for each in faults if not each.endswith(".random")], urls)
+        for fault in faults:
+            stage, point = fault.split(".")
+            own = self._replicas_of(stage)
+            if point == "random":
+                time.sleep(self.rng.uniform(0.3, 3) / len(faults))
+                self.rng.choice(own).process.kill()
+            self._replace(_killed(own))
 
     def _wake_late(self, replicas: Sequence[Service]) -> None:
         """Let the other replica redo the frozen one's batch, and only then wake it to commit."""
@@ -152,7 +160,7 @@ class FaultInjector:
         time.sleep(3)
 
     def _produce(self, urls: Sequence[str]) -> None:
-        """Send bare URLs, as another program would."""
+        """Send requests, as another program would."""
         env = self.cluster.env
         options = {"bootstrap.servers": env["NEWSIFT_KAFKA"], "enable.idempotence": True}
         producer = confluent_kafka.Producer({**options, "log_level": 0})
@@ -173,3 +181,9 @@ class FaultInjector:
         time.sleep(1)
         status = json.loads(self.cluster.newsift("status", "--json"))
         return not status["frontier"] and not any(s["lag"] for s in status["stages"].values())
+
+
+def _killed(replicas: Sequence[Service]) -> Service:
+    wait_until(lambda: any(each.process.poll() == -signal.SIGKILL for each in replicas), "a kill")
+    (dead,) = [each for each in replicas if each.process.poll() is not None]
+    return dead

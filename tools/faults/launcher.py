@@ -22,7 +22,7 @@ from newsift_shared.runner.stage import ROUTES
 from newsift_shared.state.redis_primary import Primary
 
 STAGE = sys.argv[2]
-TARGET = ROUTES[STAGE][1]
+TARGETS = (ROUTES[STAGE][1], Topic.UPDATES)
 forwarding = False
 
 
@@ -49,7 +49,7 @@ def wrap(owner: Any, name: str, before: Callable[..., None], after: str | None =
 
 def note_outputs(*arguments: Any) -> None:
     global forwarding
-    forwarding = any(Topic(record.topic) is TARGET for record in arguments[-1])
+    forwarding = any(Topic(record.topic) in TARGETS for record in arguments[-1])
 
 
 def before_transaction(*arguments: Any) -> None:
@@ -71,10 +71,10 @@ def take_out(safeguard: str | None) -> None:
 
         Primary.write = unconfirmed  # type: ignore[method-assign]
     elif safeguard == "claims" and STAGE == "enricher":
-        from newsift_enricher.dedup.claims import Claims
+        from newsift_enricher.dedup.claims import Claims, Unenriched
 
-        async def unclaimed(self: Any, article: Any, outcome: Any, position: str) -> Any:
-            return outcome
+        async def unclaimed(self: Any, message: Any, outcome: Any, position: str) -> Any:
+            return await outcome.enrich() if isinstance(outcome, Unenriched) else outcome
 
         Claims.claim = unclaimed  # type: ignore[method-assign]
 
