@@ -4,7 +4,9 @@ import csv
 import io
 import os
 import re
-from collections.abc import AsyncIterable, Callable, Iterator, Sequence
+import shutil
+import tempfile
+from collections.abc import AsyncIterable, Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from functools import partial
@@ -29,6 +31,7 @@ Pack = Callable[[bytes], bytes]
 # About what a batch takes in memory, which is also a row group of Parquet.
 BATCH_BYTES = 32 * MEGABYTE
 ROW_BYTES, NUMBER_BYTES = 8_000, 32
+ROWS_SAMPLED = 100
 # A spreadsheet would run a cell that starts so.
 FORMULA = re.compile(r"[\t\r]|\s*[-=+@－＝＋＠]")
 
@@ -115,7 +118,45 @@ def _parquet(file: BinaryIO) -> Iterator[WriteRows]:
 
 @contextmanager
 def _json_lines(pack: Pack, file: BinaryIO) -> Iterator[WriteRows]:
-    yield lambda rows: file.write(pack(b"".join(json_line(to_json(row)) for row in rows)))
+    """Write the rows in order, but for those that must come first to show a column's type.
+
+    Polars takes the types from the first rows, and fails on a later value where those had none.
+    """
+    unseen = {path for column in COLUMNS for path in _leaves((column.name,), column.kind)}
+    start: list[tuple[Fields, bool]] = []
+
+    def lines(rows: Iterable[Fields]) -> bytes:
+        return pack(b"".join(json_line(to_json(row)) for row in rows))
+
+    def write(rows: Sequence[Fields]) -> None:
+        others = []
+        for row in rows:
+            unseen.difference_update(new := [path for path in unseen if _has(row, path)])
+            if new or len(start) < ROWS_SAMPLED:
+                start.append((row, bool(new)))
+            else:
+                others.append(row)
+        rest.write(lines(others))
+
+    with tempfile.TemporaryFile(dir=Path(file.name).parent) as rest:
+        yield write
+        if len(start) > ROWS_SAMPLED:
+            start.sort(key=lambda each: not each[1])
+        file.write(lines(row for row, _ in start))
+        rest.seek(0)
+        shutil.copyfileobj(rest, file)
+
+
+def _leaves(path: tuple[str, ...], kind: Kind) -> list[tuple[str, ...]]:
+    if isinstance(kind, dict):
+        return [leaf for name, inner in kind.items() for leaf in _leaves((*path, name), inner)]
+    return _leaves(path, kind[0]) if isinstance(kind, list) else [path]
+
+
+def _has(value: Any, path: tuple[str, ...]) -> bool:
+    if isinstance(value, list):
+        return any(_has(each, path) for each in value)
+    return value is not None and (not path or _has(value[path[0]], path[1:]))
 
 
 @contextmanager

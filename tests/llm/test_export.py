@@ -55,9 +55,9 @@ def write(path, records):
 
 @pytest.mark.parametrize("name", ["a.parquet", "a.csv", "a.jsonl", "a.CSV.gz"])
 def test_the_usual_one_liners_read_it(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(exporting, "BATCH_BYTES", 10_000)
+    monkeypatch.setattr(exporting, "BATCH_BYTES", 300_000)
     path = tmp_path / name
-    assert write(path, [*BARE, FULL]) == 4
+    assert write(path, [*BARE * 50, FULL]) == 151
     if "parquet" in name:
         frames = pandas.read_parquet(path), polars.read_parquet(path)
     elif "jsonl" in name:
@@ -66,10 +66,11 @@ def test_the_usual_one_liners_read_it(tmp_path, monkeypatch, name):
         frames = pandas.read_csv(path), polars.read_csv(path)
     with duckdb.connect() as db:
         for frame in (*frames, db.sql(f"FROM '{path}'").df()):
-            assert list(frame.columns) == NAMES
-            assert list(frame["text"])[-1] == FULL.text
-            assert list(frame["published_has_time"]) == [False, False, False, True]
-            assert json.loads(list(frame["metadata"])[-1]) == {"customer": 7}
+            assert sorted(frame.columns) == sorted(NAMES)
+            full = list(frame["id"]).index("full")
+            assert list(frame["text"])[full] == FULL.text
+            assert list(frame["published_has_time"]) == [n == full for n in range(151)]
+            assert json.loads(list(frame["metadata"])[full]) == {"customer": 7}
     times = pandas.to_datetime(frames[0]["published_at"])
     assert times[0] == datetime(2026, 3, 24, tzinfo=UTC)
 

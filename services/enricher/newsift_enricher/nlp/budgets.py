@@ -17,7 +17,7 @@ CHARACTERS_PER_TOKEN = 12
 
 
 def estimate_tokens(text: str) -> int:
-    """Count on the high side, so that a budget holds for the tokenizers of today's models."""
+    """Count on the high side, so that a budget holds for any tokenizer that knows the language."""
     return len(ROUGH_TOKEN.findall(text))
 
 
