@@ -93,6 +93,7 @@ class Sifter:
     def close(self) -> None:
         """Stop the extraction workers. Calls that are under way raise NewsiftError."""
         self._close()
+        self._engine.thread.join()
 
     def __enter__(self) -> Self:
         return self
@@ -112,10 +113,10 @@ class _Engine:
         # Re-entrant, as the garbage collector may end a `sift_all` while this is held.
         self._lock = threading.RLock()
         ready: Future[None] = Future()
-        self._thread = threading.Thread(
+        self.thread = threading.Thread(
             target=lambda: asyncio.run(self._serve(ready)), name="newsift", daemon=True
         )
-        self._thread.start()
+        self.thread.start()
         ready.result()
 
     async def _serve(self, ready: Future[None]) -> None:
@@ -165,8 +166,9 @@ class _Engine:
         with self._lock:
             self._closed = True
             self._loop.call_soon_threadsafe(self._stop.set)
-        if threading.current_thread() is not self._thread:
-            self._thread.join()
+        # The garbage collector may call this on a thread that the loop has to wait for.
+        if threading.current_thread() is threading.main_thread():
+            self.thread.join()
 
     def _submit(self, work: Coroutine[Any, Any, T]) -> Future[T] | None:
         async def tracked() -> T:

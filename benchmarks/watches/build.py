@@ -1,6 +1,7 @@
 """Build the model behind `--about`: `python -m benchmarks.watches.build`."""
 
 import numpy as np
+from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 
@@ -14,7 +15,7 @@ from newsift_enricher.weights import SHIPPED
 from newsift_shared.ml.model_files import save_model
 from newsift_shared.settings import Settings
 
-AXES = 384
+AXES, KINDS = 384, 400
 
 
 def main() -> None:
@@ -40,10 +41,14 @@ def main() -> None:
 
     # What sets any label apart from any headline says nothing of its subject.
     style = normalize(vectors[breadths == "field"].mean(0) - vectors[breadths == "event"].mean(0))
-    axes = PCA(AXES, svd_solver="full").fit(np.vstack([articles, background])).components_.T
+    news, centre = np.vstack([articles, background]), articles.mean(axis=0)
+    axes = PCA(AXES, svd_solver="full").fit(news).components_.T
+    axes = axes - np.outer(style, style @ axes)
+    kinds = KMeans(KINDS, random_state=0).fit(normalize((news - centre) @ axes))
     arrays = {
-        "centre": articles.mean(axis=0),
-        "axes": (axes - np.outer(style, style @ axes)).astype(np.float16),
+        "centre": centre,
+        "axes": axes.astype(np.float16),
+        "kinds": kinds.cluster_centers_.astype(np.float16),
         "weights": model.coef_.T.astype(np.float32),
         "offsets": model.intercept_.astype(np.float32),
     }

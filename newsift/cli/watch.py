@@ -22,8 +22,9 @@ if TYPE_CHECKING:
 
 watches = group("watch", "Follow companies and subjects through the feed.", "For an LLM")
 
-# A subject has each article encoded again, which takes fifty times as long as its terms.
+# A subject has each article encoded again, which takes far longer than seeking terms.
 PREVIEW_RECORDS, PREVIEW_ENCODED = 10_000, 300
+NEAR_MISS = 0.8
 PREVIEW_LINES, FAULTS_SHOWN = 20, 20
 
 
@@ -61,7 +62,7 @@ def add(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the preview.")] = False,
 ) -> None:
-    """Mark the articles that hold a term or are about a subject, and show what would have matched."""
+    """Mark the articles with a term or about a subject, and show what would have matched."""
     from newsift_enricher.watches.store import new_watch, put_watches
     from newsift_enricher.watches.subjects import with_vectors
 
@@ -87,15 +88,19 @@ async def _preview(watch: "Watch", bus: Bus, count: int, settings: Settings) -> 
     from newsift.briefing.stored import newest_records
     from newsift_enricher.reading import Reading
     from newsift_enricher.watches.matching import Watchlist
+    from newsift_enricher.watches.subjects import DEFAULT_MIN_SCORE
     from newsift_shared.ops.concurrency import parallel_map
 
     records, total = await newest_records(bus, count)
     if not records:
         say("The feed is empty, so there is nothing to try it on yet.")
         return
-    watchlist = Watchlist([watch], settings)
+    lower = round(NEAR_MISS * (watch.min_score or DEFAULT_MIN_SCORE), 2)
+    looser = watch.model_copy(update={"name": "", "min_score": lower})
+    watchlist = Watchlist([watch, looser], settings)
     results = parallel_map(lambda record: (record, watchlist.match(Reading(record))), records)
-    matched = await asyncio.to_thread(lambda: [(r, found[0]) for r, found in results if found])
+    near = await asyncio.to_thread(lambda: [(r, found[0]) for r, found in results if found])
+    matched = [(record, match) for record, match in near if match.name]
     among = f"last {len(records):,} of {total:,}" if total > count else f"{len(records):,}"
     say(f"It would have matched {len(matched):,} of the {among} stored articles.")
     for record, match in matched[:PREVIEW_LINES]:
@@ -104,6 +109,8 @@ async def _preview(watch: "Watch", bus: Bus, count: int, settings: Settings) -> 
         stdout.print(line + plain(f"  {record.url or record.id}", "dim"), soft_wrap=True)
     if len(matched) > PREVIEW_LINES:
         say(f"Those are the newest {PREVIEW_LINES}.")
+    if more := len(near) - len(matched):
+        say(f"With --min-score {lower:g}, it would have matched {more:,} more.")
 
 
 @watches.command("import")

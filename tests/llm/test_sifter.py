@@ -87,7 +87,7 @@ def test_leaving_a_stream_early_leaves_no_reader_behind(sifter, tmp_path):
 
 def test_a_slow_page_meets_the_time_limit_and_closing_ends_all():
     with newsift.Sifter(**QUICK, extract_timeout=0.01) as sifter:
-        slow = "<div><p>Some words, and some more words.</p></div>" * 100_000
+        slow = "<div><p>Some words, and some more words.</p></div>" * 10_000
         assert sifter.sift(html=slow).reason == "extract_timeout"
     with pytest.raises(newsift.NewsiftError, match="closed"):
         sifter.sift(html=HTML[STORM])
@@ -124,7 +124,8 @@ class Spider(scrapy.Spider):
     def parse(self, response):
         yield {{"url": response.url, "html": response.text}}
 
-settings = {{"ITEM_PIPELINES": {{NewsiftPipeline: 300}}, "FEEDS": {{"out.jsonl": {{"format": "jl"}}}}}}
+settings = {{"ITEM_PIPELINES": {{NewsiftPipeline: 300}}}}
+settings["FEEDS"] = {{"out.jsonl": {{"format": "jl"}}}}
 quiet = {{"LOG_LEVEL": "ERROR", "TELNETCONSOLE_ENABLED": False}}
 process = AsyncCrawlerProcess(settings | quiet)
 process.crawl(Spider)

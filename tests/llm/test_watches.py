@@ -63,7 +63,7 @@ def test_a_match_has_its_evidence_and_without_rules_it_out():
 def test_a_subject_matches_by_meaning_in_any_language():
     watches = [
         new_watch(name="floods", about="Floods and other natural disasters"),
-        new_watch(name="fútbol", about="Partidos de fútbol"),
+        new_watch(name="sport", about="Deportes"),
         new_watch(name="trams", about="New tram lines and public transport"),
         new_watch(name="not Nepal", about="Flooding", without=["Nepal"]),
         new_watch(name="strict", about="Flooding", min_score=0.99),
@@ -72,7 +72,7 @@ def test_a_subject_matches_by_meaning_in_any_language():
     watchlist = Watchlist([*with_vectors(watches[:2], Settings()), *watches[2:]], Settings())
     assert names(watchlist, FLOOD) == ["floods", "not Nepal"]
     assert names(watchlist, OTHER_FLOOD) == ["floods"]
-    assert names(watchlist, FINAL) == ["fútbol"]
+    assert names(watchlist, FINAL) == ["sport"]
     assert names(watchlist, GERMAN, "de") == ["trams"]
 
 

@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 
 def within_limit(record: FeedRecord) -> FeedRecord:
-    """Give up the last chunks' vectors, then the chunks, then the last watches, as far as needed."""
+    """Give up the last chunks' vectors, then the chunks, then the last watches, as needed."""
     whole = record
     while (size := _size(record)) > MAX_FEED_BYTES:
         if (smaller := _smaller(record)) is None:

@@ -2,6 +2,7 @@
 
 No one bar would do. An article on any sport is far from "sport", while two events of one kind are
 close. So a linear model tells how broad a description is, and that sets its bar.
+A broad one is also moved towards the kinds of news nearest to it (Rocchio feedback).
 """
 
 from collections.abc import Sequence
@@ -18,9 +19,10 @@ from newsift_shared.ml.encoders import Vectors
 from newsift_shared.ops.concurrency import parallel_map
 from newsift_shared.settings import Settings
 
-BARS = {"field": 0.28, "subject": 0.5, "event": 0.79}
+BARS = {"field": 0.3, "subject": 0.5, "event": 0.79}
 # The score of an article that is just at the bar.
 DEFAULT_MIN_SCORE = 0.5
+FEEDBACK_KINDS, FEEDBACK_WEIGHT = 8, 2
 ENCODER = f"{TONE.encoder} {TONE.layers} {TONE.tokens}"
 STORED = np.dtype("<f2")
 
@@ -47,10 +49,15 @@ class SubjectIndex:
         own = with_vectors([watches[number] for number in self._numbers], settings)
         vectors = np.array([np.frombuffer(w.vector or b"", STORED) for w in own], np.float32)
         self._axes = self._model.arrays["axes"].astype(np.float32)
-        self._descriptions = self._placed(vectors)
         odds = np.exp(vectors @ self._model.arrays["weights"] + self._model.arrays["offsets"])
-        bars = [BARS[breadth] for breadth in self._model.header["breadths"]]
-        self._bars = odds @ bars / odds.sum(axis=1)
+        shares = dict(zip(self._model.header["breadths"], odds.T / odds.sum(axis=1), strict=True))
+        self._bars = sum(shares[breadth] * bar for breadth, bar in BARS.items())
+        placed, kinds = self._placed(vectors), self._model.arrays["kinds"].astype(np.float32)
+        nearest = np.argpartition(placed @ kinds.T, -FEEDBACK_KINDS)[:, -FEEDBACK_KINDS:]
+        typical = sum(kinds[column] for column in nearest.T) / FEEDBACK_KINDS
+        self._descriptions = normalize(
+            placed + FEEDBACK_WEIGHT * shares["field"][:, None] * typical
+        )
         self._least = np.array([watch.min_score or DEFAULT_MIN_SCORE for watch in own])
 
     def find(self, reading: Reading) -> dict[int, float]:
