@@ -240,8 +240,8 @@ def _item(html: object, url: object, text: object, title: object) -> Item:
 
 
 def _items(inputs: Iterable[str | os.PathLike[str]], columns: Mapping[str, str]) -> Iterator[Item]:
-    for name in map(os.fspath, inputs):
+    for name in inputs:
         try:
-            yield from read_input(name, columns)
+            yield from read_input(os.fspath(name), columns)
         except (NewsiftError, OSError) as error:
             yield refusal("", "unreadable", str(error))

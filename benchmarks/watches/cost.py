@@ -20,7 +20,7 @@ from newsift_enricher.watches.store import Watch, new_watch
 from newsift_enricher.watches.subjects import ENCODER, STORED
 from newsift_shared.settings import Settings
 
-WATCHES, ARTICLES, WIDTH = 10_000, 100, 768
+WATCHES, ARTICLES, WIDTH = 10_000, 60, 768
 
 
 def made_up_watches(with_about: bool) -> list[Watch]:
@@ -42,23 +42,27 @@ def made_up_watches(with_about: bool) -> list[Watch]:
 
 
 def main() -> None:
-    settings = Settings()
-    enricher, lists = load_enricher(settings), {"none": Watchlist([], settings)}
+    settings, lists = Settings(), {}
     for name, with_about in (("terms", False), ("terms and about", True)):
         watches, started = made_up_watches(with_about), time.process_time()
         lists[name] = Watchlist(watches, settings)
         print(f"Indexing {name}: {time.process_time() - started:.2f} s")
-    # The first to run warms the caches for the others.
-    order = random.Random(0)
-    seconds, matches = dict.fromkeys(lists, 0.0), dict.fromkeys(lists, 0)
+    steps = [step for step in load_enricher(settings).steps.values() if step]
+    enriching, seconds, matches = 0.0, dict.fromkeys(lists, 0.0), dict.fromkeys(lists, 0)
     for row in sample([row for row in documents("test") if row["relevant"]], ARTICLES):
-        content = reading_of(row).content
-        for name, watchlist in order.sample([*lists.items()], len(lists)):
+        # As in the service, the watches share the reading, and so its vectors.
+        reading, started = reading_of(row), time.process_time()
+        for step in steps:
+            if step.accepts(reading.content.language):
+                step.run(reading)
+        enriching += time.process_time() - started
+        for name, watchlist in lists.items():
             started = time.process_time()
-            matches[name] += len(enricher.enrich_watched(content, watchlist)[1])
+            matches[name] += len(watchlist.match(reading))
             seconds[name] += time.process_time() - started
+    print(f"Enrichments: {enriching / ARTICLES * 1e3:.1f} ms an article")
     for name, spent in seconds.items():
-        cost = f"{spent / ARTICLES * 1e3:.1f} ms, {spent / seconds['none']:.3f} × none"
+        cost = f"{spent / ARTICLES * 1e3:.1f} ms, {spent / enriching:.1%} more"
         print(f"{name}: {cost}; {matches[name] / ARTICLES:.0f} matches an article")
 
 

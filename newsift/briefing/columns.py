@@ -14,6 +14,7 @@ Kind = str | list[Any] | dict[str, Any]
 
 TEXT, WHOLE, NUMBER, FLAG, TIME = "text", "whole", "number", "flag", "time"
 VECTOR = ["float32"]
+ENTITY = {"text": TEXT, "type": TEXT, "count": WHOLE, "salience": NUMBER}
 
 
 class Column(NamedTuple):
@@ -86,7 +87,7 @@ COLUMNS = [
     Column("topic_id", WHOLE, "enrichment.topic.id"),
     Column("topic_words", [TEXT], "enrichment.topic.words"),
     *_same([TEXT], "keywords", "enrichment."),
-    *_same([{"text": TEXT, "type": TEXT}], "entities", "enrichment."),
+    *_same([ENTITY], "entities", "enrichment."),
     *_same(
         [{"start": WHOLE, "end": WHOLE, "types": [TEXT], "score": NUMBER}], "bias", "enrichment."
     ),
@@ -100,7 +101,7 @@ _STEPS = [(column.name, column.path.split("."), column.convert) for column in CO
 
 def row_of(article: StoredArticle) -> Fields:
     record = article.record
-    fields = record.model_dump() | {
+    fields: Fields = record.model_dump() | {
         "revision": article.revision,
         "forwarded_at": article.forwarded_at,
         "also_listed": article.also_listed,

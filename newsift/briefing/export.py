@@ -156,7 +156,7 @@ def _leaves(path: tuple[str, ...], kind: Kind) -> list[tuple[str, ...]]:
 def _has(value: Any, path: tuple[str, ...]) -> bool:
     if isinstance(value, list):
         return any(_has(each, path) for each in value)
-    return value is not None and (not path or _has(value[path[0]], path[1:]))
+    return value is not None and (not path or _has(value.get(path[0]), path[1:]))
 
 
 @contextmanager
