@@ -50,7 +50,7 @@ def test_chunks_cover_the_text_once_within_the_budget(text, budget):
 
 def test_chunks_end_at_sentences_and_a_heading_opens_one():
     text = "Dr. Lee spoke. It was late.\n\n## Costs\n\nThe bill is high. Nobody will pay it."
-    assert [text[start:end] for start, end in parts(text, 16)] == [
+    assert [text[start:end] for start, end in parts(text, 15)] == [
         "Dr. Lee spoke. It was late.",
         "## Costs\n\nThe bill is high.",
         "Nobody will pay it.",

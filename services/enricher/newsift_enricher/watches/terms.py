@@ -41,7 +41,7 @@ class Affixes(NamedTuple):
     after: re.Pattern[str] | None
 
 
-class Term(NamedTuple):
+class WatchTerm(NamedTuple):
     written: str
     spaced: str
     capitals: tuple[int, ...]
@@ -75,7 +75,7 @@ class TermIndex:
     """Its cost for a text hardly depends on the number of terms."""
 
     def __init__(self, terms: Iterable[str]) -> None:
-        by_pattern: dict[str, list[Term]] = defaultdict(list)
+        by_pattern: dict[str, list[WatchTerm]] = defaultdict(list)
         for term in map(_term, set(terms)):
             by_pattern[term.pattern].append(term)
         self._automaton = Automaton()
@@ -90,7 +90,7 @@ class TermIndex:
         headline = f" {_spaced(title)} \n"
         text = f"{headline} {_spaced(body)} "
         found: set[str] = set()
-        doubtful: set[Term] = set()
+        doubtful: set[WatchTerm] = set()
         for last, alike in self._automaton.iter(_folded(text)):
             for term in alike:
                 start = last + bool(term.after) - len(term.spaced)
@@ -104,7 +104,7 @@ class TermIndex:
         return found | {term.written for term in doubtful if not term.is_common_word_in(text)}
 
 
-def _term(written: str) -> Term:
+def _term(written: str) -> WatchTerm:
     bare = written.strip('"“”„«»').rstrip(".,;")
     spaced = _spaced(bare) or bare
     before = next((each.before for each in _affixes() if each.letters.match(spaced[0])), None)
@@ -115,7 +115,7 @@ def _term(written: str) -> Term:
         # "NVIDIA" is also written "Nvidia", but "WHO" is not "Who".
         capitals += own if len(word[0]) <= ACRONYM_LETTERS else own[:1]
     ending = re.compile(r"\S*") if bare.endswith("*") else after
-    return Term(written, spaced, tuple(capitals), before, ending)
+    return WatchTerm(written, spaced, tuple(capitals), before, ending)
 
 
 def _spaced(text: str) -> str:
