@@ -4,6 +4,8 @@ import argparse
 import random
 import sys
 import tempfile
+from itertools import cycle, islice, zip_longest
+from math import inf
 from pathlib import Path
 
 from benchmarks.data import real_pages
@@ -12,24 +14,26 @@ from tools.faults.comparison import fault_run
 from tools.faults.injector import NARROW_POINTS, SHORT_FAULTS
 from tools.fixtures.corpus import Original, invented_pages
 
-URLS, WAVES_OF_KILLS = 11_000, 46
+ORIGINALS, URLS, WAVES_OF_KILLS = 2_000, 11_100, 57
 OTHER_FAULTS = [
-    *(f"{stage}.reset" for stage in ROUTES),
-    *("enricher.reset", "enricher.freeze", "redis.switchover", "redis.failover"),
-    *("kafka", "redis", "partitions", "redis.failover") * 2,
+    *("enricher.reset", "redis.failover", "partitions", "kafka", "extractor.reset", "redis"),
+    *("classifier.reset", "redis.switchover", "crawler.reset", "enricher.freeze"),
+    *("enricher.reset", "redis.failover", "kafka", "partitions", "redis", "redis.failover"),
 ]
 
 
 def full_faults(rng: random.Random) -> list[str]:
-    """Give waves that kill one replica of each stage, among those of the other faults."""
+    """Give waves that kill replicas of several stages, among those of the other faults."""
     # The crawler sends its pages outside any transaction.
     points = dict.fromkeys(ROUTES, NARROW_POINTS) | {"crawler": ("after-send",)}
+    # The classifier is the slowest to start, and keeps no state.
+    others = [stage for stage in ROUTES if stage != "classifier"]
     kills = [
-        "+".join(f"{stage}.{rng.choice([*points[stage], 'random'])}" for stage in ROUTES)
-        for _ in range(WAVES_OF_KILLS)
+        "+".join(f"{stage}.{rng.choice([*points[stage], 'random'])}" for stage in stages)
+        for stages in islice(cycle([ROUTES, others, others, others]), WAVES_OF_KILLS)
     ]
-    first, *others = [*kills, *OTHER_FAULTS]
-    return [first, *rng.sample(others, len(others))]
+    waves = zip_longest(kills[::3], OTHER_FAULTS, kills[1::3], kills[2::3])
+    return [fault for group in waves for fault in group if fault]
 
 
 def main() -> None:
@@ -42,19 +46,25 @@ def main() -> None:
     parser.add_argument("--faults", nargs="+", help="these, in place of the usual ones")
     parser.add_argument("--skip-enrichments", action="store_true", help="all of them, to save CPU")
     parser.add_argument("--keep", type=Path, help="a new folder that keeps the logs and outputs")
+    parser.add_argument("--minutes", type=float, default=inf, help="start no wave after so many")
     options = parser.parse_args()
     if options.short:
         originals, faults, size = invented_pages(), SHORT_FAULTS, 0
     else:
         rng, pages = random.Random(0), [*real_pages("test"), *real_pages("train")]
-        rng.shuffle(pages)
+        # The smallest, to save CPU.
+        pages = rng.sample(
+            sorted(pages, key=lambda page: len(page.body or b""))[:ORIGINALS], ORIGINALS
+        )
         originals = [Original(page.url or "", page.body or b"") for page in pages]
         faults, size = full_faults(rng), URLS
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch, "run")).resolve()
         folder.mkdir()
         more = options.without, options.brokers, size, options.skip_enrichments
-        verdict = fault_run(originals, options.faults or faults, folder, *more)
+        verdict = fault_run(
+            originals, options.faults or faults, folder, *more, options.minutes * 60
+        )
     for name, count in verdict._asdict().items():
         print(f"{name.replace('_', ' ')}: {count:,}")
     sys.exit(0 if verdict.sound else "The feed or its updates differ from what they should be.")

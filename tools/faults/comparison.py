@@ -5,15 +5,15 @@ import random
 import subprocess
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
 from newsift_shared.urls import url_id
 from tools import servers
 from tools.cluster import NEWSIFT, clean_environment, open_cluster
-from tools.faults.corrections import Corrections, Records
+from tools.faults.corrections import Corrector, Records
 from tools.faults.injector import FaultInjector
 from tools.fixtures.corpus import Original, serve_corpus
 from tools.sentinel import sentinel_group
@@ -21,8 +21,9 @@ from tools.sentinel import sentinel_group
 URLS_FOR_A_CORRECTION = 20
 
 
-class Comparison(NamedTuple):
+class FaultReport(NamedTuple):
     urls: int
+    pages: int
     faults: int
     groups_forwarded_calmly: int
     feed_records: int
@@ -37,10 +38,10 @@ class Comparison(NamedTuple):
 
     @property
     def sound(self) -> bool:
-        return all(self[:5]) and not any(self[5:])
+        return all(self[:6]) and not any(self[6:])
 
 
-class Run(NamedTuple):
+class RunOutputs(NamedTuple):
     numbers: Mapping[str, int]
     """The original behind each id."""
     feed: Records
@@ -55,9 +56,9 @@ def fault_run(
     brokers: int = 1,
     size: int = 0,
     skip_enrichments: bool = False,
-) -> Comparison:
+    seconds: float = inf,
+) -> FaultReport:
     with ExitStack() as stack:
-        calm_run = stack.enter_context(ThreadPoolExecutor()).submit(_calm, originals, size, folder)
         served = list(originals)
         urls = stack.enter_context(serve_corpus(served, random.Random(0), size))
         kafka = servers.kafka_brokers(folder, brokers)
@@ -75,20 +76,23 @@ def fault_run(
             )
         )
         each_wave = max(2, len(urls) // len(faults) // URLS_FOR_A_CORRECTION)
-        corrections = Corrections(cluster, served, _by_id(urls), each_wave)
-        FaultInjector(cluster, kafka, redis, corrections.requests, without).run(list(urls), faults)
+        corrections = Corrector(cluster, served, _by_id(urls), each_wave)
+        injector = FaultInjector(cluster, kafka, redis, corrections.requests, without)
+        sent, waves = injector.run(list(urls), faults, seconds)
         feed, rejected, updates, dead = (
             [json.loads(message.value() or b"") for message in cluster.read(topic)]
             for topic in ("feed", "rejected", "updates", "dead-letter")
         )
-    runs = calm_run.result(), Run(_by_id(urls), feed, rejected)
+    urls = dict([*urls.items()][:sent])
+    runs = _calm(originals, {*urls.values()}, folder), RunOutputs(_by_id(urls), feed, rejected)
     (folder / "outputs.json").write_text(json.dumps([*runs, updates, dead, corrections.made]))
     groups = _groups(runs[0])
     calm, faulty = (Counter(groups[run.numbers[each["id"]]] for each in run.feed) for run in runs)
     updates_missing, updates_extra = corrections.errors(updates)
-    return Comparison(
+    return FaultReport(
         urls=len(urls),
-        faults=sum(len(each.split("+")) for each in faults),
+        pages=len(_by_id(urls)),
+        faults=sum(len(each.split("+")) for each in faults[:waves]),
         groups_forwarded_calmly=len(calm),
         feed_records=len(feed),
         corrections=len(corrections.made),
@@ -102,22 +106,22 @@ def fault_run(
     )
 
 
-def _calm(originals: Sequence[Original], size: int, folder: Path) -> Run:
-    """Run on one machine, from servers of its own, whose pages are never corrected."""
+def _calm(originals: Sequence[Original], numbers: set[int], folder: Path) -> RunOutputs:
+    """Run these originals on one machine, with no copies and no corrections."""
     options = ["--allow-network=127.0.0.0/8", "--host-delay=0", "--out=feed", "--rejected=rejected"]
     command = [*NEWSIFT, "run", "-", "--skip-enrichments=all", *options]
-    with serve_corpus(originals, random.Random(0), size) as urls:
-        given = "\n".join(urls).encode()
+    with serve_corpus(originals, random.Random(0), len(originals)) as urls:
+        given = "\n".join(url for url, number in urls.items() if number in numbers).encode()
         subprocess.run(command, input=given, cwd=folder, env=clean_environment(), check=True)
     feed, rejected = ((folder / name).read_bytes().splitlines() for name in ("feed", "rejected"))
-    return Run(_by_id(urls), [*map(json.loads, feed)], [*map(json.loads, rejected)])
+    return RunOutputs(_by_id(urls), [*map(json.loads, feed)], [*map(json.loads, rejected)])
 
 
 def _by_id(urls: Mapping[str, int]) -> dict[str, int]:
     return {url_id(url): number for url, number in urls.items()}
 
 
-def _groups(calm: Run) -> dict[int, int]:
+def _groups(calm: RunOutputs) -> dict[int, int]:
     """Give each original its group. Two originals can be copies of each other, too."""
     merged = {
         calm.numbers[record["id"]]: calm.numbers[record["duplicate_of"]]

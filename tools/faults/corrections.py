@@ -17,7 +17,7 @@ ADDED, TAG = " reportedly", "second"
 
 
 @dataclass
-class Corrections:
+class Corrector:
     cluster: Cluster
     served: list[Original]
     """Changed in place."""

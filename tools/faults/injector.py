@@ -2,12 +2,15 @@
 
 import json
 import random
+import re
 import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from subprocess import Popen
+from typing import cast
 
 import confluent_kafka
 import psutil
@@ -16,13 +19,14 @@ from newsift_shared.messages import Topic
 from newsift_shared.runner.stage import ROUTES
 from tools.cluster import Cluster, Service, wait_until
 from tools.faults.kafka_admin import Operator
+from tools.faults.launcher import Replica
 from tools.sentinel import SentinelGroup
-from tools.servers import Server
+from tools.servers import Server, free_port
 
-LAUNCHER = (sys.executable, str(Path(__file__).with_name("launcher.py")))
 NARROW_POINTS = ("after-claim", "after-send", "before-commit")
 KILLS = [f"{stage}.{point}" for stage in ROUTES for point in (*NARROW_POINTS, "random")]
-MAX_WAIT_SECONDS = 600
+MAX_WAIT_SECONDS, LEAST_BACKLOG = 600, 200
+BACKLOG = re.compile(r"(?m)^newsift_(?:consumer_lag|frontier_urls)\S* (\S+)")
 SHORT_FAULTS = [
     *("enricher.freeze", "enricher.after-claim", "redis", "enricher.before-commit"),
     *("crawler.after-send", "extractor.after-claim", "classifier.random", "kafka"),
@@ -41,8 +45,8 @@ class FaultInjector:
     rng: random.Random = field(default_factory=lambda: random.Random(0))
     replicas: list[Service] = field(default_factory=list)
 
-    def run(self, urls: Sequence[str], faults: Sequence[str]) -> None:
-        """Send the URLs, and wait until the cluster is at rest. The faults are:
+    def run(self, urls: Sequence[str], faults: Sequence[str], seconds: float) -> tuple[int, int]:
+        """Send URLs for so long at most, and wait for rest. Count the URLs and waves that it took.
 
         `STAGE.POINT`, `STAGE.random`: kill a replica, at a narrow point or at any moment.
         Kills of several stages may be joined by `+`.
@@ -53,6 +57,7 @@ class FaultInjector:
         `redis.failover`: kill the primary while its replicas are behind.
         `redis.switchover`: promote a replica while the primary still takes writes.
         """
+        deadline = time.monotonic() + seconds
         self.replicas = [self._start(stage) for stage in ROUTES for _ in range(2)]
         wait_until(
             lambda: all(each.ready() for each in self.replicas), "services", MAX_WAIT_SECONDS
@@ -61,13 +66,31 @@ class FaultInjector:
             print(f"Wave {wave + 1} of {len(faults)}: {fault}", file=sys.stderr)
             start, end = (len(urls) * n // len(faults) for n in (wave, wave + 1))
             self._inflict(fault, [*urls[start:end], *self.follow_ups()])
+            self._keep_up(max(LEAST_BACKLOG, 3 * (end - start)))
+            if time.monotonic() > deadline:
+                break
         wait_until(self._drained, "the cluster to drain", MAX_WAIT_SECONDS)
         if ended := [each for each in self.replicas if each.process.poll() is not None]:
             raise RuntimeError(f"A service ended by itself:\n{ended[0].log.read_text()[-3000:]}")
+        return end, wave + 1
+
+    def _keep_up(self, most: int) -> None:
+        """Wait for the services, so that the faults are spread over all the pages."""
+
+        def backlog() -> float:
+            time.sleep(0.5)
+            metrics = "".join(each.get("/metrics") or "" for each in self.replicas)
+            return max(map(float, BACKLOG.findall(metrics)), default=0)
+
+        wait_until(lambda: backlog() <= most, "the services to keep up", MAX_WAIT_SECONDS)
 
     def _start(self, stage: str) -> Service:
         env = {"TRAPS": str(self.cluster.folder), "WITHOUT": self.without or ""}
-        return self.cluster.start(stage, LAUNCHER, env)
+        cluster, port = self.cluster, free_port()
+        log = cluster.folder / f"{stage}-{len(cluster.services)}.log"
+        process = cast("Popen[bytes]", Replica(stage, port, cluster.env | env, log))
+        cluster.services.append(Service(stage, port, process, log))
+        return cluster.services[-1]
 
     @property
     def _operator(self) -> Operator:
