@@ -1,15 +1,18 @@
-"""A text classifier: kernel ridge regression on an embedding, plus a linear model on n-grams."""
+"""A text classifier: kernel ridge regression on an embedding, and a linear model on n-grams."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from newsift_enricher.nlp.embedding import Embedder, EmbeddingSpec, load_embedder, normalize
-from newsift_enricher.nlp.ngrams import count_terms
+from newsift_enricher.nlp.ngrams import CHARACTERS_READ, count_terms
+from newsift_enricher.nlp.words import spaced
 from newsift_enricher.reading import Reading
+from newsift_enricher.weights import shipped_model
 from newsift_shared.messages.enrichment import Label
 from newsift_shared.ml.encoders import Vectors
 from newsift_shared.ml.model_files import ModelFile
@@ -17,6 +20,7 @@ from newsift_shared.ml.tfidf import Vocabulary
 from newsift_shared.settings import Settings
 
 Arrays = Mapping[str, NDArray[Any]]
+Head = Callable[[Vectors], Vectors]
 
 
 def rbf_kernel(these: Vectors, examples: Vectors, gamma: float) -> Vectors:
@@ -27,7 +31,7 @@ def rbf_kernel(these: Vectors, examples: Vectors, gamma: float) -> Vectors:
     return np.exp(kernel, out=kernel)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class KernelRidge:
     """Kernel ridge regression with an RBF kernel, on embeddings reduced by PCA."""
 
@@ -52,11 +56,19 @@ class KernelRidge:
         return rbf_kernel(points, self.examples, self.gamma) @ self.weights
 
 
+def load_head(arrays: Arrays) -> Head:
+    if "linear" in arrays:
+        return lambda vectors: vectors @ arrays["linear"]
+    return KernelRidge.from_arrays(arrays).scores
+
+
 @dataclass(frozen=True)
 class Classifier:
     file: ModelFile
     embedder: Embedder | None
-    ridge: KernelRidge | None
+    head: Head | None
+    columns: tuple[int, int | None] = (0, None)
+    """Its part of the head's scores. The shipped classifiers share one head."""
 
     @property
     def labels(self) -> list[str]:
@@ -70,8 +82,10 @@ class Classifier:
         """Give a score for each label, for one part of an article."""
         arrays = self.file.arrays
         scores: Vectors = arrays["offsets"].astype(np.float32)
-        if self.embedder and self.ridge:
-            scores += self.ridge.scores(reading.vector(self.embedder, text))
+        if self.embedder and self.head:
+            scores += reading.once(_head_scores, self.head, self.embedder, text)[
+                slice(*self.columns)
+            ]
         return scores + ngram_scores(self.file, text)
 
     def label(self, scores: Vectors) -> Label:
@@ -79,8 +93,19 @@ class Classifier:
         return Label(label=self.labels[scores.argmax()], score=round(1 / float(odds.sum()), 3))
 
 
+def _head_scores(reading: Reading, head: Head, embedder: Embedder, text: str) -> Vectors:
+    return head(reading.encoded(embedder, text).mean)
+
+
+@cache
+def _shared_head(kind: str) -> Head:
+    return load_head(shipped_model(kind).arrays)
+
+
 def ngram_scores(file: ModelFile, text: str) -> Vectors:
     scores = np.zeros(len(file.header["labels"]), np.float32)
+    # Models of 0.1.0 read a clause of Chinese as one word.
+    text = spaced(text[:CHARACTERS_READ]) if file.header.get("spaced") else text
     for kind in file.header["terms"]:
         vocabulary = Vocabulary(file.arrays[f"{kind}.codes"], file.arrays[f"{kind}.rarities"])
         columns, values = vocabulary.transform(count_terms(kind, text))
@@ -92,4 +117,6 @@ def load_classifier(file: ModelFile, settings: Settings) -> Classifier:
     if not file.header["view"]:
         return Classifier(file, None, None)
     embedder = load_embedder(EmbeddingSpec.from_header(file.header["view"]), settings)
-    return Classifier(file, embedder, KernelRidge.from_arrays(file.arrays))
+    if shared := file.header.get("head"):
+        return Classifier(file, embedder, _shared_head(shared), tuple(file.header["columns"]))
+    return Classifier(file, embedder, load_head(file.arrays))
