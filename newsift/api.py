@@ -8,6 +8,7 @@ from typing import Any
 from newsift_shared.backend import open_bus
 from newsift_shared.bus.outputs import M, read_output
 from newsift_shared.messages import FeedRecord, Topic, Update
+from newsift_shared.messages.watches import has_watch
 from newsift_shared.settings import load_settings
 
 
@@ -17,6 +18,7 @@ async def feed(
     data_dir: str | Path | None = None,
     group: str | None = None,
     follow: bool = True,
+    watch: str | None = None,
     **settings: Any,
 ) -> AsyncGenerator[FeedRecord, None]:
     """Give the feed's articles, oldest first, from the cluster or from a data folder.
@@ -25,12 +27,14 @@ async def feed(
     loop asks for the next, so the one in hand at a crash or a `break` comes again. With `follow`
     it waits for more. What is not given here comes from NEWSIFT_* and newsift.toml.
     A message that is no article is passed over, with a warning in the log.
+    With `watch`, only the articles that this watch matched are given.
     """
     async with aclosing(
         _read(Topic.FEED, FeedRecord, kafka, data_dir, group, follow, settings)
     ) as records:
         async for record in records:
-            yield record
+            if has_watch(record.watches, watch):
+                yield record
 
 
 def updates(

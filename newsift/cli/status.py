@@ -10,12 +10,13 @@ from pydantic_core import from_json, to_json
 from rich.table import Table
 
 from newsift.cli.app import app
-from newsift.cli.options import PLACE_FLAGS, with_settings
+from newsift.cli.options import PLACE_FLAGS, WatchOption, with_settings
 from newsift.cli.progress import describe_run, log_for_people
 from newsift.cli.terminal import plain, stdout, write_json_line
 from newsift_shared.backend import Backend, open_bus, open_existing_backend
 from newsift_shared.bus.outputs import OUTPUTS, read_output
 from newsift_shared.messages import Topic
+from newsift_shared.messages.watches import has_watch
 from newsift_shared.runner.stage import ROUTES
 from newsift_shared.runner.tally import STAGES, Funnel, read_tally
 from newsift_shared.settings import Settings
@@ -48,15 +49,22 @@ def tail(
     follow: Annotated[
         bool, typer.Option("--follow", "-f", help="Wait for more, rather than end.")
     ] = False,
+    watch: WatchOption = None,
 ) -> None:
     """Print what a topic holds, as JSON Lines."""
     chosen = _topic(topic, settings)
+    if watch is not None and chosen not in (Topic.FEED, Topic.UPDATES):
+        raise typer.BadParameter("--watch is for the feed and its updates")
+
+    def is_wanted(record: object) -> bool:
+        article = getattr(record, "article", record)
+        return record is not None and has_watch(getattr(article, "watches", []), watch)
 
     async def main() -> None:
         # A follower waits for a cluster to start, but a missing data folder is a typo.
         async with open_bus(settings, waits=follow and settings.kafka is not None) as bus:
             async for delivery in bus.read(chosen, follow=follow):
-                if chosen not in OUTPUTS or read_output(OUTPUTS[chosen], delivery):
+                if chosen not in OUTPUTS or is_wanted(read_output(OUTPUTS[chosen], delivery)):
                     write_json_line(_as_json(delivery.value))
 
     log_for_people()

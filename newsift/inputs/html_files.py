@@ -34,7 +34,7 @@ def read_saved_page(file: OpenFile) -> Item:
     try:
         if is_mhtml(file):
             return _read_mhtml(file)
-        return _page(file.name, file.stream.read(MAX_PAGE_BYTES + 1))
+        return html_page(file.name, file.stream.read(MAX_PAGE_BYTES + 1))
     except DamagedError as damage:
         return refusal(file.name, "damaged", f"{file.name} {damage}.")
 
@@ -51,7 +51,7 @@ def _read_mhtml(file: OpenFile) -> Item:
         return refusal(file.name, "not_html", f"{file.name} holds no HTML page.")
     unclosed = email.errors.CloseBoundaryNotFoundDefect
     charset = page.get_content_charset()
-    return _page(
+    return html_page(
         file.name,
         body,
         # A long header is folded over several lines.
@@ -61,7 +61,7 @@ def _read_mhtml(file: OpenFile) -> Item:
     )
 
 
-def _page(
+def html_page(
     source: str,
     body: bytes,
     url: str | None = None,

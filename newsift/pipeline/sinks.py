@@ -62,7 +62,8 @@ class Sink:
         if OTHER_FORMATS.fullmatch(suffix := content_suffix(self.path.name)):
             raise NewsiftError(
                 f"{self.path} cannot be written: records are JSON Lines, not {suffix}. "
-                "End the name in .jsonl, perhaps with .gz, .zst, .bz2 or .xz."
+                "End the name in .jsonl, perhaps with .gz, .zst, .bz2 or .xz. "
+                "`newsift export` makes Parquet and CSV of the feed."
             )
 
     @property

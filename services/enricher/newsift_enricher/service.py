@@ -19,7 +19,8 @@ from newsift_enricher.dedup.claims import (
 )
 from newsift_enricher.dedup.fingerprint import Fingerprint, fingerprint
 from newsift_enricher.pipeline import load_enricher
-from newsift_shared.limits import MAX_FEED_BYTES
+from newsift_enricher.record_size import within_limit
+from newsift_enricher.watches.matching import LiveWatchlist
 from newsift_shared.messages import Article, Update
 from newsift_shared.ops import metrics
 from newsift_shared.ops.concurrency import available_cpus
@@ -50,6 +51,7 @@ async def open_stage(
     for kind, version in enricher.versions.items():
         metrics.MODEL.labels(kind, version).set(1)
     claims = await open_claims(context.state, settings)
+    watchlist = LiveWatchlist(context.state, settings)
     loop = asyncio.get_running_loop()
 
     with ThreadPoolExecutor(available_cpus(), STAGE) as threads:
@@ -65,14 +67,13 @@ async def open_stage(
         async def enrich(article: Article, text_print: Fingerprint) -> Candidate:
             # Offsets in enrichments are into the text as it is sent.
             article = article.formatted()
-            enriched = await loop.run_in_executor(threads, enricher.enrich, article)
+            work = partial(enricher.enrich_watched, article, await watchlist.current())
+            enriched, watches = await loop.run_in_executor(threads, work)
             for name in enriched.failed:
                 metrics.ENRICHMENT_FAILURES.labels(name).inc()
                 await context.add(Counter([Result(STAGE, FAILED_ENRICHMENT, name)]))
-            record = feed_record(article, enriched.enrichment)
-            if (size := len(record.encode())) > MAX_FEED_BYTES:
-                raise ValueError(f"a record of {size:,} bytes is too large for the feed's readers")
-            return Candidate(record, text_print, enriched.pending)
+            record = feed_record(article, enriched.enrichment).replace(watches=watches)
+            return Candidate(within_limit(record), text_print, enriched.pending)
 
         async def process(articles: Sequence[Article | Update]) -> list[Outcome]:
             return await asyncio.gather(*map(prepare, articles))

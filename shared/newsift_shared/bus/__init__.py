@@ -16,10 +16,13 @@ class Record(NamedTuple):
     topic: Topic
     key: str
     value: bytes
+    headers: tuple[tuple[str, bytes], ...] = ()
+    """Only Kafka keeps them."""
 
     @property
     def size(self) -> int:
-        return len(self.key.encode()) + len(self.value)
+        headers = sum(len(name) + len(value) + 4 for name, value in self.headers)
+        return len(self.key.encode()) + len(self.value) + headers
 
 
 class Delivery(NamedTuple):

@@ -178,7 +178,8 @@ async def send_all(
                 await _acknowledged(sent, limits)
                 sent, in_flight = {}, record.size
             name = topic_name(settings, record.topic)
-            sent[await producer.send(name, record.value, record.key.encode())] = record
+            key, headers = record.key.encode(), [*record.headers]
+            sent[await producer.send(name, record.value, key, headers=headers)] = record
     except errors.IllegalOperation:
         # An earlier send has broken the transaction, and its answer names the cause.
         await _acknowledged(sent, limits)

@@ -80,7 +80,7 @@ class SqliteBus:
         check_sizes(records)
         self.db.executemany(
             "INSERT INTO messages (topic, key, value, sent_at) VALUES (?, ?, ?, ?)",
-            [(*record, time.time()) for record in records],
+            [(*record[:3], time.time()) for record in records],
         )
         self._news.set()
         self._news = asyncio.Event()

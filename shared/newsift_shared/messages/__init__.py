@@ -22,6 +22,7 @@ from pydantic import (
 from newsift_shared import limits
 from newsift_shared.messages.enrichment import Enrichment
 from newsift_shared.messages.page_features import PageFeatures
+from newsift_shared.messages.watches import WatchMatch
 from newsift_shared.redaction import redact, redact_source, redact_url
 from newsift_shared.urls import without_login
 
@@ -230,6 +231,7 @@ class FeedRecord(Content):
 
     relevance: Relevance
     enrichment: Enrichment
+    watches: list[WatchMatch] = []
 
 
 def _absent(value: object) -> bool:

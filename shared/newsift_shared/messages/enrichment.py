@@ -41,6 +41,14 @@ class TopicCluster(BaseModel):
     words: list[str]
 
 
+class Chunk(BaseModel):
+    """A part of `text`, in characters; `end` is exclusive."""
+
+    start: int
+    end: int
+    embedding: list[float] | None = None
+
+
 class Enrichment(BaseModel):
     """Enrichments from plug-ins appear as further fields."""
 
@@ -56,3 +64,5 @@ class Enrichment(BaseModel):
     story: Story | None = None
     topic: TopicCluster | None = None
     likely_author: Label | None = None
+    chunks: list[Chunk] | None = None
+    embedding: list[float] | None = None

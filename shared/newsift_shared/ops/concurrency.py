@@ -3,9 +3,17 @@
 import asyncio
 import queue
 import threading
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Sequence
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterator,
+    Callable,
+    Coroutine,
+    Iterable,
+    Iterator,
+    Sequence,
+)
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, TypeVar
@@ -83,34 +91,42 @@ def parallel_map(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
             yield from pool.map(work, batch)
 
 
-async def batches_from_thread(items: Iterator[T], size: int) -> AsyncIterator[list[T]]:
+async def batches_from_thread(items: Iterator[T], size: int) -> AsyncGenerator[list[T], None]:
     """Read a blocking iterator on a daemon thread, so that a silent pipe cannot hold up an exit."""
     loop, arrived = asyncio.get_running_loop(), asyncio.Event()
     waiting: queue.Queue[T | Exception] = queue.Queue(size)
+    abandoned = threading.Event()
 
     def hand_over(value: T | Exception) -> None:
-        waiting.put(value)
-        if not loop.is_closed():
+        # A caller that has left must not cost a thread and an open file for good.
+        while not abandoned.is_set():
+            with suppress(queue.Full):
+                waiting.put(value, timeout=1)
+                break
+        with suppress(RuntimeError):  # The loop is closed.
             loop.call_soon_threadsafe(arrived.set)
 
     def read() -> None:
         try:
-            while True:
+            while not abandoned.is_set():
                 hand_over(next(items))
         except Exception as end:
             hand_over(end)
 
     threading.Thread(target=read, daemon=True).start()
-    while True:
-        await arrived.wait()
-        if not waiting.full():
-            # A moment's wait fills the batch, which saves many synced writes.
-            await asyncio.sleep(0.005)
-        arrived.clear()
-        values = [waiting.get() for _ in range(waiting.qsize())]
-        if batch := [value for value in values if not isinstance(value, Exception)]:
-            yield batch
-        if values and isinstance(values[-1], StopIteration):
-            return
-        if values and isinstance(values[-1], Exception):
-            raise values[-1]
+    try:
+        while True:
+            await arrived.wait()
+            if not waiting.full():
+                # A moment's wait fills the batch, which saves many synced writes.
+                await asyncio.sleep(0.005)
+            arrived.clear()
+            values = [waiting.get() for _ in range(waiting.qsize())]
+            if batch := [value for value in values if not isinstance(value, Exception)]:
+                yield batch
+            if values and isinstance(values[-1], StopIteration):
+                return
+            if values and isinstance(values[-1], Exception):
+                raise values[-1]
+    finally:
+        abandoned.set()

@@ -5,22 +5,28 @@ from contextlib import suppress
 
 from newsift_shared.bus import Bus, Record, TooLargeError, check_sizes
 from newsift_shared.limits import MAX_URL_CHARACTERS
-from newsift_shared.messages import FeedRecord, Rejected, Topic, Update, rejection
+from newsift_shared.messages import Content, FeedRecord, Page, Rejected, Topic, Update, rejection
+from newsift_shared.messages.watches import watch_headers
 from newsift_shared.runner.stage import ROUTES, Absorb, Forward, GiveUp, Outcome, Reject
 
 
 def records_for(stage: str, outcome: Outcome) -> list[Record]:
     """Give the records that an outcome publishes."""
-    updates = [Record(Topic.UPDATES, each.id, each.encode()) for each in outcome.updates]
+    updates = [_record(Topic.UPDATES, each, each.article) for each in outcome.updates]
     match outcome:
         case Forward(message):
-            return [Record(ROUTES[stage][1], message.id, message.encode()), *updates]
+            return [_record(ROUTES[stage][1], message, message), *updates]
         case Reject(record):
             return [Record(Topic.REJECTED, record.id, record.encode()), *updates]
         case GiveUp(letter):
             return [Record(Topic.DEAD_LETTER, letter.id, letter.encode())]
         case Absorb():
             return updates
+
+
+def _record(topic: Topic, message: Page | Content | Update, article: object) -> Record:
+    watches = article.watches if isinstance(article, FeedRecord) else []
+    return Record(topic, message.id, message.encode(), watch_headers(watches))
 
 
 def fitted(

@@ -2,13 +2,14 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from newsift_shared.settings.classifier import Languages
 from newsift_shared.settings.general import CommaSeparated
+from newsift_shared.settings.retrieval import RetrievalSettings
 
 
-class EnricherSettings(BaseModel):
+class EnricherSettings(RetrievalSettings):
     skip_enrichments: Annotated[list[str], CommaSeparated] = Field(
         [], description="Enrichments to switch off, such as bias,entities; or all."
     )
