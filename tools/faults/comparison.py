@@ -6,32 +6,46 @@ import subprocess
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from math import inf
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from newsift_shared.urls import url_id
 from tools import servers
 from tools.cluster import NEWSIFT, clean_environment, open_cluster
+from tools.faults.corrections import Corrector, Records
 from tools.faults.injector import FaultInjector
 from tools.fixtures.corpus import Original, serve_corpus
 from tools.sentinel import sentinel_group
 
-Records = Sequence[Mapping[str, Any]]
+URLS_FOR_A_CORRECTION = 20
 
 
 class FaultReport(NamedTuple):
     urls: int
+    pages: int
+    faults: int
     groups_forwarded_calmly: int
     feed_records: int
+    corrections: int
     groups_missing: int
     groups_extra: int
     groups_repeated: int
+    updates_missing: int
+    updates_extra: int
     urls_unaccounted: int
     dead_letters: int
 
     @property
     def sound(self) -> bool:
-        return self.groups_forwarded_calmly > 0 and not any(self[3:])
+        return all(self[:6]) and not any(self[6:])
+
+
+class RunOutputs(NamedTuple):
+    numbers: Mapping[str, int]
+    """The original behind each id."""
+    feed: Records
+    rejected: Records
 
 
 def fault_run(
@@ -40,10 +54,13 @@ def fault_run(
     folder: Path,
     without: str | None = None,
     brokers: int = 1,
+    size: int = 0,
+    skip_enrichments: bool = False,
+    seconds: float = inf,
 ) -> FaultReport:
     with ExitStack() as stack:
-        urls = stack.enter_context(serve_corpus(originals, random.Random(0)))
-        calm_feed, calm_rejected = _calm_run(list(urls), folder)
+        served = list(originals)
+        urls = stack.enter_context(serve_corpus(served, random.Random(0), size))
         kafka = servers.kafka_brokers(folder, brokers)
         stack.enter_context(servers.running(*kafka))
         redis = stack.enter_context(sentinel_group(folder, replicas=2, sentinels=3))
@@ -55,43 +72,60 @@ def fault_run(
                 partitions=4,
                 extract_workers=1,
                 fetch_timeout=5,
+                **({"skip_enrichments": "all"} if skip_enrichments else {}),
             )
         )
-        FaultInjector(cluster, kafka, redis, without).run(list(urls), faults)
-        feed, rejected, dead = (
+        each_wave = max(2, len(urls) // len(faults) // URLS_FOR_A_CORRECTION)
+        corrections = Corrector(cluster, served, _by_id(urls), each_wave)
+        injector = FaultInjector(cluster, kafka, redis, corrections.requests, without)
+        sent, waves = injector.run(list(urls), faults, seconds)
+        feed, rejected, updates, dead = (
             [json.loads(message.value() or b"") for message in cluster.read(topic)]
-            for topic in ("feed", "rejected", "dead-letter")
+            for topic in ("feed", "rejected", "updates", "dead-letter")
         )
-    groups = _groups(urls, calm_rejected)
-    calm, faulty = (Counter(groups[each["id"]] for each in run) for run in (calm_feed, feed))
+    urls = dict([*urls.items()][:sent])
+    runs = _calm(originals, {*urls.values()}, folder), RunOutputs(_by_id(urls), feed, rejected)
+    (folder / "outputs.json").write_text(json.dumps([*runs, updates, dead, corrections.made]))
+    groups = _groups(runs[0])
+    calm, faulty = (Counter(groups[run.numbers[each["id"]]] for each in run.feed) for run in runs)
+    updates_missing, updates_extra = corrections.errors(updates)
     return FaultReport(
         urls=len(urls),
+        pages=len(_by_id(urls)),
+        faults=sum(len(each.split("+")) for each in faults[:waves]),
         groups_forwarded_calmly=len(calm),
         feed_records=len(feed),
+        corrections=len(corrections.made),
         groups_missing=len(calm.keys() - faulty.keys()),
         groups_extra=len(faulty.keys() - calm.keys()),
         groups_repeated=sum(count > 1 for count in faulty.values()),
-        urls_unaccounted=len(groups.keys() - {each["id"] for each in [*feed, *rejected]}),
+        updates_missing=updates_missing,
+        updates_extra=updates_extra,
+        urls_unaccounted=len(_by_id(urls).keys() - {each["id"] for each in [*feed, *rejected]}),
         dead_letters=len(dead),
     )
 
 
-def _calm_run(urls: Sequence[str], folder: Path) -> tuple[Records, Records]:
+def _calm(originals: Sequence[Original], numbers: set[int], folder: Path) -> RunOutputs:
+    """Run these originals on one machine, with no copies and no corrections."""
     options = ["--allow-network=127.0.0.0/8", "--host-delay=0", "--out=feed", "--rejected=rejected"]
-    command = [*NEWSIFT, "run", "-", *options]
-    subprocess.run(
-        command, input="\n".join(urls).encode(), cwd=folder, env=clean_environment(), check=True
-    )
+    command = [*NEWSIFT, "run", "-", "--skip-enrichments=all", *options]
+    with serve_corpus(originals, random.Random(0), len(originals)) as urls:
+        given = "\n".join(url for url, number in urls.items() if number in numbers).encode()
+        subprocess.run(command, input=given, cwd=folder, env=clean_environment(), check=True)
     feed, rejected = ((folder / name).read_bytes().splitlines() for name in ("feed", "rejected"))
-    return [*map(json.loads, feed)], [*map(json.loads, rejected)]
+    return RunOutputs(_by_id(urls), [*map(json.loads, feed)], [*map(json.loads, rejected)])
 
 
-def _groups(urls: Mapping[str, int], calm_rejected: Records) -> dict[str, int]:
-    """Group ids by their original. Two originals can be copies of each other, too."""
-    groups = {url_id(url): number for url, number in urls.items()}
+def _by_id(urls: Mapping[str, int]) -> dict[str, int]:
+    return {url_id(url): number for url, number in urls.items()}
+
+
+def _groups(calm: RunOutputs) -> dict[int, int]:
+    """Give each original its group. Two originals can be copies of each other, too."""
     merged = {
-        groups[record["id"]]: groups[record["duplicate_of"]]
-        for record in calm_rejected
-        if record["duplicate_of"] and groups[record["id"]] != groups[record["duplicate_of"]]
+        calm.numbers[record["id"]]: calm.numbers[record["duplicate_of"]]
+        for record in calm.rejected
+        if record["duplicate_of"]
     }
-    return {each: merged.get(number, number) for each, number in groups.items()}
+    return {number: merged.get(number, number) for number in calm.numbers.values()}

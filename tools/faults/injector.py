@@ -1,13 +1,16 @@
-"""Sending URLs through two replicas of each stage, in waves, with one fault in each wave."""
+"""Sending URLs through two replicas of each stage, in waves, with faults in each wave."""
 
 import json
 import random
+import re
 import signal
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from subprocess import Popen
+from typing import cast
 
 import confluent_kafka
 import psutil
@@ -16,16 +19,18 @@ from newsift_shared.messages import Topic
 from newsift_shared.runner.stage import ROUTES
 from tools.cluster import Cluster, Service, wait_until
 from tools.faults.kafka_admin import Operator
+from tools.faults.launcher import Replica
 from tools.sentinel import SentinelGroup
-from tools.servers import Server
+from tools.servers import Server, free_port
 
-LAUNCHER = (sys.executable, str(Path(__file__).with_name("launcher.py")))
 NARROW_POINTS = ("after-claim", "after-send", "before-commit")
-MAX_WAIT_SECONDS = 600
+KILLS = [f"{stage}.{point}" for stage in ROUTES for point in (*NARROW_POINTS, "random")]
+MAX_WAIT_SECONDS, LEAST_BACKLOG = 600, 200
+BACKLOG = re.compile(r"(?m)^newsift_(?:consumer_lag|frontier_urls)\S* (\S+)")
 SHORT_FAULTS = [
     *("enricher.freeze", "enricher.after-claim", "redis", "enricher.before-commit"),
     *("crawler.after-send", "extractor.after-claim", "classifier.random", "kafka"),
-    *("redis.failover", "partitions", "redis.switchover"),
+    *("redis.failover", "partitions", "redis.switchover", "extractor.reset", "enricher.reset"),
 ]
 
 
@@ -34,14 +39,17 @@ class FaultInjector:
     cluster: Cluster
     brokers: Sequence[Server]
     redis: SentinelGroup
+    follow_ups: Callable[[], list[str]]
+    """Gives the requests that each wave adds to its URLs."""
     without: str | None = None
     rng: random.Random = field(default_factory=lambda: random.Random(0))
     replicas: list[Service] = field(default_factory=list)
 
-    def run(self, urls: Sequence[str], faults: Sequence[str]) -> None:
-        """Send the URLs, and wait until the cluster is at rest. The faults are:
+    def run(self, urls: Sequence[str], faults: Sequence[str], seconds: float) -> tuple[int, int]:
+        """Send URLs for so long at most, and wait for rest. Count the URLs and waves that it took.
 
         `STAGE.POINT`, `STAGE.random`: kill a replica, at a narrow point or at any moment.
+        Kills of several stages may be joined by `+`.
         `enricher.freeze`: stop a replica until the other has redone its batch.
         `STAGE.reset`: set the stage's consumer group back to the earliest offsets.
         `kafka`, `redis`: kill and restart each broker, or the primary.
@@ -49,21 +57,40 @@ class FaultInjector:
         `redis.failover`: kill the primary while its replicas are behind.
         `redis.switchover`: promote a replica while the primary still takes writes.
         """
+        deadline = time.monotonic() + seconds
         self.replicas = [self._start(stage) for stage in ROUTES for _ in range(2)]
         wait_until(
             lambda: all(each.ready() for each in self.replicas), "services", MAX_WAIT_SECONDS
         )
         for wave, fault in enumerate(faults):
-            print(f"Fault {wave + 1} of {len(faults)}: {fault}", file=sys.stderr)
+            print(f"Wave {wave + 1} of {len(faults)}: {fault}", file=sys.stderr)
             start, end = (len(urls) * n // len(faults) for n in (wave, wave + 1))
-            self._inflict(fault, urls[start:end])
+            self._inflict(fault, [*urls[start:end], *self.follow_ups()])
+            self._keep_up(max(LEAST_BACKLOG, 3 * (end - start)))
+            if time.monotonic() > deadline:
+                break
         wait_until(self._drained, "the cluster to drain", MAX_WAIT_SECONDS)
         if ended := [each for each in self.replicas if each.process.poll() is not None]:
             raise RuntimeError(f"A service ended by itself:\n{ended[0].log.read_text()[-3000:]}")
+        return end, wave + 1
+
+    def _keep_up(self, most: int) -> None:
+        """Wait for the services, so that the faults are spread over all the pages."""
+
+        def backlog() -> float:
+            time.sleep(0.5)
+            metrics = "".join(each.get("/metrics") or "" for each in self.replicas)
+            return max(map(float, BACKLOG.findall(metrics)), default=0)
+
+        wait_until(lambda: backlog() <= most, "the services to keep up", MAX_WAIT_SECONDS)
 
     def _start(self, stage: str) -> Service:
         env = {"TRAPS": str(self.cluster.folder), "WITHOUT": self.without or ""}
-        return self.cluster.start(stage, LAUNCHER, env)
+        cluster, port = self.cluster, free_port()
+        log = cluster.folder / f"{stage}-{len(cluster.services)}.log"
+        process = cast("Popen[bytes]", Replica(stage, port, cluster.env | env, log))
+        cluster.services.append(Service(stage, port, process, log))
+        return cluster.services[-1]
 
     @property
     def _operator(self) -> Operator:
@@ -97,10 +124,11 @@ class FaultInjector:
             case [stage, "reset"]:
                 self._produce(urls)
                 self._reset(stage)
-            case [stage, point] if point in (*NARROW_POINTS, "freeze", "random"):
-                self._hit_replica(stage, point, urls)
+            case [stage, "freeze"]:
+                self._spring([fault], urls)
+                self._wake_late(self._replicas_of(stage))
             case _:
-                raise ValueError(f"There is no fault {fault}.")
+                self._kill(fault.split("+"), urls)
 
     def _restart(self, servers: Sequence[Server]) -> None:
         for server in servers:
@@ -124,21 +152,24 @@ class FaultInjector:
         for replica in own:
             self._replace(replica)
 
-    def _hit_replica(self, stage: str, point: str, urls: Sequence[str]) -> None:
-        trap, own = self.cluster.folder / f"{stage}.{point}", self._replicas_of(stage)
-        if point != "random":
-            trap.touch()
+    def _spring(self, traps: Sequence[str], urls: Sequence[str]) -> None:
+        files = [self.cluster.folder / name for name in traps]
+        for file in files:
+            file.touch()
         self._produce(urls)
-        wait_until(lambda: not trap.exists(), f"the trap {trap.name}", MAX_WAIT_SECONDS)
-        if point == "freeze":
-            self._wake_late(own)
-            return
-        if point == "random":
-            time.sleep(self.rng.uniform(0.3, 3))
-            self.rng.choice(own).process.kill()
-        wait_until(lambda: any(each.process.poll() == -signal.SIGKILL for each in own), "a kill")
-        (dead,) = [each for each in own if each.process.poll() is not None]
-        self._replace(dead)
+        wait_until(lambda: not any(map(Path.exists, files)), f"the traps {traps}", MAX_WAIT_SECONDS)
+
+    def _kill(self, faults: Sequence[str], urls: Sequence[str]) -> None:
+        if unknown := set(faults) - set(KILLS):
+            raise ValueError(f"There is no fault {unknown.pop()}.")
+        self._spring([each for each in faults if not each.endswith(".random")], urls)
+        for fault in faults:
+            stage, point = fault.split(".")
+            own = self._replicas_of(stage)
+            if point == "random":
+                time.sleep(self.rng.uniform(0.3, 3) / len(faults))
+                self.rng.choice(own).process.kill()
+            self._replace(_killed(own))
 
     def _wake_late(self, replicas: Sequence[Service]) -> None:
         """Let the other replica redo the frozen one's batch, and only then wake it to commit."""
@@ -152,7 +183,7 @@ class FaultInjector:
         time.sleep(3)
 
     def _produce(self, urls: Sequence[str]) -> None:
-        """Send bare URLs, as another program would."""
+        """Send requests, as another program would."""
         env = self.cluster.env
         options = {"bootstrap.servers": env["NEWSIFT_KAFKA"], "enable.idempotence": True}
         producer = confluent_kafka.Producer({**options, "log_level": 0})
@@ -173,3 +204,9 @@ class FaultInjector:
         time.sleep(1)
         status = json.loads(self.cluster.newsift("status", "--json"))
         return not status["frontier"] and not any(s["lag"] for s in status["stages"].values())
+
+
+def _killed(replicas: Sequence[Service]) -> Service:
+    wait_until(lambda: any(each.process.poll() == -signal.SIGKILL for each in replicas), "a kill")
+    (dead,) = [each for each in replicas if each.process.poll() is not None]
+    return dead

@@ -16,10 +16,13 @@ class Record(NamedTuple):
     topic: Topic
     key: str
     value: bytes
+    headers: tuple[tuple[str, bytes], ...] = ()
+    """Only Kafka keeps them."""
 
     @property
     def size(self) -> int:
-        return len(self.key.encode()) + len(self.value)
+        headers = sum(len(name) + len(value) + 4 for name, value in self.headers)
+        return len(self.key.encode()) + len(self.value) + headers
 
 
 class Delivery(NamedTuple):
@@ -67,6 +70,9 @@ class Subscription(Protocol):
 
         False means that this could not be confirmed. Whoever polls next sees which it was.
         """
+
+    def take_resumed(self) -> Offsets:
+        """Give the committed offsets of the partitions that were taken up since the last call."""
 
 
 class Bus(Protocol):

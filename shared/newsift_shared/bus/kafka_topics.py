@@ -29,7 +29,7 @@ def retention_ms(topic: Topic, settings: Settings) -> int:
     if topic in (Topic.DEAD_LETTER, Topic.BACKFILL):
         # These are unfinished work, which may wait for weeks.
         return -1
-    finished = topic in (Topic.FEED, Topic.REJECTED)
+    finished = topic in (Topic.FEED, Topic.UPDATES, Topic.REJECTED)
     return int((settings.retention if finished else settings.work_retention) * DAY * 1000)
 
 
@@ -74,7 +74,9 @@ async def partitions_of(admin: AIOKafkaAdminClient, names: Iterable[str]) -> dic
     for described in await admin.describe_topics(list(names)):
         name, error = described["topic"], errors.for_code(described["error_code"])
         if error is errors.UnknownTopicOrPartitionError:
-            raise ClientError(f"there is no topic {name}; a service creates it when it starts")
+            raise ClientError(
+                f"there is no topic {name}; start a service, with --skip-lost if it was deleted"
+            )
         if error is not errors.NoError:
             raise error(name)
         partitions[name] = [each["partition"] for each in described["partitions"]]

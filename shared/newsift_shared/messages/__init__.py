@@ -1,6 +1,7 @@
 """The message of each topic. A field may be added with a default; all else is a new version."""
 
 import base64
+import hashlib
 import json
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -21,6 +22,7 @@ from pydantic import (
 from newsift_shared import limits
 from newsift_shared.messages.enrichment import Enrichment
 from newsift_shared.messages.page_features import PageFeatures
+from newsift_shared.messages.watches import WatchMatch
 from newsift_shared.redaction import redact, redact_source, redact_url
 from newsift_shared.urls import without_login
 
@@ -52,6 +54,7 @@ class Topic(StrEnum):
     ARTICLES = "articles"
     RELEVANT = "relevant"
     FEED = "feed"
+    UPDATES = "updates"
     REJECTED = "rejected"
     DEAD_LETTER = "dead-letter"
     BACKFILL = "backfill"
@@ -59,6 +62,12 @@ class Topic(StrEnum):
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def short_digest(value: object, size: int) -> str:
+    """Give a hash of so many bytes, as text, of anything that JSON can hold."""
+    digest = hashlib.blake2b(json.dumps(value, sort_keys=True).encode(), digest_size=size)
+    return base64.b64encode(digest.digest()).decode()
 
 
 def _small(metadata: dict[str, JsonValue]) -> dict[str, JsonValue]:
@@ -105,6 +114,12 @@ class Origin(Value):
         """Give a copy with these fields changed, and their URLs redacted."""
         return self.model_validate({**vars(self), **changes})
 
+    @property
+    def key(self) -> str:
+        """Give what tells one source or submitter from another. A bare URL has nothing."""
+        parts = [self.source, sorted({*self.tags}), self.metadata]
+        return short_digest(parts, 6) if any(parts) else ""
+
 
 class Hints(Value):
     """What a feed item or a table row says about an article."""
@@ -135,6 +150,8 @@ class UrlRequest(Message):
     """Goes past the seen mark."""
     depth: int = 0
     """For a sitemap's link, which may be a sitemap itself: how many listings led to it."""
+    listed_in: str | None = None
+    """A digest of the listing that named it, since a source may have several."""
     sealed: str | None = None
     """The id under which State holds the URL's login and keys, in place of this message."""
 
@@ -157,6 +174,8 @@ class Page(Message):
     discovered: bool = False
     from_file: bool = False
     replay: bool = False
+    refetch: bool = False
+    """Fetched once more, to see whether it has changed."""
 
 
 class Relevance(Value):
@@ -199,6 +218,8 @@ class Article(Content):
     """The id of the page's canonical link, where that is believed and differs from `id`."""
     markdown: str | None = None
     """Under `--text-format markdown`, what takes the place of `text` in the feed."""
+    revises: bool = False
+    """An earlier version of this page was forwarded, so this one can only go to `updates`."""
 
     def formatted(self) -> Self:
         """Give the article as it is sent on. Judge it and look for its copies before this."""
@@ -210,6 +231,27 @@ class FeedRecord(Content):
 
     relevance: Relevance
     enrichment: Enrichment
+    watches: list[WatchMatch] = []
+
+
+def _absent(value: object) -> bool:
+    return value is None
+
+
+class Update(Message):
+    """On `updates`: news of the article that the feed has under this id.
+
+    The crawler also sends `listed` on `relevant`, under a link's id, for the enricher to decide on.
+    """
+
+    kind: Literal["revised", "listed"]
+    id: str
+    revision: int | None = Field(None, exclude_if=_absent)
+    """For `revised`: counts up from 2, as the feed's record is the first."""
+    article: FeedRecord | None = Field(None, exclude_if=_absent)
+    """For `revised`: the whole record, which takes the place of any lower revision."""
+    origin: Origin | None = Field(None, exclude_if=_absent)
+    """For `listed`: a further source or submission that named the article or a copy of it."""
 
 
 class Rejected(Message):

@@ -15,12 +15,13 @@ INPUT_STAGE = "input"
 STAGES = (INPUT_STAGE, *ROUTES)
 FAILED_ENRICHMENT = "failed_enrichment"
 """Counted beside the article's own outcome, with the field's name as the reason."""
+UPDATE = "update"
 
 
 class Result(NamedTuple):
     stage: str
     outcome: str
-    """forwarded, rejected, dead_letter or absorbed."""
+    """forwarded, rejected, dead_letter or absorbed; or an update, which goes with one of them."""
     reason: str = ""
 
 
@@ -35,6 +36,8 @@ class Funnel(NamedTuple):
     """Old and undated links of large sitemaps, which are counted but get no record."""
     failed_enrichments: Counter[str]
     """By the field that was left null."""
+    revised: int = 0
+    listed: int = 0
 
     @classmethod
     def of(cls, counts: Counter[Result]) -> "Funnel":
@@ -49,6 +52,7 @@ class Funnel(NamedTuple):
             sum(counts[Result(stage, "dead_letter")] for stage in STAGES),
             sum(counts[Result("crawler", "absorbed", reason)] for reason in ("stale", "undated")),
             Counter({r.reason: n for r, n in counts.items() if r.outcome == FAILED_ENRICHMENT}),
+            *(counts[Result("enricher", UPDATE, kind)] for kind in ("revised", "listed")),
         )
 
 
