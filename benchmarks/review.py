@@ -17,11 +17,10 @@ from pathlib import Path
 
 import httpx2
 
-from newsift.review.corrections import Corrections
-from newsift.review.explainer import Explainer
-from newsift.review.follower import BATCH, Follower
+from newsift.review.context import PageContext
+from newsift.review.follower import BATCH
 from newsift.review.index import Index
-from newsift.review.views import Views
+from newsift.review.views import build_app
 from newsift_shared.bus import Delivery
 from newsift_shared.limits import MEGABYTE
 from newsift_shared.messages import Article, FeedRecord, Relevance, Topic, rejection
@@ -85,12 +84,11 @@ def fill(index: Index, count: int) -> float:
 
 async def measure(folder: Path, count: int) -> dict[str, str]:
     """Give the median processor time of each view. The first request fills the caches."""
-    settings, index = Settings(data_dir=folder), Index.open(folder)
+    context = PageContext.open(Settings(data_dir=folder))
+    index = context.index
     cells = {"Reading the topics, once": f"{fill(index, count):.0f} s"}
     cells["Index on disk"] = f"{index.path.stat().st_size // MEGABYTE} MB"
-    explainer = Explainer(settings)
-    views = Views(settings, index, Follower(settings, index), Corrections(folder), explainer)
-    transport = httpx2.ASGITransport(views.app())
+    transport = httpx2.ASGITransport(build_app(context))
     async with httpx2.AsyncClient(transport=transport, base_url="http://localhost") as client:
         for path in PATHS:
             while "data-fill" in (await client.get(path)).raise_for_status().text:

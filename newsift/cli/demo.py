@@ -1,5 +1,9 @@
 """`newsift demo`."""
 
+import os
+import shlex
+import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -7,6 +11,8 @@ from newsift.cli.app import app
 from newsift.cli.options import MODEL_FLAGS, with_settings
 from newsift.cli.run import run_with_progress
 from newsift.cli.terminal import say, stdout
+from newsift.review.commands import DEMO_FOLDER
+from newsift_shared.database import DATABASE_NAME
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import FeedRecord, Rejected
 from newsift_shared.runner.tally import Funnel
@@ -35,7 +41,42 @@ def demo(settings: Settings) -> None:
         counts = run_with_progress(local_run, settings.model_copy(update=own))
         records = list(map(FeedRecord.model_validate_json, feed.read_bytes().splitlines()))
         rejects = list(map(Rejected.model_validate_json, rejected.read_bytes().splitlines()))
-    stdout.print(report(records, rejects))
-    if Funnel.of(counts).dead_letters:
-        raise NewsiftError("Some pages failed; the errors are above.")
-    say("Now try a feed of your own: newsift run https://example.com/feed.xml --out feed.jsonl")
+        stdout.print(report(records, rejects))
+        if Funnel.of(counts).dead_letters:
+            raise NewsiftError("Some pages failed; the errors are above.")
+        say(f"On your own feed: {_program()} run https://example.com/feed.xml --out feed.jsonl")
+        try:
+            _keep(Path(scratch, "data"))
+        except OSError as error:
+            say(f"{DEMO_FOLDER} cannot be written ({error.strerror}), so the result is not kept.")
+        else:
+            say(f"See this in a browser: {_review_command(settings)}")
+
+
+def _keep(data_dir: Path) -> None:
+    """Put the result in place of an earlier demo's. Marks that were made on that one stay."""
+    DEMO_FOLDER.mkdir(mode=0o700, exist_ok=True)
+    (DEMO_FOLDER / ".gitignore").write_text("*\n")
+    # Renamed into place, so that a review page which is open never reads half a file.
+    copy = Path(shutil.copy(data_dir / DATABASE_NAME, DEMO_FOLDER / "new.db"))
+    for log in DEMO_FOLDER.glob(f"{DATABASE_NAME}-*"):
+        log.unlink()
+    copy.replace(DEMO_FOLDER / DATABASE_NAME)
+
+
+def _review_command(settings: Settings) -> str:
+    words = ["review", "--data-dir", str(DEMO_FOLDER)]
+    for name in MODEL_FLAGS:
+        if name in settings.model_fields_set:
+            words += [f"--{name.replace('_', '-')}", str(getattr(settings, name))]
+    return f"{_program()} {shlex.join(words)}"
+
+
+def _program() -> str:
+    """Name this program as it can be typed here. After `make demo` it is not on the PATH."""
+    script = Path(sys.executable).with_name("newsift")
+    if shutil.which("newsift") == str(script) or not script.exists():
+        return "newsift"
+    return shlex.quote(
+        os.path.relpath(script) if script.is_relative_to(Path.cwd()) else str(script)
+    )

@@ -11,6 +11,7 @@ from newsift.cli.signals import run_until_stopped
 from newsift.cli.terminal import say
 from newsift_shared.settings import Settings
 from newsift_shared.settings.classifier import ClassifierSettings
+from newsift_shared.settings.enricher import EnricherSettings
 from newsift_shared.settings.review import ReviewSettings
 
 
@@ -20,7 +21,10 @@ from newsift_shared.settings.review import ReviewSettings
     *PLACE_FLAGS,
     *MODEL_FLAGS,
     ClassifierSettings,
-    "skip_enrichments",
+    EnricherSettings,
+    "text_format",
+    "remember",
+    "copy_window",
     "allow_network",
     "proxy",
     "contact",
@@ -30,7 +34,7 @@ def review(
     settings: Settings,
     port: Annotated[int, typer.Option(min=0, max=65_535, help="0 takes any free port.")] = 8080,
 ) -> None:
-    """Serve a web page to see what was forwarded and rejected, and to correct it."""
+    """Serve a web page to see and correct the verdicts, and to look after the sources."""
     from newsift.review.server import serve
 
     def announce(url: str) -> None:

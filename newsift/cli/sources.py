@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from pydantic import ValidationError
 from rich.table import Table
 
 from newsift.cli.app import group
@@ -20,7 +19,7 @@ from newsift_shared import limits
 from newsift_shared.backend import open_backend, open_existing_backend
 from newsift_shared.dates import format_date
 from newsift_shared.errors import NewsiftError
-from newsift_shared.messages import Origin, Rejected, UrlRequest
+from newsift_shared.messages import Origin
 from newsift_shared.settings import Settings
 from newsift_shared.state import State
 from newsift_shared.urls import origin_of
@@ -61,14 +60,8 @@ def add(
     """Add feeds, sitemaps or home pages. One that is there already gains the tags and headers."""
     from newsift_crawler.sources.registry import add_sources
 
-    requests, faults = _read(given, settings.encoding)
-    access = _access(requests, header) if header else None
-    try:
-        tagged = [(each.url, _with_tags(each.origin, tag or [])) for each in requests]
-    except ValidationError:
-        raise NewsiftError(
-            f"A source may have {limits.MAX_TAGS} tags of {limits.MAX_TAG_CHARACTERS} characters."
-        ) from None
+    tagged, faults = _read(given, tag or [], settings.encoding)
+    access = _access([url for url, _ in tagged], header) if header else None
 
     async def work(state: State) -> None:
         added = await add_sources(state, tagged, access=access)
@@ -87,7 +80,7 @@ def remove(settings: Settings, given: Given) -> None:
     """Stop polling sources. Links that are queued already are still fetched."""
     from newsift_crawler.sources.registry import remove_sources
 
-    urls = [request.url for request in _read(given)[0]]
+    urls = [url for url, _ in _read(given)[0]]
 
     async def work(state: State) -> None:
         found = await remove_sources(state, urls)
@@ -134,40 +127,23 @@ def _on_state(
     asyncio.run(main())
 
 
-def _read(names: Sequence[str], encoding: str | None = None) -> tuple[list[UrlRequest], int]:
-    """Give the sources that were named, and the number of lines that named none."""
-    from newsift.inputs import check_inputs, read_input
+def _read(
+    names: Sequence[str], tags: Sequence[str] = (), encoding: str | None = None
+) -> tuple[list[tuple[str, Origin]], list[str]]:
+    from newsift.inputs.sources import read_sources
 
     log_for_people()
-    options = {"encoding": encoding} if encoding else {}
-    check_inputs(names, options)
-    requests, faults = [], 0
-    for name in names:
-        for item in read_input(name, options):
-            if isinstance(item, Rejected):
-                say(item.detail, "yellow")
-                faults += 1
-            elif isinstance(item, UrlRequest) and not item.hints.published_at:
-                requests.append(item)
-            else:
-                raise NewsiftError(
-                    f"{name} holds articles, not sources. Give the URL that it came from, "
-                    "or read it once with `newsift run`."
-                )
-    if not requests:
-        raise NewsiftError("No URL of a source was found.")
-    return requests, faults
+    found, faults = read_sources(names, tags, encoding)
+    for fault in faults:
+        say(fault, "yellow")
+    return found, faults
 
 
-def _access(requests: Sequence[UrlRequest], lines: Sequence[str]) -> Access:
-    origin, *others = {origin_of(request.url) for request in requests}
+def _access(urls: Sequence[str], lines: Sequence[str]) -> Access:
+    origin, *others = set(map(origin_of, urls))
     if others:
         raise NewsiftError("--header would go to several sites. Add the sources of one at a time.")
     return Access(origin=origin, headers=parse_headers(lines))
-
-
-def _with_tags(origin: Origin, tags: Sequence[str]) -> Origin:
-    return Origin(tags=list(dict.fromkeys([*origin.tags, *tags])), metadata=origin.metadata)
 
 
 def _count(number: int) -> str:

@@ -17,7 +17,11 @@ from newsift.cli.progress import log_for_people, with_progress
 from newsift.cli.terminal import plain, say, stdout
 from newsift.cli.train_enrichments import Folder
 from newsift.inputs import parse_overrides
+from newsift.review.commands import after_training
+from newsift.review.wording import scoring
+from newsift_shared.database import DATABASE_NAME
 from newsift_shared.messages import Article, Rejected
+from newsift_shared.ops.concurrency import parallel_map
 from newsift_shared.settings import Settings
 from newsift_shared.settings.classifier import ClassifierSettings
 
@@ -125,6 +129,29 @@ def _train_from_scratch(labels: "Labels", models: "Models") -> "Weights":
     return trained.weights
 
 
+def _check_marks(labels: "Labels", models: "Models") -> None:
+    """Judge each marked article with the model as it was saved, and name those it gets wrong."""
+    if not (marks := labels.marks()):
+        return
+    verdicts = parallel_map(models.relevance().judge, [article for article, _ in marks])
+    missed = [
+        (article, is_news, verdict)
+        for (article, is_news), verdict in zip(marks, verdicts, strict=True)
+        if verdict.relevant != is_news
+    ]
+    say(f"The new model honours {len(marks) - len(missed):,} of your {len(marks):,} marks.")
+    for article, is_news, verdict in missed:
+        ending = "Marked as news, still rejected" if is_news else "Marked as not news, still passes"
+        why = scoring(verdict.relevance) if verdict.reason in (None, "not_news") else verdict.detail
+        say(f"  {ending}: {article.title or article.url or article.id}", "yellow")
+        say(f"    {why}")
+    if any(is_news for _, is_news, _ in missed):
+        say(
+            "Marks cannot lift the false-positive budget. Forward such an article under Your marks "
+            "on the review page, or raise --max-false-positive-rate."
+        )
+
+
 @train.command("relevance")
 @with_settings("max_false_positive_rate", "encoders", "cache_dir", *FETCH_FLAGS)
 def train_relevance(
@@ -148,6 +175,13 @@ def train_relevance(
     shipped = Models(settings.model_copy(update={"models": None}))
     weights = (_train_from_scratch if from_scratch else _adapt)(labels, shipped)
     say(f"Wrote {save_weights(weights, folder)}. Use it with --models {folder}")
+    _check_marks(labels, Models(settings.model_copy(update={"models": folder})))
+    # The review page keeps its corrections in the data folder.
+    beside = (each for name in files if ((each := Path(name).parent) / DATABASE_NAME).exists())
+    data_dir = next(beside, None if settings.kafka else settings.data_dir)
+    say("Pages that were judged before stay as they are. To have the rejects judged again:")
+    for line in after_training(folder, data_dir):
+        say(f"  {line}")
 
 
 @evaluate.command("relevance")

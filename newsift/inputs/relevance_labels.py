@@ -48,6 +48,11 @@ class Labels:
         kept = {key: each for key, each in self.by_id.items() if each.label.relevant is not None}
         return replace(self, by_id=kept)
 
+    def marks(self) -> list[tuple[Article, bool]]:
+        """Give the articles that were marked on the review page, and whether as news."""
+        pairs = ((each.source, bool(each.label.relevant)) for each in self.by_id.values())
+        return [(source, is_news) for source, is_news in pairs if isinstance(source, Article)]
+
 
 def read_labels(names: Sequence[str], overrides: Mapping[str, str]) -> Labels:
     """Read every table. Of two labels for one page the later one counts."""

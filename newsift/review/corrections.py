@@ -31,8 +31,6 @@ class Correction(Message):
 class SavedCorrection(NamedTuple):
     relevant: bool
     entry: ListEntry
-    start: int
-    """Where its line begins. Texts stay on disk."""
 
 
 class Corrections:
@@ -40,6 +38,8 @@ class Corrections:
         self.path = data_dir / CORRECTIONS_NAME
         self._turn = threading.RLock()
         self._marks: dict[str, SavedCorrection] = {}
+        # Where each article's last line begins, even one that withdraws a mark. Texts stay on disk.
+        self._starts: dict[str, int] = {}
         self._stamp: tuple[int, int] | None = None
 
     def marks(self) -> dict[str, SavedCorrection]:
@@ -47,17 +47,18 @@ class Corrections:
         with self._turn:
             # Another page, or the user, may have changed the file.
             if (stamp := self._current_stamp()) != self._stamp:
-                self._marks, self._stamp = {}, stamp
+                self._marks, self._starts, self._stamp = {}, {}, stamp
                 if stamp:
                     self._read()
             return dict(self._marks)
 
     def article(self, article_id: str) -> Article | None:
         with self._turn:
-            if (mark := self.marks().get(article_id)) is None:
+            self.marks()
+            if article_id not in self._starts:
                 return None
             with self.path.open("rb") as file:
-                file.seek(mark.start)
+                file.seek(self._starts[article_id])
                 return Correction.model_validate_json(file.readline()).article
 
     def record(self, article: Article, relevant: bool | None) -> None:
@@ -97,9 +98,10 @@ class Corrections:
 
     def _note(self, correction: Correction, start: int) -> None:
         self._marks.pop(correction.id, None)
+        self._starts[correction.id] = start
         if correction.relevant is not None:
             entry = Case(correction.article).entry(correction.corrected_at.timestamp())
-            self._marks[correction.id] = SavedCorrection(correction.relevant, entry, start)
+            self._marks[correction.id] = SavedCorrection(correction.relevant, entry)
 
 
 def _sync_folder(folder: Path) -> None:

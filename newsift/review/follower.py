@@ -1,16 +1,21 @@
-"""Tailing the topics into the index and the funnel. The page goes on while a server is down."""
+"""Tailing the topics into the index. The page goes on while a server or the data folder is away."""
 
 import asyncio
 import logging
 import sqlite3
 from collections import Counter
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator
+from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import dataclass, field
+from typing import Any
 
+from newsift.pipeline.replay import dead_letter_offsets
+from newsift.review.forwarding import enrich_forwarded
 from newsift.review.index import Index
-from newsift_shared.backend import Backend, open_backend
+from newsift_crawler.sources.registry import SourceState, count_sources
+from newsift_shared.backend import Backend, open_backend, open_existing_backend
 from newsift_shared.bus import Bus, Delivery, Offsets
+from newsift_shared.database import DATABASE_NAME
 from newsift_shared.dates import DAY
 from newsift_shared.errors import NewsiftError
 from newsift_shared.messages import Topic
@@ -18,11 +23,13 @@ from newsift_shared.ops.concurrency import first_of
 from newsift_shared.runner.tally import Result, read_tally
 from newsift_shared.settings import Settings
 
-TOPICS = (Topic.FEED, Topic.REJECTED)
+TOPICS = (Topic.FEED, Topic.REJECTED, Topic.UPDATES, Topic.DEAD_LETTER)
+TROUBLED: tuple[SourceState, ...] = ("failing", "blocked", "empty")
 BATCH = 500
-TALLY_SECONDS = 1
+LOOK_SECONDS = 1
+SOURCES_SECONDS = 15
 PRUNE_SECONDS = 600
-RETRY_SECONDS = 5
+RETRY_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -32,23 +39,41 @@ class Follower:
     settings: Settings
     index: Index
     tally: Counter[Result] = field(default_factory=Counter)
+    sources: Counter[SourceState] = field(default_factory=Counter)
     catching_up: bool = True
     problem: str | None = None
+    forwarding_problem: str | None = None
+
+    @property
+    def troubled_sources(self) -> int:
+        return sum(self.sources[state] for state in TROUBLED)
 
     async def run(self) -> None:
+        opener: Callable[[Settings], AbstractAsyncContextManager[Backend]] = open_backend
         while True:
             try:
-                async with open_backend(self.settings) as backend:
+                async with opener(self.settings) as backend:
+                    # From now on a missing folder is waited for: another may be moved to its place.
+                    opener = open_existing_backend
+                    await asyncio.to_thread(Index.open, self.settings.data_dir)
                     self.problem = None
-                    await first_of(self._follow(backend.bus), self._count(backend), self._prune())
-            except (NewsiftError, sqlite3.OperationalError) as error:
+                    await first_of(*self._jobs(backend))
+            except (NewsiftError, OSError, sqlite3.DatabaseError) as error:
                 problem = f"{str(error).rstrip('.')}."
                 if self.problem is None:
                     log.warning("%s The page shows what it has read, and keeps trying.", problem)
                 self.problem = problem
                 await asyncio.sleep(RETRY_SECONDS)
 
+    def _jobs(self, backend: Backend) -> Iterator[Coroutine[Any, Any, None]]:
+        """When one of these ends, all start anew."""
+        yield from (self._follow(backend.bus), self._prune(), self._until_replaced())
+        yield from (self._count(backend), self._count_sources(backend))
+        if self.settings.kafka is None:
+            yield self._enrich_forwarded(backend)
+
     async def _follow(self, bus: Bus) -> None:
+        self.catching_up = True
         if not all([await self._is_continued(bus, topic) for topic in TOPICS]):
             await asyncio.to_thread(self.index.clear)
         for topic in TOPICS:
@@ -97,7 +122,33 @@ class Follower:
     async def _count(self, backend: Backend) -> None:
         while True:
             self.tally = await read_tally(backend.state)
-            await asyncio.sleep(TALLY_SECONDS)
+            if replayed := await dead_letter_offsets(backend.state):
+                await asyncio.to_thread(self.index.forget_failures, replayed)
+            await asyncio.sleep(LOOK_SECONDS)
+
+    async def _count_sources(self, backend: Backend) -> None:
+        while True:
+            self.sources = await count_sources(backend.state)
+            await asyncio.sleep(SOURCES_SECONDS)
+
+    async def _until_replaced(self) -> None:
+        """An open database goes on answering after its file is gone, so watch the file itself."""
+        files = [self.index.path]
+        if self.settings.kafka is None:
+            files.append(self.settings.data_dir / DATABASE_NAME)
+        opened = [file.stat().st_ino for file in files]
+        while opened == [file.exists() and file.stat().st_ino for file in files]:
+            await asyncio.sleep(LOOK_SECONDS)
+
+    async def _enrich_forwarded(self, backend: Backend) -> None:
+        while True:
+            try:
+                await enrich_forwarded(backend, self.settings)
+                self.forwarding_problem = None
+            except NewsiftError as error:
+                self.forwarding_problem = str(error)
+                await asyncio.sleep(SOURCES_SECONDS)
+            await asyncio.sleep(LOOK_SECONDS)
 
     async def _prune(self) -> None:
         while True:

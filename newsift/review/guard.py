@@ -4,21 +4,21 @@ import hmac
 import re
 from dataclasses import dataclass
 from ipaddress import ip_address
+from urllib.parse import parse_qs, urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from newsift.review.rendering import render
+from newsift.review.rendering import MAX_FORM_BYTES, TOO_LARGE, render
 from newsift_shared.errors import NewsiftError
-from newsift_shared.limits import MEGABYTE
 from newsift_shared.settings import Settings
 
-# The longest text that is kept, in any script, once a form has escaped it.
-MAX_FORM_BYTES = MEGABYTE
 COOKIE = "newsift_review"
 HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d{1,5})?")
+# Browsers read a second slash, or a backslash, as the start of another host's name.
+OWN_PATH = re.compile(r"/(?![/\\])[^\x00-\x1f]*")
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
     "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
@@ -63,6 +63,20 @@ def is_own_page(request: Request) -> bool:
     return request.method == "GET" and request.headers.get("sec-fetch-dest") == "document"
 
 
+def own_path(path: str) -> str:
+    return path if OWN_PATH.fullmatch(path) else "/"
+
+
+def referring_path(request: Request) -> str:
+    """Give the view from which a form was sent."""
+    try:
+        return own_path(
+            urlsplit(request.headers.get("referer", ""))._replace(scheme="", netloc="").geturl()
+        )
+    except ValueError:
+        return "/"
+
+
 @dataclass(frozen=True)
 class Guard:
     app: ASGIApp
@@ -88,7 +102,7 @@ class Guard:
         if "transfer-encoding" in request.headers:
             return PlainTextResponse("A Content-Length is required.\n", 411)
         if int(request.headers.get("content-length", 0)) > MAX_FORM_BYTES:
-            return PlainTextResponse("That is more than 1 MB. Send a shorter text.\n", 413)
+            return render("trouble.html", 413, message=TOO_LARGE)
         token = self.settings.review_token
         if token is None or request.scope["path"].startswith("/static/"):
             return None
@@ -98,19 +112,28 @@ class Guard:
 async def _authenticate(request: Request, token: str) -> Response | None:
     # Cookies go to every port of a host, so the cookie is not the token itself.
     ticket = hmac.new(token.encode(), b"newsift review", "sha256").hexdigest()
-    offered = request.query_params.get("token")
-    if request.method == "POST" and request.scope["path"] == "/sign-in":
+    action = request.scope["path"] if request.method == "POST" else None
+    # A plus in the URL is a space by the rules, but a plus to whoever pasted the token there.
+    as_pasted = parse_qs(request.url.query.replace("+", "%2B")).get("token", [])
+    offered = [*request.query_params.getlist("token"), *as_pasted]
+    wanted = request.url.remove_query_params("token")
+    going_to = referring_path(request) if action else f"{wanted.path}?{wanted.query}".rstrip("?")
+    if action == "/sign-in":
         async with request.form(max_files=0) as form:
-            offered = str(form.get("token", "")).strip()
-    if offered is not None and _same(offered, token):
-        response = RedirectResponse("/", 303)
+            offered, going_to = [str(form.get("token", "")).strip()], str(form.get("next", "/"))
+    if any(_same(each, token) for each in offered):
+        response = RedirectResponse(own_path(going_to), 303)
         secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
         response.set_cookie(COOKIE, ticket, httponly=True, samesite="lax", secure=secure)
+        return response
+    if action == "/sign-out":
+        response = RedirectResponse("/", 303)
+        response.delete_cookie(COOKIE)
         return response
     bearer = _same(request.headers.get("authorization", ""), f"Bearer {token}")
     if bearer or _same(request.cookies.get(COOKIE, ""), ticket):
         return None
-    refusal = render("sign_in.html", 401, wrong=offered is not None)
+    refusal = render("sign_in.html", 401, wrong=bool(offered), next=going_to)
     refusal.headers["WWW-Authenticate"] = "Bearer"
     return refusal
 

@@ -1,4 +1,4 @@
-"""The page's own searchable copy of the feed and the rejects, in SQLite with FTS5.
+"""The page's own searchable copy of the output topics, in SQLite with FTS5.
 
 The topics can refill it.
 """
@@ -13,23 +13,35 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from newsift.review.entries import FACETS, Case, ListEntry
-from newsift_shared.bus import Delivery
+from newsift.review.search import TOKENIZER
+from newsift_shared.bus import Delivery, Offsets
+from newsift_shared.bus.outputs import OUTPUTS
 from newsift_shared.database import transaction
-from newsift_shared.messages import FeedRecord, Rejected, Topic
+from newsift_shared.messages import DeadLetter, FeedRecord, Message, Rejected, Topic, Update
+from newsift_shared.messages.watches import watch_key
 
 INDEX_NAME = "review.db"
 # Raise this when the schema or what `Case` puts into it changes.
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 PRUNE_STEP = 500
+ENDED_AT = "ended at "
+"""With a stage, the name under which its entries are counted by reason."""
 
 SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS entries (
-    number INTEGER PRIMARY KEY, {", ".join(ListEntry._fields)}, UNIQUE (id)
+    number INTEGER PRIMARY KEY AUTOINCREMENT, {", ".join(ListEntry._fields)}, UNIQUE (id)
 );
 CREATE TABLE IF NOT EXISTS records (number INTEGER PRIMARY KEY, record BLOB NOT NULL);
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, content = '', columnsize = 0);
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
+    text, content = '', columnsize = 0, tokenize = "{TOKENIZER}"
+);
+CREATE TABLE IF NOT EXISTS watched (watch, number, PRIMARY KEY (watch, number)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS updates (id, revision, title, sent_at, record BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS failures (
+    id, url, stage, error, sent_at, partition, "offset", PRIMARY KEY (partition, "offset")
+);
 CREATE TABLE IF NOT EXISTS places (
     topic, partition, "offset", position, PRIMARY KEY (topic, partition)
 );
@@ -38,7 +50,9 @@ CREATE INDEX IF NOT EXISTS by_time ON entries (sent_at);
 CREATE INDEX IF NOT EXISTS newest
     ON entries (reason, sent_at, story, category, sentiment, site, language);
 CREATE INDEX IF NOT EXISTS by_story ON entries (story, sent_at) WHERE story IS NOT NULL;
-CREATE INDEX IF NOT EXISTS closest ON entries (margin IS NULL, margin, sent_at DESC, reason);
+CREATE INDEX IF NOT EXISTS closest ON entries (margin IS NULL, margin, sent_at DESC, reason, stage);
+CREATE INDEX IF NOT EXISTS updates_by_id ON updates (id, revision);
+CREATE INDEX IF NOT EXISTS updates_by_time ON updates (sent_at);
 PRAGMA user_version = {INDEX_VERSION};
 COMMIT;
 """
@@ -54,23 +68,25 @@ class Index:
     def open(cls, data_dir: Path) -> "Index":
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         index = cls(data_dir / INDEX_NAME)
-        if index._version() != INDEX_VERSION:
+        if not index.is_sound():
             for ending in ("", "-wal", "-shm"):
                 (data_dir / f"{INDEX_NAME}{ending}").unlink(missing_ok=True)
-            with index.connect() as db:
+            with closing(sqlite3.connect(index.path, timeout=60, isolation_level=None)) as db:
                 db.executescript(SCHEMA)
         return index
 
-    def _version(self) -> int | None:
+    def is_sound(self) -> bool:
         try:
             with self.connect() as db:
-                return int(db.execute("PRAGMA user_version").fetchone()[0])
+                return bool(db.execute("PRAGMA user_version").fetchone()[0] == INDEX_VERSION)
         except sqlite3.DatabaseError:
-            return None
+            return False
 
     @contextmanager
     def connect(self) -> Iterator[sqlite3.Connection]:
-        with closing(sqlite3.connect(self.path, timeout=60, isolation_level=None)) as db:
+        # Never make the file here: the folder may be on its way out.
+        uri = f"{self.path.absolute().as_uri()}?mode=rw"
+        with closing(sqlite3.connect(uri, timeout=60, isolation_level=None, uri=True)) as db:
             db.execute("PRAGMA synchronous = NORMAL")
             yield db
 
@@ -82,11 +98,11 @@ class Index:
 
     def add(self, topic: Topic, deliveries: Sequence[Delivery]) -> int:
         """Store these with the place to go on from, and count those that could not be read."""
-        kind, unreadable = FeedRecord if topic is Topic.FEED else Rejected, 0
+        unreadable = 0
         with self.connect() as db, transaction(db):
             for delivery in deliveries:
                 try:
-                    _store(db, Case.of(kind.model_validate_json(delivery.value)), delivery)
+                    _add(db, OUTPUTS[topic].model_validate_json(delivery.value), delivery)
                 except ValidationError:
                     unreadable += 1
             last = {each.partition: each for each in deliveries}.values()
@@ -103,15 +119,43 @@ class Index:
 
         Counted from today, a folder that has lain idle would show nothing of what it holds.
         """
-        old = f"sent_at < (SELECT max(sent_at) FROM entries) - ? LIMIT {PRUNE_STEP}"
+        old = "sent_at < (SELECT max(sent_at) FROM entries) - ?"
         with self.connect() as db, transaction(db):
-            return _remove(db, old, seconds) > 0
+            db.execute(f"DELETE FROM updates WHERE {old}", (seconds,))
+            return _remove(db, f"{old} LIMIT {PRUNE_STEP}", seconds) > 0
+
+    def forget_failures(self, replayed: Offsets) -> None:
+        with self.connect() as db:
+            query = 'DELETE FROM failures WHERE partition = ? AND "offset" < ?'
+            db.executemany(query, replayed.items())
 
     def clear(self) -> None:
         with self.connect() as db, transaction(db):
-            for table in ("entries", "records", "places", "counts"):
+            for table in (
+                "entries",
+                "records",
+                "watched",
+                "updates",
+                "failures",
+                "places",
+                "counts",
+            ):
                 db.execute(f"DELETE FROM {table}")
             db.execute("INSERT INTO words (words) VALUES ('delete-all')")
+
+
+def _add(db: sqlite3.Connection, message: Message, delivery: Delivery) -> None:
+    match message:
+        case FeedRecord() | Rejected():
+            _store(db, Case.of(message), delivery)
+        case Update(article=article):
+            row = message.id, message.revision, article and article.title, delivery.sent_at
+            packed = zlib.compress(delivery.value, 1)
+            db.execute("INSERT INTO updates VALUES (?, ?, ?, ?, ?)", (*row, packed))
+        case DeadLetter():
+            about = message.id, message.url, message.stage, message.error, delivery.sent_at
+            place = delivery.partition, delivery.offset
+            db.execute("REPLACE INTO failures VALUES (?, ?, ?, ?, ?, ?, ?)", (*about, *place))
 
 
 def _store(db: sqlite3.Connection, case: Case, delivery: Delivery) -> None:
@@ -124,16 +168,24 @@ def _store(db: sqlite3.Connection, case: Case, delivery: Delivery) -> None:
     number = db.execute(f"INSERT INTO entries VALUES (NULL{', ?' * len(entry)})", entry).lastrowid
     db.execute("INSERT INTO records VALUES (?, ?)", (number, zlib.compress(delivery.value, 1)))
     db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (number, case.searchable()))
+    db.executemany("REPLACE INTO watched VALUES (?, ?)", _watched(case, number))
     _count(db, entry, 1)
+
+
+def _watched(case: Case, number: int | None) -> list[tuple[str, int | None]]:
+    return [(watch_key(match.name), number) for match in case.watches]
 
 
 def _count(db: sqlite3.Connection, entry: ListEntry, change: int) -> None:
     """Keep the counts beside the filters, which would otherwise take a pass over everything."""
     names = ("reason",) if entry.reason else FACETS
+    counted = [(name, getattr(entry, name)) for name in names if getattr(entry, name)]
+    counted += [("watch", name) for name in entry.watches.splitlines()]
+    counted.append((f"{ENDED_AT}{entry.stage}", entry.reason or ""))
     db.executemany(
         "INSERT INTO counts VALUES (?, ?, ?) "
         "ON CONFLICT (name, value) DO UPDATE SET count = count + excluded.count",
-        [(name, getattr(entry, name), change) for name in names if getattr(entry, name)],
+        [(*each, change) for each in counted],
     )
 
 
@@ -155,6 +207,7 @@ def _remove(db: sqlite3.Connection, condition: str, value: object) -> int:
         forget = "INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)"
         db.execute(forget, (number, case.searchable()))
         _count(db, case.entry(), -1)
+        db.executemany("DELETE FROM watched WHERE watch = ? AND number = ?", _watched(case, number))
         db.execute("DELETE FROM entries WHERE number = ?", (number,))
         db.execute("DELETE FROM records WHERE number = ?", (number,))
     return len(cases)

@@ -1,19 +1,35 @@
 """From values to HTML. Every template escapes, and none is given markup."""
 
 import json
-import shlex
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
+from newsift.review import commands, wording
+from newsift.review.entries import FEED
+from newsift.review.queries import Ending
+from newsift_shared.dates import format_date
+from newsift_shared.limits import MEGABYTE, MIN_RELEVANCE_LABELS
 from newsift_shared.messages.enrichment import BiasSpan
-from newsift_shared.runner.tally import INPUT_STAGE, Result
+from newsift_shared.runner.tally import INPUT_STAGE
 from newsift_shared.urls import is_web_url
 
+# The longest text that is kept, in any script, once a form has escaped it.
+MAX_FORM_BYTES = MEGABYTE
+TOO_LARGE = "That is more than 1 MB. Send less at a time, or give the file to the newsift command."
+STEPS = {
+    "URLs and rows": (INPUT_STAGE, "crawler"),
+    "Pages": ("extractor",),
+    "Articles": ("classifier",),
+    "News": ("enricher",),
+    "Feed": (FEED,),
+}
 BIAS_TYPES = {
     "content": "Loaded or judging words, or opinion stated as fact",
     "partisan": "For or against a party, politician or ideology",
@@ -33,8 +49,8 @@ class Piece(NamedTuple):
 class FunnelStep(NamedTuple):
     name: str
     reached: int
-    lost: list[tuple[str, int]]
-    """What ended on the way to the next step, by reason."""
+    lost: list[Ending]
+    """What ended on the way to the next step."""
 
 
 def pieces(text: str, spans: Sequence[BiasSpan] | None) -> Iterator[Piece]:
@@ -49,26 +65,21 @@ def pieces(text: str, spans: Sequence[BiasSpan] | None) -> Iterator[Piece]:
     yield Piece(text[done:])
 
 
-def funnel(tally: Counter[Result]) -> list[FunnelStep]:
-    def lost(*stages: str) -> list[tuple[str, int]]:
-        reasons: Counter[str] = Counter()
-        for (stage, outcome, reason), count in tally.items():
-            if stage in stages and (outcome in ("rejected", "dead_letter") or reason == "seen"):
-                reasons["failed" if outcome == "dead_letter" else reason] += count
-        return reasons.most_common()
+def funnel(endings: Sequence[Ending]) -> list[FunnelStep]:
+    """Each step is reached by what ended at it or after it, so the steps add up to the lists."""
+    steps: list[FunnelStep] = []
+    reached = 0
+    for name, stages in reversed(STEPS.items()):
+        ended = [each for each in endings if each.stage in stages]
+        reached += sum(each.articles for each in ended)
+        steps.insert(0, FunnelStep(name, reached, ended if steps else []))
+    return steps
 
-    def forwarded(stage: str) -> int:
-        return tally[Result(stage, "forwarded")]
 
-    pages = sum(count for result, count in tally.items() if result.stage == "extractor")
-    unfetched = lost(INPUT_STAGE, "crawler")
-    return [
-        FunnelStep("URLs and rows", pages + sum(count for _, count in unfetched), unfetched),
-        FunnelStep("Pages", pages, lost("extractor")),
-        FunnelStep("Articles", forwarded("extractor"), lost("classifier")),
-        FunnelStep("News", forwarded("classifier"), lost("enricher")),
-        FunnelStep("Feed", forwarded("enricher"), []),
-    ]
+def moment(when: str | float) -> str:
+    """Write a record's date, or a time in seconds, to the minute."""
+    text = when if isinstance(when, str) else format_date(datetime.fromtimestamp(when, UTC))
+    return text.replace("T", " ")[:16] + " UTC" * ("T" in text)
 
 
 def is_clickable(url: str | None) -> bool:
@@ -88,13 +99,26 @@ templates = Environment(
     lstrip_blocks=True,
     finalize=lambda value: "" if value is None else value,
 )
-templates.globals.update(link=link, pieces=pieces, funnel=funnel, bias_types=BIAS_TYPES)
+templates.globals.update(
+    link=link,
+    pieces=pieces,
+    bias_types=BIAS_TYPES,
+    apart=wording.apart,
+    command=commands.command,
+    after_training=partial(commands.after_training, Path("models")),
+    demo_folder=commands.DEMO_FOLDER,
+    min_labels=MIN_RELEVANCE_LABELS,
+    max_form_bytes=MAX_FORM_BYTES,
+    too_large=TOO_LARGE,
+)
 templates.tests["clickable"] = is_clickable
 templates.filters.update(
     number="{:,}".format,
-    quoted=shlex.quote,
     score="{:.2f}".format,
-    moment=lambda text: text.replace("T", " ")[:16] + " UTC" * ("T" in text),
+    moment=moment,
+    shortened=wording.shortened,
+    direction=wording.direction,
+    scoring=wording.scoring,
     readable=lambda value: value if type(value) is str else json.dumps(value, ensure_ascii=False),
 )
 

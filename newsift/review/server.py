@@ -7,12 +7,9 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from newsift.review.corrections import Corrections
-from newsift.review.explainer import Explainer
-from newsift.review.follower import Follower
+from newsift.review.context import PageContext
 from newsift.review.guard import Guard, require_token
-from newsift.review.index import Index
-from newsift.review.views import Views
+from newsift.review.views import build_app
 from newsift_shared.errors import NewsiftError
 from newsift_shared.ops.concurrency import first_of
 from newsift_shared.ops.lifecycle import Lifecycle
@@ -30,12 +27,10 @@ async def serve(
     settings: Settings, port: int, lifecycle: Lifecycle, announce: Callable[[str], None]
 ) -> None:
     with _listen(settings, port) as listener:
-        index = Index.open(settings.data_dir)
-        follower, explainer = Follower(settings, index), Explainer(settings)
-        views = Views(settings, index, follower, Corrections(settings.data_dir), explainer)
+        context = PageContext.open(settings)
         # No access log: the first request may carry the token in its URL.
         config = uvicorn.Config(
-            Guard(views.app(), settings),
+            Guard(build_app(context), settings),
             log_config=None,
             access_log=False,
             lifespan="off",
@@ -54,8 +49,8 @@ async def serve(
 
         lifecycle.running.set()
         announce(_address(listener))
-        explainer.warm_up()
-        await first_of(run(), follower.run())
+        context.explainer.warm_up()
+        await first_of(run(), context.follower.run())
 
 
 def _listen(settings: Settings, port: int) -> socket.socket:

@@ -17,4 +17,4 @@ def test_the_demo_forwards_the_news_once_and_explains_the_rest(tmp_path):
         # Either of the two tram reports may arrive first.
         if not page.template.startswith("tram"):
             assert (page.title in forwarded) == (page.kind == "news"), page.title
-    assert list(tmp_path.iterdir()) == []
+    assert [path.name for path in tmp_path.iterdir()] == [".newsift-demo"]

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 
 import pytest
@@ -7,7 +8,7 @@ from selenium import webdriver
 from newsift_shared.database import open_database
 from newsift_shared.runner.tally import Result, add_to_tally
 from newsift_shared.state.sqlite import SqliteState
-from tests.review.support import MARKUP, SLANTED, TEXT, forwarded, publish, rejected, review
+from tests.review.support import MARKUP, SLANTED, TEXT, forwarded, publish, rejected, review, update
 from tests.support import require
 
 START = TEXT.index(SLANTED)
@@ -28,9 +29,11 @@ HOSTILE = {
     "emotion": {"summary": {"label": MARKUP, "score": 0.7}},
     MARKUP: MARKUP,
 }
+WATCHES = [{"name": MARKUP, "terms": [MARKUP]}]
 FIELDS = {"title": MARKUP, "text": MARKUP, "url": "javascript:window.hit=1", "authors": [MARKUP]}
+REVISED = forwarded("derby", title="derby replayed", text=f"Die Möwen gewinnen.\n\n{MARKUP}")
 RECORDS = [
-    forwarded("markup", category=MARKUP, more=HOSTILE, language=MARKUP, **FIELDS),
+    forwarded("markup", category=MARKUP, more=HOSTILE, language=MARKUP, watches=WATCHES, **FIELDS),
     forwarded("bridge", more=EVERYTHING),
     forwarded("bridge-again", story="bridge"),
     forwarded(
@@ -44,14 +47,17 @@ RECORDS = [
     rejected("far", 0.1),
     rejected("near", 0.79),
     rejected("middle", 0.5),
-    rejected("walled", reason="paywall"),
+    rejected("walled", reason="paywall", stage="extractor"),
     rejected("markup-reject", 0.05, **FIELDS),
+    update("derby", revision=2, article=json.loads(REVISED.value)),
+    update("derby", origin={"source": "https://second.example/feed", "tags": [MARKUP]}),
 ]
 COUNTS = {
-    Result("crawler", "rejected", "robots"): 3,
+    # As after a replay, which judges the rejects a second time.
+    Result("crawler", "absorbed", "seen"): 3,
     Result("extractor", "rejected", "paywall"): 1,
     Result("extractor", "forwarded"): 8,
-    Result("classifier", "rejected", "not_news"): 4,
+    Result("classifier", "rejected", "not_news"): 8,
     Result("classifier", "forwarded"): 4,
     Result("enricher", "forwarded"): 4,
 }
@@ -72,7 +78,7 @@ def site(tmp_path_factory):
     skipped = "summary,category,sentiment,emotion,entities,story"
     flags = ["--allow-network", "127.0.0.1/32", "--skip-enrichments", skipped]
     with review(data_dir, *flags, NEWSIFT_HOST_DELAY="0") as site:
-        site.shows("markup-reject", "/rejected")
+        site.shows("Also listed", "/article?id=derby")
         yield site
 
 

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import httpx2
 
-from newsift_shared.bus import Record
+from newsift.review import queries
+from newsift_shared.bus import Delivery, Record
 from newsift_shared.bus.sqlite import SqliteBus
 from newsift_shared.database import open_database
-from newsift_shared.messages import Article, FeedRecord, Relevance, Topic, rejection
+from newsift_shared.messages import Article, FeedRecord, Relevance, Topic, Update, rejection
 from tools.cluster import NEWSIFT, clean_environment, wait_until
 
 PLAIN = "The harbour bridge closed on Tuesday after inspectors found a crack, the council said."
@@ -33,6 +34,7 @@ def article(name, score, **fields):
 
 
 def forwarded(name, story=None, category="politics", tone="negative", more=None, **fields):
+    watches = fields.pop("watches", [])
     enrichment = {
         "summary": PLAIN,
         "category": {"label": category, "score": 0.9},
@@ -41,13 +43,29 @@ def forwarded(name, story=None, category="politics", tone="negative", more=None,
         **(more or {}),
     }
     content = article(name, 0.97, **fields).model_dump()
-    return Record(Topic.FEED, name, FeedRecord(**content, enrichment=enrichment).encode())
+    record = FeedRecord(**content, enrichment=enrichment, watches=watches)
+    return Record(Topic.FEED, name, record.encode())
 
 
-def rejected(name, score=0.5, reason="not_news", **fields):
+def update(name, **fields):
+    kind = "listed" if "origin" in fields else "revised"
+    return Record(Topic.UPDATES, name, Update(kind=kind, id=name, **fields).encode())
+
+
+def rejected(name, score=0.5, reason="not_news", stage="classifier", **fields):
     subject = article(name, score, **fields)
     kept = {"score": score, "article": subject} if reason == "not_news" else {}
-    return Record(Topic.REJECTED, name, rejection(subject, "classifier", reason, **kept).encode())
+    return Record(Topic.REJECTED, name, rejection(subject, stage, reason, **kept).encode())
+
+
+def add(index, record, sent_at=0):
+    index.add(record.topic, [Delivery(record.key, record.value, 0, 0, sent_at)])
+
+
+def feed_ids(index, page=1, **filters):
+    with index.connect() as db:
+        stories, _, _ = queries.stories(db, filters, page)
+    return [entry.id for story in stories for entry in story.entries]
 
 
 async def publish(data_dir, records):
@@ -71,11 +89,14 @@ class ReviewPage:
 
 
 @contextmanager
-def review(data_dir, *flags, **environment):
+def review(data_dir, *flags, cwd=None, **environment):
     environment = {**clean_environment(), "NEWSIFT_DATA_DIR": str(data_dir), **environment}
     command = [*NEWSIFT, "review", "--port", "0", *flags]
     log = data_dir.with_suffix(".log")
-    with log.open("w") as file, subprocess.Popen(command, env=environment, stderr=file) as process:
+    with (
+        log.open("w") as file,
+        subprocess.Popen(command, env=environment, cwd=cwd, stderr=file) as process,
+    ):
         try:
             wait_until(lambda: "http://" in log.read_text() or process.poll(), "the page", 60)
             found = re.search(r"http://\S+(?=/)", log.read_text())

@@ -1,34 +1,22 @@
 """The page in headless Chromium, with the real command and the shipped models behind it."""
 
 import pytest
-from selenium.common.exceptions import WebDriverException
-from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.support.ui import Select, WebDriverWait
+from selenium.webdriver import Keys
+from selenium.webdriver.support.ui import Select
 
 from newsift.demo.site import PAGES, serve_site
-from tests.review.support import MARKUP, SLANTED, TEXT, forwarded, publish, review
-
-
-def every(browser, selector):
-    return browser.find_elements("css selector", selector)
-
-
-def texts(browser, selector):
-    script = "return [...document.querySelectorAll(arguments[0])].map(each => each.textContent)"
-    return [text.strip() for text in browser.execute_script(script, selector)]
-
-
-def until(browser, condition):
-    return WebDriverWait(browser, 90, 0.05, [WebDriverException]).until(lambda _: condition())
-
-
-def press(browser, *keys):
-    ActionChains(browser).send_keys(*keys).perform()
+from tests.review.browsing import click, every, press, said, texts, try_out, until
+from tests.review.support import MARKUP, SLANTED, TEXT
 
 
 def test_feed_shows_the_funnel_and_groups_by_story(browser, site):
     browser.get(site.url)
-    assert texts(browser, ".funnel strong") == ["12", "9", "8", "4", "4"]
+    assert texts(browser, ".funnel strong") == ["9", "9", "8", "4", "4"]
+    assert texts(browser, ".funnel li li") == [
+        "Not counted: 3 already seen",
+        "−1 paywall",
+        "−4 not_news",
+    ]
     assert texts(browser, ".item h3") == ["derby", "bridge-again", "bridge", MARKUP]
     assert texts(browser, ".same") == ["2 articles on this story"]
     every(browser, ".same a")[0].click()
@@ -68,7 +56,7 @@ def test_rejected_has_the_closest_calls_first_with_their_reasons(browser, site):
 
 def test_article_has_highlights_a_legend_and_every_enrichment(browser, site):
     browser.get(f"{site.url}/article?id=bridge")
-    assert texts(browser, ".text") == [TEXT]
+    assert every(browser, ".text")[0].get_property("textContent") == TEXT
     assert texts(browser, ".text mark[data-type=partisan]") == [SLANTED]
     assert texts(browser, ".legend mark") == ["partisan"]
     (shown,) = texts(browser, "aside")
@@ -93,6 +81,7 @@ def test_article_has_highlights_a_legend_and_every_enrichment(browser, site):
         "/correct",
         "/article?id=markup",
         "/article?id=markup-reject",
+        f"/?watch={MARKUP}",
         f"/?q={MARKUP}",
     ],
 )
@@ -112,19 +101,11 @@ def test_markup_stays_text(browser, site, path):
     assert all(each["name"].startswith(site.url) for each in loaded)
 
 
-def try_out(browser, site, given):
-    browser.get(f"{site.url}/try")
-    browser.execute_script("document.querySelector('textarea').value = arguments[0]", given)
-    press(browser, "/")
-    ActionChains(browser).key_down(Keys.CONTROL).send_keys(Keys.ENTER).key_up(
-        Keys.CONTROL
-    ).perform()
-    return until(browser, lambda: texts(browser, ".verdict h2"))[0]
-
-
 def test_try_a_url(browser, site):
     with serve_site() as base:
-        assert "Would be forwarded" in try_out(browser, site, base + PAGES[0].path)
+        # A try leaves no trace, so the second is judged like the first.
+        for _ in range(2):
+            assert "Would be forwarded" in try_out(browser, site, base + PAGES[0].path)
         assert texts(browser, "h1") == [PAGES[0].title]
         assert "robots" in try_out(browser, site, base + PAGES[-1].path)
 
@@ -135,7 +116,7 @@ def test_try_a_text_and_mark_it(browser, site):
         "to destroy our country.\n\nYou and I should throw these shameless liars out, my friends."
     )
     assert "Would be rejected" in try_out(browser, site, rant)
-    assert texts(browser, ".text") == [rant]
+    assert said(browser, ".text").split() == rant.split()
     assert every(browser, ".text mark")
     before = len(site.corrections())
     press(browser, "n")
@@ -156,12 +137,14 @@ def test_the_correction_loop_by_keyboard(browser, site):
     until(browser, lambda: texts(browser, "h1") == ["near"])
     assert texts(browser, "[aria-pressed=true]") == ["News"]
     browser.get(f"{site.url}/correct")
-    assert texts(browser, ".item:has([value=news][aria-pressed=true]) h3") == ["near"]
-    assert texts(browser, ".item h3").count("near") == 1
+    assert "near" not in texts(browser, ".item h3")
     (counted,) = texts(browser, "#marked")
     press(browser, "j", "n")
     until(browser, lambda: texts(browser, "#marked") != [counted])
-    assert "newsift train relevance" in texts(browser, "pre")[0]
+    click(browser, "Your marks")
+    until(browser, lambda: texts(browser, ".item:has(.forward) h3") == ["near"])
+    for step in ("train relevance", "rejected replay", "run --models models"):
+        assert f"newsift {step}" in said(browser, "pre")
 
 
 def test_typing_in_a_field_marks_nothing(browser, site):
@@ -172,7 +155,19 @@ def test_typing_in_a_field_marks_nothing(browser, site):
     assert site.corrections() == before
 
 
-@pytest.mark.parametrize("path", ["/", "/rejected", "/article?id=markup", "/try", "/correct"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/",
+        "/rejected",
+        "/article?id=markup",
+        "/article?id=derby",
+        "/try",
+        "/correct",
+        "/sources",
+        "/watches",
+    ],
+)
 def test_nothing_overflows_a_phone(browser, site, path):
     phone = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
@@ -181,13 +176,3 @@ def test_nothing_overflows_a_phone(browser, site, path):
         assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
     finally:
         browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
-
-
-async def test_signing_in_to_an_empty_folder_that_then_fills(browser, tmp_path):
-    token = "correct-horse-battery"
-    with review(tmp_path / "data", NEWSIFT_REVIEW_TOKEN=token) as site:
-        browser.get(site.url)
-        every(browser, "[name=token]")[0].send_keys(token, Keys.ENTER)
-        until(browser, lambda: "newsift run" in "".join(texts(browser, ".empty")))
-        await publish(site.data_dir, [forwarded("fresh")])
-        until(browser, lambda: browser.refresh() or texts(browser, ".item h3") == ["fresh"])

@@ -1,15 +1,19 @@
+from urllib.parse import quote
+
 import httpx2
 import pytest
 from starlette.responses import PlainTextResponse
 
 from newsift.demo.site import PAGES, serve_site
 from newsift.review.explainer import Explainer
-from newsift.review.guard import MAX_FORM_BYTES, Guard, is_own_host, require_token
+from newsift.review.guard import Guard, is_own_host, require_token
+from newsift.review.rendering import MAX_FORM_BYTES
+from newsift.review.views import ACTIONS, VIEWS
 from newsift_shared.errors import NewsiftError
 from newsift_shared.settings import Settings
 from tests.support import newsift
 
-TOKEN = "correct-horse-battery"
+TOKEN = "correct-horse+battery/="
 MARK = {"id": "far", "label": "news"}
 
 
@@ -27,9 +31,10 @@ MARK = {"id": "far", "label": "news"}
 )
 def test_another_site_can_neither_read_nor_drive_the_page(site, headers):
     before = site.corrections()
-    assert site.client.get("/", headers=headers).status_code == 403
-    assert site.client.post("/correct", data=MARK, headers=headers).status_code == 403
-    assert site.client.post("/try", data={"input": "a b"}, headers=headers).status_code == 403
+    for path in VIEWS:
+        assert site.client.get(path, headers=headers).status_code == 403
+    for path in (*ACTIONS, "/sign-in", "/sign-out"):
+        assert site.client.post(path, data=MARK, headers=headers).status_code == 403
     assert site.corrections() == before
 
 
@@ -82,31 +87,39 @@ async def test_the_token():
     )
     async with httpx2.AsyncClient(transport=transport, base_url="http://127.0.0.1") as client:
         assert (await client.get("/healthz", headers={"Host": "pod"})).text == "OK\n"
-        for path in ("/", "/corrections.jsonl", "/?token=wröng", "/?token="):
+        for path in (*VIEWS, "/?token=wröng", "/?token="):
             assert (await client.get(path)).status_code == 401
-        assert (await client.post("/correct", data=MARK)).status_code == 401
+        for path in ACTIONS:
+            assert (await client.post(path, data=MARK)).status_code == 401
         assert (
             await client.get("/", headers={"Authorization": f"Bearer {TOKEN}"})
         ).text == "inside"
-        signed_in = await client.get(f"/?token={TOKEN}")
-        assert signed_in.headers["location"] == "/"
-        assert TOKEN not in signed_in.headers["set-cookie"]
-        assert (await client.get("/")).text == "inside"
+        for written in (TOKEN, quote(TOKEN)):
+            signed_in = await client.get(f"/rejected?token={written}&page=2")
+            assert signed_in.headers["location"] == "/rejected?page=2"
+            assert TOKEN not in signed_in.headers["set-cookie"]
+            assert (await client.get("/")).text == "inside"
+            await client.post("/sign-out")
+            assert (await client.get("/")).status_code == 401
+        for elsewhere in ("//other.example", "/\\other.example", "https://other.example", "/\t/a"):
+            signed_in = await client.post("/sign-in", data={"token": TOKEN, "next": elsewhere})
+            assert signed_in.headers["location"] == "/"
 
 
 async def test_a_try_passes_the_address_guard(tmp_path):
     (tmp_path / "page.html").write_text("<p>Private</p>")
     explainer = Explainer(Settings())
     with serve_site() as base:
-        case, _ = await explainer.attempt(base + PAGES[0].path, "")
+        case = await explainer.attempt(base + PAGES[0].path, "")
     assert (case.article, case.rejection.reason) == (None, "private_address")
-    case, _ = await explainer.attempt((tmp_path / "page.html").as_uri(), "")
+    case = await explainer.attempt((tmp_path / "page.html").as_uri(), "")
     assert (case.article, case.rejection.reason) == (None, "bad_url")
 
 
 def test_bad_requests_get_a_plain_answer(site):
     post, get = site.client.post, site.client.get
-    assert post("/try", content=b"x" * (MAX_FORM_BYTES + 1)).status_code == 413
+    oversized = post("/try", content=b"x" * (MAX_FORM_BYTES + 1))
+    assert (oversized.status_code, "<h1>That did not work" in oversized.text) == (413, True)
     assert post("/try", data={"input": " "}).status_code == 400
     assert post("/try", files={"input": b"x"}).status_code == 400
     assert post("/correct", data={**MARK, "label": "maybe"}).status_code == 400

@@ -11,28 +11,28 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from newsift.review import queries
+from newsift.review.context import PageContext
 from newsift.review.corrections import Corrections
-from newsift.review.explainer import Explainer
 from newsift.review.follower import Follower
 from newsift.review.index import INDEX_NAME, Index
-from newsift.review.rendering import pieces
-from newsift.review.views import Views
-from newsift_shared.bus import Delivery, Record
-from newsift_shared.messages import Topic
+from newsift.review.rendering import funnel, pieces
+from newsift.review.views import build_app
+from newsift_shared.bus import Record
+from newsift_shared.messages import Topic, rejection
 from newsift_shared.messages.enrichment import BiasSpan
 from newsift_shared.settings import Settings
-from tests.review.support import PLAIN, SLANTED, TEXT, article, forwarded, publish, rejected
+from tests.review.support import (
+    PLAIN,
+    SLANTED,
+    TEXT,
+    add,
+    article,
+    feed_ids,
+    forwarded,
+    publish,
+    rejected,
+)
 from tests.support import newsift
-
-
-def add(index, record, sent_at=0):
-    index.add(record.topic, [Delivery(record.key, record.value, 0, 0, sent_at)])
-
-
-def feed_ids(index, page=1, **filters):
-    with index.connect() as db:
-        stories, _, _ = queries.stories(db, filters, page)
-    return [entry.id for story in stories for entry in story.entries]
 
 
 async def until(condition):
@@ -89,6 +89,7 @@ def test_a_replay_moves_a_reject_to_the_feed_and_nothing_moves_it_back(tmp_path)
         add(index, record)
     with index.connect() as db:
         assert (feed_ids(index), queries.counts(db, "reason")) == (["a"], [])
+        assert [(step.reached, step.lost) for step in funnel(queries.endings(db))] == [(1, [])] * 5
 
 
 def test_pages_hold_each_story_once(tmp_path):
@@ -123,13 +124,20 @@ def test_the_last_word_counts_and_a_torn_line_spoils_no_other(tmp_path):
 
 
 def page_over(data_dir):
-    settings, index = Settings(data_dir=data_dir), Index.open(data_dir)
-    views = Views(
-        settings, index, Follower(settings, index), Corrections(data_dir), Explainer(settings)
-    )
-    return httpx2.AsyncClient(
-        transport=httpx2.ASGITransport(views.app()), base_url="http://localhost"
-    )
+    app = build_app(PageContext.open(Settings(data_dir=data_dir)))
+    return httpx2.AsyncClient(transport=httpx2.ASGITransport(app), base_url="http://localhost")
+
+
+async def test_only_a_reject_that_is_marked_as_news_is_forwarded(tmp_path):
+    index = Index.open(tmp_path)
+    copy = article("copy", 0.9)
+    add(index, Record(Topic.REJECTED, "copy", rejection(copy, "enricher", "duplicate").encode()))
+    add(index, rejected("doubted"))
+    async with page_over(tmp_path) as client:
+        for name, label in (("doubted", "undo"), ("doubted", "not_news"), ("copy", "news")):
+            marked = await client.post("/correct", data={"id": name, "label": label})
+            assert "Forward now" not in marked.raise_for_status().text
+            assert (await client.post("/forward", data={"id": name})).status_code == 409
 
 
 async def test_a_correction_outlives_the_index_and_needs_no_scripts(tmp_path):
@@ -160,10 +168,17 @@ async def test_training_takes_the_marks_by_the_command_in_the_docs(tmp_path):
         for number, label in enumerate(["news", "not_news"] * 12 + ["undo"]):
             text = f"{PLAIN if label == 'news' else SLANTED} {number} " * 4
             name, site = f"a{number % 24}", f"site{number}.example"
-            add(index, rejected(name, text=text, site=site))
+            # One text is marked both ways, so that one of its marks cannot be honoured.
+            text = SLANTED * 4 if name in ("a2", "a1") else text
+            add(index, rejected(name, title="Same", url=None, text=text, site=site))
             (await client.post("/correct", data={"id": name, "label": label})).raise_for_status()
     manual = (Path(__file__).parents[2] / "docs" / "review.md").read_text()
     (command,) = re.findall(r"^newsift (train .*)", manual, re.MULTILINE)
-    report = newsift(*command.split(), cwd=tmp_path).stdout
-    assert all(words in report for words in ("23 labels", "before", "after"))
+    done = newsift(*command.split(), cwd=tmp_path)
+    assert all(words in done.stdout for words in ("23 labels", "before", "after"))
+    (honoured,) = re.findall(r"honours (\d+) of your 23 marks", done.stderr)
+    assert 0 < 23 - int(honoured) == len(re.findall("Marked as .*, still .*: Same", done.stderr))
+    next_steps = re.findall(r"^  (newsift .*)", done.stderr, re.MULTILINE)
+    assert len(next_steps) == 2
+    assert all(f"\n{step}\n" in manual for step in next_steps)
     assert list((tmp_path / "models").glob("relevance*"))
