@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from threading import Event
 
 from newsift.cli.app import app
 from newsift.cli.options import MODEL_FLAGS, with_settings
@@ -14,7 +15,7 @@ from newsift.cli.terminal import say, stdout
 from newsift.review.commands import DEMO_FOLDER
 from newsift_shared.database import DATABASE_NAME
 from newsift_shared.errors import NewsiftError
-from newsift_shared.messages import FeedRecord, Rejected
+from newsift_shared.messages import FeedRecord, Rejected, Update
 from newsift_shared.runner.tally import Funnel
 from newsift_shared.settings import Settings
 
@@ -24,24 +25,35 @@ from newsift_shared.settings import Settings
 def demo(settings: Settings) -> None:
     """Crawl a small sample site on this machine, and show what passes and why the rest does not."""
     from newsift.demo.report import report
-    from newsift.demo.site import FEED_PATH, PAGES, serve_site
+    from newsift.demo.site import FEED_PATH, PAGES, SPANISH_FEED_PATH, serve_site
     from newsift.pipeline.local import LocalRun
 
-    with serve_site() as site, tempfile.TemporaryDirectory() as scratch:
-        feed, rejected = Path(scratch, "feed.jsonl"), Path(scratch, "rejected.jsonl")
+    correct = Event()
+    with serve_site(correct=correct) as site, tempfile.TemporaryDirectory() as scratch:
+        feed, rejected, updated = (Path(scratch, name) for name in ("feed", "rejected", "updates"))
         own = {
             "data_dir": Path(scratch, "data"),
             "follow": False,
             "allow_network": ["127.0.0.1/32"],
             "proxy": None,
+            "max_refetches": 1,
             "host_delay": 0.1,
         }
         say(f"Crawling a fictional news site of {len(PAGES)} pages from {site}{FEED_PATH}")
-        local_run = LocalRun([site + FEED_PATH], feed, rejected)
-        counts = run_with_progress(local_run, settings.model_copy(update=own))
+        settings = settings.model_copy(update=own)
+        counts = run_with_progress(
+            LocalRun([site + FEED_PATH], feed, rejected), settings, advise=False
+        )
+        correct.set()
+        say("The site has corrected a report. Reading its feed again, and its Spanish one too.")
+        both = [site + FEED_PATH, site + SPANISH_FEED_PATH]
+        counts += run_with_progress(
+            LocalRun(both, feed, rejected, updates=updated), settings, advise=False
+        )
         records = list(map(FeedRecord.model_validate_json, feed.read_bytes().splitlines()))
         rejects = list(map(Rejected.model_validate_json, rejected.read_bytes().splitlines()))
-        stdout.print(report(records, rejects))
+        updates = list(map(Update.model_validate_json, updated.read_bytes().splitlines()))
+        stdout.print(report(records, rejects, updates))
         if Funnel.of(counts).dead_letters:
             raise NewsiftError("Some pages failed; the errors are above.")
         say(f"On your own feed: {_program()} run https://example.com/feed.xml --out feed.jsonl")

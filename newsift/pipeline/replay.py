@@ -16,12 +16,12 @@ from newsift_shared.bus import Delivery, Record, TooLargeError
 from newsift_shared.bus.outputs import read_output
 from newsift_shared.messages import DeadLetter, Hints, Page, Rejected, Topic, UrlRequest, now
 from newsift_shared.runner.marks import claim_key, claim_ttl
-from newsift_shared.runner.stage import ROUTES
+from newsift_shared.runner.stage import OFFSET_KEYS, ROUTES
 from newsift_shared.settings import Settings
 from newsift_shared.state import Put, State
 from newsift_shared.urls import is_web_url, url_id
 
-REPLAYED_KEY = "dead-letters:replayed"
+REPLAYED_KEY = OFFSET_KEYS[Topic.DEAD_LETTER]
 STAGE_TOPICS = [topic for topic, _ in ROUTES.values()]
 
 log = logging.getLogger(__name__)

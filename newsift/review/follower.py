@@ -30,6 +30,7 @@ LOOK_SECONDS = 1
 SOURCES_SECONDS = 15
 PRUNE_SECONDS = 600
 RETRY_SECONDS = 2
+RELOAD_SECONDS = 30
 
 log = logging.getLogger(__name__)
 
@@ -147,7 +148,7 @@ class Follower:
                 self.forwarding_problem = None
             except NewsiftError as error:
                 self.forwarding_problem = str(error)
-                await asyncio.sleep(SOURCES_SECONDS)
+                await asyncio.sleep(RELOAD_SECONDS)
             await asyncio.sleep(LOOK_SECONDS)
 
     async def _prune(self) -> None:

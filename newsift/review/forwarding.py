@@ -37,10 +37,10 @@ async def enrich_forwarded(backend: Backend, settings: Settings) -> None:
     with suppress(Timeout):
         if not await _only_forwards_wait(backend):
             return
-        with lock:
-            pass
+        # Let go again while the models load: a run that starts waits only briefly for the lock.
+        lock.acquire()
+        lock.release()
         context = StageContext(STAGE, backend, settings)
-        # The models load before the lock is taken for good, since a run waits only briefly for it.
         async with open_stage(context) as stage:
             with lock:
                 if await _only_forwards_wait(backend):

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse
@@ -116,6 +116,7 @@ templates.filters.update(
     number="{:,}".format,
     score="{:.2f}".format,
     moment=moment,
+    unescaped=unquote,
     shortened=wording.shortened,
     direction=wording.direction,
     scoring=wording.scoring,

@@ -5,7 +5,7 @@ import shlex
 import pytest
 from filelock import FileLock
 
-from newsift.demo.site import FEED_PATH, PAGES, serve_site
+from newsift.demo.site import CORRECTED, FEED_PATH, PAGES, serve_site
 from newsift.review.forwarding import enrich_forwarded, forward
 from newsift_shared.backend import open_backend
 from newsift_shared.bus import Record
@@ -30,8 +30,8 @@ def test_the_demo_names_a_command_that_shows_its_result(browser, tmp_path):
     assert name == "review"
     with review(tmp_path / "own", *flags, cwd=tmp_path) as page:
         browser.get(page.url)
-        reload_until(browser, lambda: len(every(browser, ".item")) == NEWS)
-        assert PAGES[0].title in texts(browser, ".item h3")
+        reload_until(browser, lambda: CORRECTED.title in said(browser, ".revised"))
+        assert {page.title for page in PAGES[:2]} < {*texts(browser, ".item h3")}
         browser.get(f"{page.url}/rejected?reason=duplicate")
         reload_until(browser, lambda: "tram line" in said(browser, ".original a"))
     assert not page.data_dir.exists()

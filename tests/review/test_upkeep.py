@@ -33,6 +33,7 @@ def remove(browser, name):
 @pytest.fixture
 def page(backend, backend_settings, tmp_path):
     given = backend_settings.model_dump(exclude_unset=True)
+    given["redis"] = backend_settings.redis.get_secret_value()
     env = {f"NEWSIFT_{name.upper()}": str(value) for name, value in given.items()}
     with review(tmp_path / "data", **env) as page:
         yield page

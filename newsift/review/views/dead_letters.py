@@ -22,6 +22,6 @@ async def replay(context: PageContext, request: Request) -> Response:
         count = await replay_dead_letters(backend)
         offsets = await dead_letter_offsets(backend.state)
     await asyncio.to_thread(context.index.forget_failures, offsets)
-    taker = "" if context.settings.kafka else " `newsift run` takes them up."
+    taker = "" if context.settings.kafka else " A running newsift run, or the next, takes them."
     told = f"{count:,} queued again.{taker}" if count else "No dead letter was waiting."
     return context.done("/dead-letters", Notice(told))

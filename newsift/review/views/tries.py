@@ -40,7 +40,8 @@ async def judge(context: PageContext, request: Request) -> Response:
 
 async def _to_the_end(context: PageContext, given: str, title: str) -> tuple[Case, list[Notice]]:
     """Take an input as far as the pipeline would, and enrich it even if it is turned away."""
-    case, notices = await context.explainer.attempt(given, title), []
+    case = await context.explainer.attempt(given, title)
+    notices: list[Notice] = []
     if (article := case.article) is None:
         return case, notices
     try:
@@ -63,5 +64,7 @@ def _after(case: Case, article: Article, outcome: Outcome) -> Case:
         case Reject(record):
             return replace(case, rejection=case.rejection or record)
     detail = "The feed has it already, and takes no article twice."
+    if any(update.kind == "revised" for update in outcome.updates):
+        detail += " It has changed since, so it would go to the updates as a revision."
     seen = rejection(article, STAGE, "seen", detail=detail, duplicate_of=article.id)
     return replace(case, rejection=seen)

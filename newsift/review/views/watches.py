@@ -1,5 +1,6 @@
 """The Watches view."""
 
+import asyncio
 from typing import Any
 
 from starlette.requests import Request
@@ -7,8 +8,15 @@ from starlette.responses import Response
 
 from newsift.review import queries
 from newsift.review.context import Notice, PageContext, filters_of, form_of, one_page
-from newsift_enricher.watches.store import list_watches, new_watch, put_watches, remove_watches
+from newsift_enricher.watches.store import (
+    Watch,
+    list_watches,
+    new_watch,
+    put_watches,
+    remove_watches,
+)
 from newsift_shared.errors import NewsiftError
+from newsift_shared.settings import Settings
 
 
 async def listing(context: PageContext, request: Request, **values: Any) -> Response:
@@ -29,13 +37,21 @@ async def add(context: PageContext, request: Request) -> Response:
     try:
         about = typed.get("about", "").strip() or None
         watch = new_watch(name=typed.get("name", ""), about=about, **lists)
+        ready = await asyncio.to_thread(_with_vector, watch, context.settings)
     except NewsiftError as error:
         notices = [Notice(str(error), bad=True)]
         return await listing(context, request, status=400, typed=typed, notices=notices)
     async with context.backend() as backend:
-        done = "Added" if await put_watches(backend.state, [watch]) else "Replaced"
+        done = "Added" if await put_watches(backend.state, ready) else "Replaced"
     told = f"{done} the watch {watch.name}. It holds for articles from now on."
     return context.done("/watches", Notice(told))
+
+
+def _with_vector(watch: Watch, settings: Settings) -> list[Watch]:
+    # Imported here, as it loads the encoders' libraries.
+    from newsift_enricher.watches.subjects import with_vectors
+
+    return with_vectors([watch], settings)
 
 
 def _lines(text: str) -> list[str]:
