@@ -37,21 +37,22 @@ async def add(context: PageContext, request: Request) -> Response:
     try:
         about = typed.get("about", "").strip() or None
         watch = new_watch(name=typed.get("name", ""), about=about, **lists)
-        ready = await asyncio.to_thread(_with_vector, watch, context.settings)
+        if about:
+            watch = await asyncio.to_thread(_with_vector, watch, context.settings)
     except NewsiftError as error:
         notices = [Notice(str(error), bad=True)]
         return await listing(context, request, status=400, typed=typed, notices=notices)
     async with context.backend() as backend:
-        done = "Added" if await put_watches(backend.state, ready) else "Replaced"
+        done = "Added" if await put_watches(backend.state, [watch]) else "Replaced"
     told = f"{done} the watch {watch.name}. It holds for articles from now on."
     return context.done("/watches", Notice(told))
 
 
-def _with_vector(watch: Watch, settings: Settings) -> list[Watch]:
+def _with_vector(watch: Watch, settings: Settings) -> Watch:
     # Imported here, as it loads the encoders' libraries.
     from newsift_enricher.watches.subjects import with_vectors
 
-    return with_vectors([watch], settings)
+    return with_vectors([watch], settings)[0]
 
 
 def _lines(text: str) -> list[str]:
