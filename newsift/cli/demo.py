@@ -1,6 +1,5 @@
 """`newsift demo`."""
 
-import os
 import shlex
 import shutil
 import sys
@@ -89,6 +88,5 @@ def _program() -> str:
     script = Path(sys.executable).with_name("newsift")
     if shutil.which("newsift") == str(script) or not script.exists():
         return "newsift"
-    return shlex.quote(
-        os.path.relpath(script) if script.is_relative_to(Path.cwd()) else str(script)
-    )
+    here = Path.cwd()
+    return shlex.quote(str(script.relative_to(here) if here in script.parents[1:] else script))

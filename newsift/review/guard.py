@@ -70,11 +70,10 @@ def own_path(path: str) -> str:
 def referring_path(request: Request) -> str:
     """Give the view from which a form was sent."""
     try:
-        return own_path(
-            urlsplit(request.headers.get("referer", ""))._replace(scheme="", netloc="").geturl()
-        )
+        referrer = urlsplit(request.headers.get("referer", ""))
     except ValueError:
         return "/"
+    return own_path(referrer._replace(scheme="", netloc="").geturl())
 
 
 @dataclass(frozen=True)

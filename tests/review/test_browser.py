@@ -13,7 +13,7 @@ def test_feed_shows_the_funnel_and_groups_by_story(browser, site):
     browser.get(site.url)
     assert texts(browser, ".funnel strong") == ["9", "9", "8", "4", "4"]
     assert texts(browser, ".funnel li li") == [
-        "Not counted: 3 already seen",
+        "3 repeats not counted",
         "−1 paywall",
         "−4 not_news",
     ]
