@@ -18,5 +18,8 @@ MAX_METADATA_BYTES = 16_384
 MAX_TAGS = 50
 MAX_TAG_CHARACTERS = 200
 
+# Training a relevance model takes one label for each of its folds.
+MIN_RELEVANCE_LABELS = 5
+
 # Bulk work pauses while this many messages wait, so that live news is never far back in line.
 BACKFILL_BACKLOG = 200

@@ -182,6 +182,8 @@ class Relevance(Value):
     threshold: float
     kind: str
     model: str
+    decided_by: Literal["model", "person"] = "model"
+    """`person` if it was forwarded from the review page. The score is still the model's."""
 
 
 class Content(Message):

@@ -19,9 +19,9 @@ from newsift_classifier.thresholds import DECIMALS, needed_negatives, pick_thres
 from newsift_classifier.training.examples import RelevanceLabel, assign_folds
 from newsift_classifier.weights import Weights, in_doubt
 from newsift_shared.errors import NewsiftError
+from newsift_shared.limits import MIN_RELEVANCE_LABELS
 
 FOLDS = 5
-MIN_LABELS = 5
 OWN_GROUP = "your labels"
 # In log-odds: how far past the threshold a labelled page should end up.
 MARGIN = 2.0
@@ -46,10 +46,10 @@ class Adapted:
 
 def adapt(model: RelevanceModel, examples: Sequence[tuple[RelevanceLabel, SvmScores]]) -> Adapted:
     """Learn from pages labelled news or not news."""
-    if len(examples) < MIN_LABELS:
+    if len(examples) < MIN_RELEVANCE_LABELS:
         raise NewsiftError(
-            f"Training needs at least {MIN_LABELS} readable pages labelled news or not news, "
-            f"and found {len(examples)}."
+            f"Training needs at least {MIN_RELEVANCE_LABELS} readable pages labelled news or not "
+            f"news, and found {len(examples)}."
         )
     base, rate = model.weights, model.settings.max_false_positive_rate
     labels, scored = zip(*examples, strict=True)
