@@ -85,7 +85,12 @@ def build_labels(folder: Path) -> None:
         offsets, held_out = head.offsets[slice(*columns)], head.held_out[:, slice(*columns)]
         rarer, neutral = LEANS[kind]
         lean = neutral * np.float32(np.array(names) == "neutral") - rarer * offsets
-        header = {"labels": names, "view": asdict(TONE), "terms": [], "languages": OFFERED}
+        header: dict[str, Any] = {
+            "labels": names,
+            "view": asdict(TONE),
+            "terms": [],
+            "languages": OFFERED,
+        }
         # With the head's version here, this model's own changes whenever the head does.
         header |= {"head": HEAD, "head_version": version, "columns": columns, "reads_whole": False}
         own = Component({}, offsets + lean, held_out + lean)

@@ -26,7 +26,7 @@ def _read(part: str, split: str) -> Iterator[Document]:
     labels = {row["url"]: row for row in read_rows(f"{part}/{split}.labels.jsonl")}
     for page in real_pages(split, part):
         found: Any = trafilatura.bare_extraction(
-            page.body, with_metadata=True, include_comments=False
+            page.body or b"", with_metadata=True, include_comments=False
         )
         if found and page.url in labels:
             yield labels[page.url] | {"title": found.title, "text": found.text, "tags": found.tags}

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from newsift.demo.site import PAGES, SPANISH
+from newsift.review.wording import cause
 from newsift_shared.messages import FeedRecord, Rejected, Update
 
 PATHS = [page.path for page in (*PAGES[:2], SPANISH, *PAGES[2:])]
@@ -57,7 +58,7 @@ def _place_on_site(record: FeedRecord | Rejected) -> int:
 
 def _labels(record: FeedRecord) -> str:
     category = record.enrichment.category
-    labels = (category and category.label, record.language, f"{record.word_count} words")
+    labels = (category.label if category else None, record.language, f"{record.word_count} words")
     return ", ".join(filter(None, labels))
 
 
@@ -70,7 +71,4 @@ def _what_is_new(update: Update) -> str:
 def _why(reject: Rejected, titles: Mapping[str, str | None]) -> str:
     if reject.duplicate_of and reject.duplicate_of in titles:
         return f"A copy of “{titles[reject.duplicate_of]}”."
-    if reject.reason == "not_news" and reject.article and (verdict := reject.article.relevance):
-        kind = "" if verdict.kind == "news" else f" Reads as: {verdict.kind}."
-        return f"Scores {verdict.score:.2f}, where news needs {verdict.threshold:.2f}.{kind}"
-    return reject.detail or f"Turned away by the {reject.stage}."
+    return cause(reject) or f"Turned away by the {reject.stage}."

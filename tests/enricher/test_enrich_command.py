@@ -36,8 +36,6 @@ async def enriched(path, **settings):
 def test_rows_come_back_in_order_with_the_plug_ins_field_and_without_torch(tmp_path):
     project = tomllib.loads((SAMPLE / "pyproject.toml").read_text())["project"]
     install(tmp_path, project["entry-points"]["newsift.enrichments"])
-    # The first use converts the encoders, which does take torch.
-    load_enricher(Settings())
     (tmp_path / "torch.py").write_text("raise SystemExit('torch was imported')")
     rows = [{"title": t, "text": text, "mine": [1]} for t, text in (FLOOD, GERMAN, FLOOD_AGAIN)]
     table = write_rows(tmp_path / "news.jsonl", rows)
@@ -46,7 +44,7 @@ def test_rows_come_back_in_order_with_the_plug_ins_field_and_without_torch(tmp_p
     assert out == rows
     assert list(flood) == [*BUILT_IN, "reading_time"]
     assert again["story"] == {"id": flood["story"]["id"], "first": False}
-    assert (german["category"], german["reading_time"]) == (None, {"seconds": 7})
+    assert (german["bias"], german["reading_time"]) == (None, {"seconds": 7})
 
 
 def test_the_manual_shows_the_sample_as_it_is():

@@ -222,3 +222,16 @@ def test_the_shipped_weights_stay_small():
     ]
     assert sum(sizes) < 90 * MEGABYTE
     assert max(sizes) < 50 * MEGABYTE
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "name"),
+    [
+        ("en", "President Miguel Ortiz-Canel spoke in Havana on Monday.", "Miguel Ortiz-Canel"),
+        ("es", "El Banco de España subió ayer sus previsiones.", "Banco de España"),
+        ("zh", "中国的出口在五月继续增长。", "中国"),
+        ("ko", "회의는 어제 서울에서 열렸다.", "서울"),
+    ],
+)
+def test_a_name_has_all_its_parts_and_no_particle(enricher, language, text, name):
+    assert name in [each.text for each in enrich(enricher, None, text, language=language).entities]

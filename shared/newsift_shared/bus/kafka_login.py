@@ -81,7 +81,7 @@ def _sasl(settings: Settings) -> dict[str, Any]:
             )
         if url and url.scheme != "https" and url.host not in LOOPBACK:
             raise NewsiftError("NEWSIFT_KAFKA_TOKEN_URL gets your secret, so it must be https.")
-        return {"sasl_mechanism": mechanism, "sasl_oauth_token_provider": Tokens(settings)}
+        return {"sasl_mechanism": mechanism, "sasl_oauth_token_provider": OAuthTokens(settings)}
     if mechanism and user and password:
         login = {"sasl_plain_username": user, "sasl_plain_password": password.get_secret_value()}
         return {"sasl_mechanism": mechanism, **login}
@@ -92,7 +92,7 @@ def _sasl(settings: Settings) -> dict[str, Any]:
     return {}
 
 
-class Tokens(AbstractTokenProvider):  # type: ignore[misc]
+class OAuthTokens(AbstractTokenProvider):  # type: ignore[misc]
     """Asked for each new connection. Brokers close those whose token has expired."""
 
     def __init__(self, settings: Settings) -> None:

@@ -136,4 +136,5 @@ def _to_bytes(weights: Any) -> list[int]:
 
 
 def _from_bytes(steps: Any) -> NDArray[np.float32]:
-    return np.square(np.asarray(steps, np.float32) / np.float32(255))
+    weights: NDArray[np.float32] = np.square(np.asarray(steps, np.float32) / 255)
+    return weights

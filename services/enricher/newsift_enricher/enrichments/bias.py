@@ -100,7 +100,7 @@ def open_bias_model(file: ModelFile, settings: Settings) -> BiasModel:
     return BiasModel(
         screen,
         full,
-        *(header[name] for name in ("labels", "calibration", "reach")),
+        **{name: header[name] for name in ("labels", "calibration", "reach")},
         priors=file.arrays.get("priors", full.offsets[1:]),
         reads_quotations=header.get("reads_quotations", False),
     )

@@ -12,7 +12,6 @@ from newsift_shared.messages.enrichment import Entity
 from newsift_shared.settings import Settings
 
 MAX_ENTITIES = 30
-MIN_SCORE = 0.5
 
 
 def load(settings: Settings) -> Step:
@@ -29,5 +28,5 @@ def entities_of(tagger: Tagger, reading: Reading) -> list[Entity]:
     return [
         Entity(text=name.text, type=name.type, count=name.count, salience=round(name.salience, 3))
         for name in reading.once(find_names, tagger)
-        if name.type in TYPES.values() and name.score >= MIN_SCORE
+        if name.type in TYPES.values() and name.is_trusted
     ][:MAX_ENTITIES]

@@ -27,7 +27,7 @@ def load(settings: Settings) -> Step:
     def keywords_of(reading: Reading) -> list[str] | None:
         if not has_words(reading.whole):
             return None
-        names = reading.once(find_names, tagger)
+        names = [name for name in reading.once(find_names, tagger) if name.is_trusted]
         scores = [np.dot(features(name), file.arrays["weights"]) for name in names]
         ranked = sorted(zip(scores, names, strict=True), key=lambda pair: -pair[0])
         return [

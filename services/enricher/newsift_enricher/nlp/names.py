@@ -24,7 +24,7 @@ TYPES = {
 SENTENCES_READ, OPENING_SENTENCES = 150, 6
 MAX_NAME_CHARACTERS, MAX_FORMS = 80, 400
 MIN_BODY_SENTENCES = 3
-SURE = 0.9
+SURE, MIN_SCORE, MIN_LONE_SCORE = 0.9, 0.5, 0.75
 
 POSSESSIVE = re.compile(r"['’]s?$")
 INITIALS = re.compile(r"\b(?:[A-Z]\.){2,}")
@@ -32,6 +32,9 @@ HONORIFIC = re.compile(rf"^(?:(?:{TITLES})\.? )+")
 NO_NAME = re.compile(rf"{TITLES}|Mon|Tues?|Wed|Thu(?:rs)?|Fri|[RD]-\w+|.?|[\W\d]*")
 EDGES = ' ,:;!?"“”‘„«»-–—/|・、，。「」『』《》【】'
 BRACKETS = {"(": ")", "（": "）"}
+# Arabic's "and", "for" and "in", and the Korean endings that a name may also end in.
+AFFIX = re.compile(r"^[ولب](?=...)|(?<=..)[은이가의와과]$")
+SMALL_WORD = re.compile(r"[^\W\d_][a-zа-я]|[ぁ-ゖ]+")
 IN_UNSPACED_SCRIPT = re.compile(rf"[{UNSPACED}{HANGUL}]+")
 
 Key = tuple[str, ...]
@@ -56,6 +59,12 @@ class Name:
         return max(self.votes, key=self.votes.__getitem__)
 
     @property
+    def is_trusted(self) -> bool:
+        """One word that is named once takes more certainty: a sentence may just begin with it."""
+        lone = self.count == 1 and " " not in self.text and self.type != TERM
+        return self.score >= (MIN_LONE_SCORE if lone else MIN_SCORE)
+
+    @property
     def salience(self) -> float:
         """From 0 to 1, by how often and how early it is named."""
         weight = log(1 + self.count) + 1.5 * self.in_title + 1 / (1 + self.first / 2)
@@ -70,7 +79,7 @@ def find_names(reading: Reading, tagger: Tagger, sentences: int = SENTENCES_READ
     for text in [*_worth_tagging(texts), reading.title]:
         for mention in reading.once(find_mentions, tagger, text):
             kind = TYPES.get(mention.tag, TERM if mention.tag == "TERM" else OTHER)
-            form = _form_at(text, mention)
+            form = _without_affix(_form_at(text, mention), reading.text)
             if len(names) < MAX_FORMS and _is_plausible(form, kind):
                 name = names.setdefault(key := key_of(form, language), Name(key))
                 name.forms[form] += 1
@@ -124,9 +133,16 @@ def _form_at(text: str, mention: Mention) -> str:
     return form if INITIALS.fullmatch(form[-4:]) else form.strip(".'’ ")
 
 
+def _without_affix(form: str, text: str) -> str:
+    """Drop what may be a particle, if the article also has the name without it."""
+    bare = AFFIX.sub("", form)
+    return bare if bare != form and text.count(bare) > text.count(form) else form
+
+
 def _is_plausible(form: str, kind: str) -> bool:
     lower_case = form.islower() and kind != TERM and not IN_UNSPACED_SCRIPT.search(form)
-    return len(form) <= MAX_NAME_CHARACTERS and not (lower_case or NO_NAME.fullmatch(form))
+    small = kind in (TERM, OTHER) and SMALL_WORD.fullmatch(form)
+    return len(form) <= MAX_NAME_CHARACTERS and not (lower_case or small or NO_NAME.fullmatch(form))
 
 
 def _awkwardness(form: str, name: Name) -> tuple[bool, int, bool, int]:

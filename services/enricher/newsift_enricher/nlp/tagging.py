@@ -16,6 +16,9 @@ from newsift_shared.settings import Settings
 
 # Korean has spaces, but writes its particles on to a name.
 WHOLE_WORD = re.compile(rf"(?:[^\W_{UNSPACED}{HANGUL}]++|[{MARKS}])+")
+# The tokenizer often joins these to a name: "in" and "of" in Chinese, and Korean's case endings.
+PARTICLES = re.compile(r"\s*[在的]?(.*?)(?:的|(?<=..)(?:에서|에게|[는를을에]))?", re.DOTALL)
+ENDS_IN_SMALL_WORD = re.compile(r"(?: [a-z]{1,3})+$")
 
 
 class Tagged(NamedTuple):
@@ -89,9 +92,27 @@ def find_mentions(reading: Reading, tagger: Tagger, text: str) -> list[Mention]:
     for run in runs:
         start, end = offsets[firsts[run[0]]][0], offsets[ends[run[-1]] - 1][1]
         mean = words[run].mean(axis=0)
-        start = end - len(text[start:end].lstrip())
-        mentions.append(Mention(start, end, kinds[mean.argmax()], float(mean.max())))
-    return [mention for mention in mentions if mention.start < mention.end]
+        if name := PARTICLES.fullmatch(text, start, end):
+            mentions.append(Mention(*name.span(1), kinds[mean.argmax()], float(mean.max())))
+    return _joined(text, [mention for mention in mentions if mention.start < mention.end])
+
+
+def _joined(text: str, mentions: list[Mention]) -> list[Mention]:
+    """Join a name that was cut at a person's hyphen, or after a word such as "de" or "of"."""
+    whole: list[Mention] = []
+    for mention in mentions:
+        if whole and _goes_on(text, whole[-1], mention):
+            whole[-1] = whole[-1]._replace(end=mention.end)
+        else:
+            whole.append(mention)
+    return whole
+
+
+def _goes_on(text: str, before: Mention, after: Mention) -> bool:
+    own, between = text[before.start : before.end], text[before.end : after.start]
+    if own.endswith("-") or between == "-" or text[after.start] == "-":
+        return before.tag == after.tag == "PER" and len(between) <= 1
+    return between == " " and before.tag != "TERM" and bool(ENDS_IN_SMALL_WORD.search(own))
 
 
 def _word_starts(text: str, offsets: Sequence[tuple[int, int]]) -> list[int]:
