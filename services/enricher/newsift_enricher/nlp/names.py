@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import exp, log
 
 from newsift_enricher.nlp.sentences import TITLES
@@ -40,7 +41,7 @@ IN_UNSPACED_SCRIPT = re.compile(rf"[{UNSPACED}{HANGUL}]+")
 Key = tuple[str, ...]
 
 
-@dataclass
+@dataclass(eq=False)
 class Name:
     key: Key
     forms: Counter[str] = field(default_factory=Counter)
@@ -54,7 +55,7 @@ class Name:
     """The first sentence that has it."""
     in_title: bool = False
 
-    @property
+    @cached_property
     def type(self) -> str:
         return max(self.votes, key=self.votes.__getitem__)
 
@@ -155,7 +156,9 @@ def _join_short_forms(names: list[Name]) -> list[Name]:
     """Count a surname or an abbreviation for the first full name that it can stand for."""
     full: list[Name] = []
     for name in sorted(names, key=lambda each: -len(each.key)):
-        owners = [each for each in full if _stands_for(name, each)]
+        words = set(name.key)
+        related = (each for each in full if len(name.key) == 1 or not words.isdisjoint(each.key))
+        owners = [each for each in related if _stands_for(name, each)]
         if owner := min(owners, key=names.index, default=None):
             owner.forms += name.forms
             owner.score = max(owner.score, name.score)

@@ -5,7 +5,7 @@ import tomllib
 import zlib
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from math import log
 from pathlib import Path
 
@@ -20,6 +20,7 @@ TOKEN = re.compile(rf"(?:[^\W_{UNSPACED}]++|[{MARKS}])+|[{UNSPACED}]")
 UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 WORD = re.compile(r"[^\W_]+")
 ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|(?<!s)s|y)$")
+WORDS_REMEMBERED = 16_384
 
 STOP_WORDS = frozenset(
     re.findall(
@@ -56,6 +57,7 @@ def has_words(text: str) -> bool:
     return any(map(str.isalpha, text))
 
 
+@lru_cache(WORDS_REMEMBERED)
 def stem(word: str) -> str:
     """Make "strike", "strikes" and "striking" alike, roughly and quickly."""
     root = ENDING.sub("", word)
@@ -82,6 +84,7 @@ def code_of(term: str) -> int:
     return zlib.crc32(term.encode())
 
 
+@lru_cache(WORDS_REMEMBERED)
 def idf(stemmed: str) -> float:
     """Give the inverse document frequency of a stem."""
     known, unknown = _idf_table()

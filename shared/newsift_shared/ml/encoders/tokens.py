@@ -43,10 +43,10 @@ class SentencePiece(Tokenizer):
 
     start, end, unknown = 0, 2, 3
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, model: bytes) -> None:
         from sentencepiece import SentencePieceProcessor
 
-        self.processor = SentencePieceProcessor(model_file=str(path))
+        self.processor = SentencePieceProcessor(model_proto=model)
 
     def _encode(self, text: str) -> Tokens:
         found = self.processor.encode(text, out_type="offset_mapping")
@@ -66,10 +66,10 @@ class SentencePiece(Tokenizer):
 
 
 class WordPiece(Tokenizer):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, model: bytes) -> None:
         import tokenizers
 
-        self.tokenizer = tokenizers.Tokenizer.from_file(str(path))
+        self.tokenizer = tokenizers.Tokenizer.from_buffer(model)
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
         self.tokenizer.encode_special_tokens = True
@@ -82,4 +82,10 @@ class WordPiece(Tokenizer):
 
 @cache
 def load_tokenizer(path: Path) -> Tokenizer:
-    return SentencePiece(path) if path.name == SENTENCEPIECE else WordPiece(path)
+    return _from_bytes(path.name, path.read_bytes())
+
+
+@cache
+def _from_bytes(name: str, model: bytes) -> Tokenizer:
+    """The multilingual encoders have the same file, which takes a third of a second to load."""
+    return SentencePiece(model) if name == SENTENCEPIECE else WordPiece(model)
