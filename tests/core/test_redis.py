@@ -149,3 +149,16 @@ async def test_state_of_a_newer_release_is_refused(redis_url, prefix):
     with pytest.raises(NewsiftError, match="newer newsift"):
         async with open_redis(settings):
             pass
+
+
+async def test_a_redis_that_is_still_loading_is_waited_for_and_not_refused(tmp_path):
+    slowly = ["--key-load-delay", 500, "--loading-process-events-interval-bytes", 1024]
+    with running(tmp_path) as server:
+        async with open_redis(Settings(redis=server.address)) as state:
+            await state.apply([Put(str(number), b"value") for number in range(3000)])
+        ask(server, "BGREWRITEAOF")
+        await until(lambda: not ask(server, "INFO")["aof_rewrite_in_progress"])
+    with running(tmp_path, *slowly, port=server.port) as server:
+        assert ask(server, "INFO")["loading"]
+        async with open_redis(Settings(redis=server.address), max_wait=60) as state:
+            assert await state.get(["2999"]) == [b"value"]

@@ -70,15 +70,19 @@ class FaultInjector:
             if time.monotonic() > deadline:
                 break
         wait_until(self._drained, "the cluster to drain", MAX_WAIT_SECONDS)
+        self._check_replicas()
+        return end, wave + 1
+
+    def _check_replicas(self) -> None:
         if ended := [each for each in self.replicas if each.process.poll() is not None]:
             raise RuntimeError(f"A service ended by itself:\n{ended[0].log.read_text()[-3000:]}")
-        return end, wave + 1
 
     def _keep_up(self, most: int) -> None:
         """Wait for the services, so that the faults are spread over all the pages."""
 
         def backlog() -> float:
             time.sleep(0.5)
+            self._check_replicas()
             metrics = "".join(each.get("/metrics") or "" for each in self.replicas)
             return max(map(float, BACKLOG.findall(metrics)), default=0)
 

@@ -31,6 +31,9 @@ def check_kind(info: dict[str, Any]) -> None:
 async def check_server(client: Redis, settings: Settings) -> None:
     # INFO answers on hosted servers too, where CONFIG is often withheld.
     info, config = await client.info(), {}
+    if info.get("loading"):
+        # Until it has read its append-only file, it reports having none.
+        raise exceptions.BusyLoadingError("it is loading its data")
     with suppress(exceptions.ResponseError):
         config = await client.config_get("appendfsync")
     faults = []
