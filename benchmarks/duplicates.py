@@ -13,6 +13,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +23,12 @@ from newsift_enricher.dedup.anchors import anchors_of
 from newsift_enricher.dedup.claims import Claims
 from newsift_enricher.dedup.comparison import Relation, compare
 from newsift_enricher.dedup.fingerprint import fingerprint
+from newsift_enricher.dedup.index import ANCHOR_KEY, SKETCH_KEY
 from newsift_enricher.step import Pending
-from newsift_shared.messages import Article
+from newsift_shared.messages import Article, Origin
+from newsift_shared.runner.stage import Forward
 from newsift_shared.settings import Settings
-from newsift_shared.state import Transaction
+from newsift_shared.state import Delete, Transaction
 from newsift_shared.state.redis import open_redis
 from newsift_shared.state.sqlite import temporary_state
 from newsift_shared.urls import text_id
@@ -216,7 +219,7 @@ async def costs(split: str) -> None:
     then = time.process_time() - started
     print(f"Fingerprint and anchors: {now / len(real) * 1e3:.2f} ms, {now / then:.2f} of 0.1.0's")
 
-    sets = ("articles/train", "articles/test", "summary/cnndm.train", "summary/cnndm.test")
+    sets = ("articles/train", "articles/test", "summary/cnndm.train")
     stream = articles(row for name in sets for row in read_rows(f"{name}.jsonl.gz"))
     with tempfile.TemporaryDirectory() as folder:
         server = servers.redis_server(Path(folder), servers.free_port())
@@ -228,19 +231,31 @@ async def costs(split: str) -> None:
 
 
 async def weigh(settings: Settings, stream: Sequence[Article]) -> None:
+    """Weigh what forwarded articles leave in Redis, by deleting one part at a time."""
+    now, origin = datetime.now(UTC), Origin(source="https://a.example/feed.xml")
+    usual = {"fetched_at": now, "published_at": f"{now:%FT%TZ}", "origin": origin}
+
     async with open_redis(settings) as state:
-        claims, forwarded, empty = Claims(state, settings), 0, 0
-        for number, each in enumerate(stream):
+
+        async def used() -> int:
+            return int((await state.call("INFO"))["used_memory"])
+
+        claims, forwarded = Claims(state, settings), 0
+        for number, each in enumerate(stream[:CROWD]):
             position = f"3.{1_234_567 + number}.1a2b3c4d5e6"
-            outcome = await offer(claims, each, position, {"story": SomeStory()})
-            if number % 500 == 0:
-                used = (await state.call("INFO"))["used_memory"]
-                empty = empty or used
-                if number >= CROWD:
-                    print(
-                        f"Redis, after {forwarded:,}: {(used - empty) / forwarded:,.0f} bytes each"
-                    )
-            forwarded += hasattr(outcome, "message")
+            outcome = await offer(claims, each.replace(**usual), position, {"story": SomeStory()})
+            forwarded += isinstance(outcome, Forward)
+        for what, starts in (
+            ("its claim", ["claim:"]),
+            ("finding copies", [ANCHOR_KEY, SKETCH_KEY]),
+        ):
+            keys = [key for start in starts async for keys in state.scan(start) for key in keys]
+            before = await used()
+            for at in range(0, len(keys), 100):
+                await state.apply([*map(Delete, keys[at : at + 100])])
+            # Redis shrinks its tables in the background.
+            await asyncio.sleep(2)
+            print(f"Redis, for {what}: {(before - await used()) / forwarded:,.0f} bytes an article")
 
 
 PARTS = {

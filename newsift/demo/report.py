@@ -57,7 +57,7 @@ def _place_on_site(record: FeedRecord | Rejected) -> int:
 
 def _labels(record: FeedRecord) -> str:
     category = record.enrichment.category
-    labels = (category and category.label, record.language, f"{record.word_count} words")
+    labels = (category.label if category else None, record.language, f"{record.word_count} words")
     return ", ".join(filter(None, labels))
 
 
