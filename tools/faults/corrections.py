@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from newsift_extractor.extract import extract
+from newsift_shared.messages import Article, Page
 from tools.cluster import Cluster
 from tools.fixtures.corpus import Original
 
@@ -48,9 +50,12 @@ class Corrector:
         if record["id"] in self.made or record["truncated"] or not found:
             return False
         old, new = f" {found[0]} ".encode(), f" {found[0]}{ADDED} ".encode()
-        if old not in page.html:
+        html = page.html.replace(old, new)
+        # The words may stand like this only in the page's metadata.
+        read = extract(Page(id="", url=record["url"], body=html))
+        if not isinstance(read, Article) or found[0] + ADDED not in read.text:
             return False
-        self.served[number] = page._replace(html=page.html.replace(old, new))
+        self.served[number] = page._replace(html=html)
         self.made[record["id"]] = found[0] + ADDED
         return True
 
