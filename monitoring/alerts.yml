@@ -14,7 +14,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: >-
-            Kafka deleted {{ $value }} offsets before the {{ $labels.stage }} read them.
+            The {{ $labels.stage }} found that Kafka has lost unread messages, or a whole topic.
             Start it once with --skip-lost to go on.
 
       - alert: NewsiftStateLost
