@@ -1,7 +1,7 @@
 """newsift turns a stream of URLs into a clean feed of news events."""
 
-from newsift.api import feed
+from newsift.api import feed, updates
 from newsift_shared.errors import NewsiftError
-from newsift_shared.messages import FeedRecord
+from newsift_shared.messages import FeedRecord, Update
 
-__all__ = ["FeedRecord", "NewsiftError", "feed"]
+__all__ = ["FeedRecord", "NewsiftError", "Update", "feed", "updates"]

@@ -19,7 +19,8 @@ NAME = "classifier"
 def apply_verdict(article: Article, verdict: Verdict) -> tuple[Article, Rejected | None]:
     """Give the article with its relevance, and its rejection unless it is news."""
     judged = article.replace(relevance=verdict.relevance)
-    if verdict.reason is None:
+    # A correction must reach those who have the article, whatever it scores.
+    if verdict.reason is None or article.revises:
         return judged, None
     more = {"detail": verdict.detail, "score": verdict.relevance.score, "article": judged}
     return judged, rejection(judged, NAME, verdict.reason, **more)
