@@ -28,7 +28,7 @@ MAX_FILTER_CHARACTERS = 300
 MAX_KEPT = 50
 
 
-class Notice(NamedTuple):
+class Flash(NamedTuple):
     text: str
     bad: bool = False
 
@@ -41,7 +41,7 @@ class PageContext:
     corrections: Corrections
     explainer: Explainer
     tried: dict[str, Case] = field(default_factory=dict)
-    notices: dict[str, Sequence[Notice]] = field(default_factory=dict)
+    notices: dict[str, Sequence[Flash]] = field(default_factory=dict)
     sent: dict[str, float] = field(default_factory=dict)
     """For each article forwarded from here, the time of the rejection that was overruled."""
     replaying: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -75,7 +75,7 @@ class PageContext:
         }
         return render(name, status, entries=entries, **usual | values)
 
-    def done(self, path: str, *notices: Notice, **query: str) -> Response:
+    def done(self, path: str, *notices: Flash, **query: str) -> Response:
         """Redirect after a form, so that a reload does not send it again."""
         keep(self.notices, key := secrets.token_hex(4), notices)
         return RedirectResponse(link(path, query, done=key), 303)

@@ -49,7 +49,7 @@ def test_each_draw_leaves_a_site_out_once_and_whole(sites):
 
 
 def test_a_new_model_learns_and_survives_its_file(model, tmp_path):
-    refused = [RelevanceExample(RelevanceLabel(False, "site1"), None)] * 3
+    refused = [RelevanceExample(RelevanceLabel(False, "site1", language="en"), None)] * 3
     trained = train(examples(news=60, opinion=60, evergreen=60) + refused, noise)
     weights, _ = load_weights(save_weights(trained.weights, tmp_path))
     assert len(weights.negatives["without title"]["news sites"]) == 123

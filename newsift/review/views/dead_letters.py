@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from newsift.pipeline.replay import dead_letter_offsets, replay_dead_letters
 from newsift.review import queries
-from newsift.review.context import Notice, PageContext, number_of
+from newsift.review.context import Flash, PageContext, number_of
 
 
 async def listing(context: PageContext, request: Request) -> Response:
@@ -24,4 +24,4 @@ async def replay(context: PageContext, request: Request) -> Response:
     await asyncio.to_thread(context.index.forget_failures, offsets)
     taker = "" if context.settings.kafka else " A running newsift run, or the next, takes them."
     told = f"{count:,} queued again.{taker}" if count else "No dead letter was waiting."
-    return context.done("/dead-letters", Notice(told))
+    return context.done("/dead-letters", Flash(told))

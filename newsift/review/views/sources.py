@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from newsift.inputs.sources import read_sources
-from newsift.review.context import Notice, PageContext, filters_of, form_of, one_page
+from newsift.review.context import Flash, PageContext, filters_of, form_of, one_page
 from newsift.review.follower import TROUBLED
 from newsift_crawler.sources.registry import (
     SourceReport,
@@ -57,7 +57,7 @@ async def add(context: PageContext, request: Request) -> Response:
     try:
         given, faults = await asyncio.to_thread(_read, files, tags, context.settings.encoding)
     except NewsiftError as error:
-        notices = [Notice(str(error), bad=True)]
+        notices = [Flash(str(error), bad=True)]
         return await listing(context, request, status=400, typed=typed, notices=notices)
     async with context.backend() as backend:
         await migrate_sources(backend.state)
@@ -65,8 +65,8 @@ async def add(context: PageContext, request: Request) -> Response:
     known = f" {len(given) - added:,} of those given were there already." * (added < len(given))
     if more := len(faults[MAX_SHOWN_FAULTS:]):
         faults[MAX_SHOWN_FAULTS:] = [f"{more:,} more lines name no source."]
-    told = Notice(f"Added {added:,} source{'s' * (added != 1)}.{known}")
-    return context.done("/sources", told, *(Notice(fault, bad=True) for fault in faults))
+    told = Flash(f"Added {added:,} source{'s' * (added != 1)}.{known}")
+    return context.done("/sources", told, *(Flash(fault, bad=True) for fault in faults))
 
 
 def _read(
@@ -93,7 +93,7 @@ async def remove(context: PageContext, request: Request) -> Response:
     async with context.backend() as backend:
         await migrate_sources(backend.state)
         if (source := await find_source(backend.state, source_id)) is None:
-            return context.done("/sources", Notice("That source is gone already."))
+            return context.done("/sources", Flash("That source is gone already."))
         await remove_sources(backend.state, [source.url])
     told = f"Removed {source.shown}. Links that are queued already are still fetched."
-    return context.done("/sources", Notice(told))
+    return context.done("/sources", Flash(told))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from starlette.requests import Request
 from starlette.responses import Response
 
-from newsift.review.context import Notice, PageContext, form_of, keep
+from newsift.review.context import Flash, PageContext, form_of, keep
 from newsift.review.entries import Case
 from newsift.review.explainer import TRY_PREFIX
 from newsift.review.forwarding import STAGE, dry_run
@@ -30,7 +30,7 @@ async def judge(context: PageContext, request: Request) -> Response:
         async with context.explainer.tries:
             case, notices = await _to_the_end(context, given, title.strip())
     except NewsiftError as error:
-        notices = [Notice(str(error), bad=True)]
+        notices = [Flash(str(error), bad=True)]
         return await context.page(
             request, "try.html", 400, given=given, title=title, notices=notices
         )
@@ -38,21 +38,21 @@ async def judge(context: PageContext, request: Request) -> Response:
     return context.done("/article", *notices, id=key)
 
 
-async def _to_the_end(context: PageContext, given: str, title: str) -> tuple[Case, list[Notice]]:
+async def _to_the_end(context: PageContext, given: str, title: str) -> tuple[Case, list[Flash]]:
     """Take an input as far as the pipeline would, and enrich it even if it is turned away."""
     case = await context.explainer.attempt(given, title)
-    notices: list[Notice] = []
+    notices: list[Flash] = []
     if (article := case.article) is None:
         return case, notices
     try:
         async with context.backend() as backend:
             case = _after(case, article, await dry_run(backend, context.settings, article))
     except NewsiftError as error:
-        notices.append(Notice(f"It was not compared with the feed. {error}", bad=True))
+        notices.append(Flash(f"It was not compared with the feed. {error}", bad=True))
     try:
         case = replace(case, enrichment=case.enrichment or await context.explainer.enrich(article))
     except NewsiftError as error:
-        notices.append(Notice(f"No enrichment. {error}", bad=True))
+        notices.append(Flash(f"No enrichment. {error}", bad=True))
     return case, notices
 
 

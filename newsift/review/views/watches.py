@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from newsift.review import queries
-from newsift.review.context import Notice, PageContext, filters_of, form_of, one_page
+from newsift.review.context import Flash, PageContext, filters_of, form_of, one_page
 from newsift_enricher.watches.store import (
     Watch,
     list_watches,
@@ -40,12 +40,12 @@ async def add(context: PageContext, request: Request) -> Response:
         if about:
             watch = await asyncio.to_thread(_with_vector, watch, context.settings)
     except NewsiftError as error:
-        notices = [Notice(str(error), bad=True)]
+        notices = [Flash(str(error), bad=True)]
         return await listing(context, request, status=400, typed=typed, notices=notices)
     async with context.backend() as backend:
         done = "Added" if await put_watches(backend.state, [watch]) else "Replaced"
     told = f"{done} the watch {watch.name}. It holds for articles from now on."
-    return context.done("/watches", Notice(told))
+    return context.done("/watches", Flash(told))
 
 
 def _with_vector(watch: Watch, settings: Settings) -> Watch:
@@ -64,4 +64,4 @@ async def remove(context: PageContext, request: Request) -> Response:
     async with context.backend() as backend:
         (found,) = await remove_watches(backend.state, [name])
     told = f"Removed the watch {name}." if found else "That watch is gone already."
-    return context.done("/watches", Notice(told))
+    return context.done("/watches", Flash(told))

@@ -100,7 +100,7 @@ class RelevanceModel:
         weights = self.weights
         terms = tfidf(weights.vocabulary, features)
         dense = weights.measures.scale(features.numbers())
-        form, svm, kinds = form_of(article), weights.quick, weights.quick_kinds
+        form, svm, kinds = form_of(article, weights.negatives), weights.quick, weights.quick_kinds
         quick = np.array(np.nan) if form in SHORT else news_odds(svm.outputs(*terms, dense))
         full, familiarity = None, familiarity_of(article.language, weights.languages)
         if fully or in_doubt(quick, weights.doubt, familiarity):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from newsift_classifier.features.forms import BLURBS, BRIEFS, FORMS, PAGE
+from newsift_classifier.features.forms import BRIEFS, FORMS, PAGE
 from newsift_classifier.features.vectors import Array, Scaler
 from newsift_shared.errors import NewsiftError
 from newsift_shared.ml.model_files import load_model, save_model
@@ -123,7 +123,9 @@ def load_weights(path: Path) -> tuple[Weights, str]:
     if header.get("features") not in (OLDEST_FEATURES, FEATURES_VERSION):
         raise NewsiftError(f"{path} was trained by another version of newsift. Train it again.")
     try:
+        forms = list(FORMS)
         if header["features"] == OLDEST_FEATURES:
+            forms = [form for form in FORMS if form not in BRIEFS]
             header, arrays = header | {"languages": []}, _migrated(arrays)
         parts = {
             part: shape(*(arrays[_array_name(part, field.name)] for field in fields(shape)))
@@ -131,7 +133,7 @@ def load_weights(path: Path) -> tuple[Weights, str]:
         }
         negatives = {
             form: {group: arrays[f"negatives.{form}.{group}"] for group in header["groups"]}
-            for form in FORMS
+            for form in forms
         }
         doubt, lists = tuple(header["doubt"]), {key: header[key] for key in ("kinds", "languages")}
     except KeyError as error:
@@ -142,13 +144,10 @@ def load_weights(path: Path) -> tuple[Weights, str]:
 
 
 def _migrated(arrays: dict[str, Array]) -> dict[str, Array]:
-    """Migrate a model of 0.1.0: the newer measures get no weight, and briefs count as blurbs."""
+    """Migrate a model of 0.1.0: the newer measures get no weight."""
     places, widened = [len(arrays["measures.mean"])] * MEASURES_ADDED, {}
     for name, array in arrays.items():
         if name.startswith("measures.") or name.endswith(".dense"):
             filling, axis = name == "measures.spread", int(name == "anchors.dense")
             widened[name] = np.insert(array, places, filling, axis)
-        for blurb, brief in zip(BLURBS, BRIEFS, strict=True):
-            if name.startswith(f"negatives.{blurb}."):
-                widened[name.replace(blurb, brief, 1)] = array
     return arrays | widened

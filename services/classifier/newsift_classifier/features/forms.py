@@ -1,6 +1,7 @@
 """Input forms, from a whole page down to a bare blurb. Each has its own threshold."""
 
 import re
+from collections.abc import Container
 
 from newsift_classifier.features.measures import has_markup
 from newsift_classifier.features.opening import OPENING_CHARACTERS, body
@@ -25,14 +26,16 @@ UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 SENTENCE_END = re.compile(r"(?<=[^\W\dA-Z]{2}[.!?]) |(?<=[。！？।])")
 
 
-def form_of(article: Article) -> str:
+def form_of(article: Article, known: Container[str] = FORMS) -> str:
+    """Give the form, of those that a model knows. One of 0.1.0 judges a brief as a whole row."""
     lacks = 2 if not article.title else 0 if article.url else 1
     if has_markup(article):
         return WHOLE[1 + lacks] if lacks else PAGE
     length = _length(article.text[: MAX_BRIEF_LENGTH + 1])
-    if length > MAX_BRIEF_LENGTH:
-        return WHOLE[1 + lacks]
-    return (BRIEFS if length > MAX_BLURB_LENGTH else BLURBS)[lacks]
+    if length <= MAX_BLURB_LENGTH:
+        return BLURBS[lacks]
+    is_brief = length <= MAX_BRIEF_LENGTH and BRIEFS[lacks] in known
+    return BRIEFS[lacks] if is_brief else WHOLE[1 + lacks]
 
 
 def _length(text: str) -> int:
