@@ -15,7 +15,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: newsift
-          image: newsift:0.1.0
+          image: newsift:0.2.0
           envFrom:
             - configMapRef: {name: newsift}
             # Passwords, such as NEWSIFT_KAFKA_PASSWORD.

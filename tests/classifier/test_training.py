@@ -53,9 +53,9 @@ def test_a_new_model_learns_and_survives_its_file(model, tmp_path):
     trained = train(examples(news=60, opinion=60, evergreen=60) + refused, noise)
     weights, _ = load_weights(save_weights(trained.weights, tmp_path))
     assert len(weights.negatives["without title"]["news sites"]) == 123
-    quick_only = using(model, replace(weights, doubt=(1, -1)))
+    learnt = replace(using(model, weights), embed=lambda article: noise([article])[0])
     for kind in ("news", "opinion", "evergreen"):
-        verdict = quick_only.judge(written(kind, seed=99)[0])
+        verdict = learnt.judge(written(kind, seed=99)[0])
         assert verdict.relevance.kind == kind
         assert (verdict.relevance.score > 0.5) == (kind == "news")
 

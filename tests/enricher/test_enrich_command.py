@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from newsift.inputs.enrichment_rows import content_of, read_enrichment_rows
 from newsift.pipeline.enrich_table import enrich_table
 from newsift_enricher.pipeline import BUILT_IN, load_enricher
 from newsift_shared.errors import NewsiftError
@@ -76,13 +77,14 @@ async def test_an_odd_row_keeps_its_place(tmp_path):
 async def test_a_stated_language_is_believed(tmp_path):
     rows = [{"text": FLOOD[1], "language": tag} for tag in ("en-GB", "fr", "English", "")]
     out = await enriched(write_rows(tmp_path / "news.jsonl", rows))
-    assert [bool(row["enrichment"]["keywords"]) for row in out] == [True, False, True, True]
+    assert [row["enrichment"]["bias"] for row in out] == [[], None, [], []]
 
 
-async def test_a_headline_of_english_words_is_english_despite_its_names(tmp_path):
+def test_a_headline_of_english_words_is_english_despite_its_names(tmp_path):
     titles = ["Gabriel Marquez, Nobel laureate, dies in Mexico", GERMAN[0], "Le maire va partir"]
-    out = await enriched(write_rows(tmp_path / "news.jsonl", [{"title": each} for each in titles]))
-    assert [bool(row["enrichment"]["category"]) for row in out] == [True, False, False]
+    table = write_rows(tmp_path / "news.jsonl", [{"title": each} for each in titles])
+    languages = [content_of(row).language for row in read_enrichment_rows(table, {})]
+    assert languages == ["en", "de", None]
 
 
 def test_the_manuals_commands_work_as_shown(tmp_path):

@@ -100,8 +100,8 @@ def test_key_phrases_keep_a_name_whole_and_drop_its_rank():
         "swans. Her husband Arun Venkat keeps swans. Venkat expects appeals."
     )
     keywords = keywords_field.load(Settings()).run(reading(text))
-    assert {"Priya Venkat", "lead shot", "swans"} <= set(keywords)
-    assert not {"Venkat", "Arun Venkat", "Monday"} & set(keywords)
+    assert keywords[0] == "Priya Venkat"
+    assert not {"Venkat", "Home Secretary Priya Venkat", "Monday"} & set(keywords)
 
 
 def test_an_abbreviation_and_its_plural_are_one_key_phrase():

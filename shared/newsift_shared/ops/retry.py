@@ -34,9 +34,9 @@ async def retry(
                 cause = str(error).rstrip(".") or type(error).__name__
                 if max_wait is not None and clock() - started > max_wait:
                     raise NewsiftError(f"{server} cannot be used ({cause}).") from None
-                log.warning("Waiting for %s (%s)", server, cause)
             if pause == FIRST_PAUSE_SECONDS:
                 outage.enter_context(HEALTH.waiting_for(server))
+            log.warning("Waiting for %s (%s)", server, cause)
             await asyncio.sleep(pause * random.uniform(0.5, 1))
             pause = min(pause * 2, MAX_PAUSE_SECONDS)
 

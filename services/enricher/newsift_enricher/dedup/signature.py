@@ -18,7 +18,7 @@ EMBEDDING_SHARE = 0.4
 ACROSS_LANGUAGES = 0.2
 OTHER_DAY_COST = 0.15
 # Reports that share more of their wording than this may be from one template.
-TEMPLATE_FROM, TEMPLATE_SLOPE = 0.33, 2
+TEMPLATE_FROM, TEMPLATE_SLOPE = 0.17, 2
 # A story that 0.1.0 opened has an embedding from another encoder, so its words count for both.
 WORDS_ALONE = 1.2
 

@@ -28,6 +28,7 @@ MIN_BODY_SENTENCES = 3
 SURE, MIN_SCORE, MIN_LONE_SCORE = 0.9, 0.5, 0.75
 
 POSSESSIVE = re.compile(r"['’]s?$")
+PLURAL_CAPITALS = re.compile(r"(?<=[A-Z]{2})s\b")
 INITIALS = re.compile(r"\b(?:[A-Z]\.){2,}")
 HONORIFIC = re.compile(rf"^(?:(?:{TITLES})\.? )+")
 NO_NAME = re.compile(rf"{TITLES}|Mon|Tues?|Wed|Thu(?:rs)?|Fri|[RD]-\w+|.?|[\W\d]*")
@@ -103,7 +104,7 @@ def find_names(reading: Reading, tagger: Tagger, sentences: int = SENTENCES_READ
 
 def key_of(form: str, language: str | None) -> Key:
     """Give what the inflected and differently written forms of a name have in common."""
-    words = TOKEN.findall(form.replace(".", "").casefold())
+    words = TOKEN.findall(PLURAL_CAPITALS.sub("", form.replace(".", "")).casefold())
     return tuple(uninflected(word, language) for word in words)
 
 

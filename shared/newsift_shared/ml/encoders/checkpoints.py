@@ -118,7 +118,7 @@ def _append_rest(url: str, part: Path) -> None:
     with httpx2.stream(
         "GET", url, headers=headers, follow_redirects=True, timeout=TIMEOUT_SECONDS
     ) as response:
-        if response.status_code == httpx2.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
+        if response.status_code == httpx2.codes.RANGE_NOT_SATISFIABLE:
             return
         response.raise_for_status()
         start = size if response.status_code == httpx2.codes.PARTIAL_CONTENT else 0
