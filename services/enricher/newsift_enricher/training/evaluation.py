@@ -87,7 +87,10 @@ def _bias(examples: Examples, settings: Settings) -> Measurements:
     if by_type := f1_by_label([types - {UNTYPED} for types in wanted], found):
         figures["macro F1 over types"] = fmean(by_type.values())
         figures["macro F1 over types, bias given"] = _naming_of_types(examples, settings)
-    return figures | {f"F1 {name}": score for name, score in by_type.items()}
+    for name, score in by_type.items():
+        named = [name in truth for truth, guess in zip(wanted, found, strict=True) if name in guess]
+        figures |= {f"F1 {name}": score, f"precision {name}": share(named)}
+    return figures
 
 
 def _naming_of_types(examples: Examples, settings: Settings) -> float:
