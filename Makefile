@@ -1,13 +1,15 @@
 # Every target does its own set-up. All that it needs beforehand is Python 3.11 or later.
 PYTHON ?= python3
 BIN := .venv/bin
+RUNS := .venv/.runs
 READY := .venv/.installed
+INSTALL := $(BIN)/uv pip install --python $(BIN)/python --constraint requirements.lock --quiet --editable
 # The tests start newsift many times, and compiling its libraries anew would double that cost.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo install test lint services-up services-down deployment-check docs lock model bench
 
-demo: $(READY)  ## Crawl a sample site on loopback, and show what was forwarded
+demo: $(RUNS)  ## Crawl a sample site on loopback, and show what was forwarded
 	@$(BIN)/newsift demo
 
 install: $(READY)  ## Put newsift and its development tools in .venv
@@ -46,8 +48,12 @@ bench: $(READY)  ## Measure speed and memory on BENCH_DATA
 	test -d build/benchmarks/train-only || $(BIN)/python -m benchmarks.relevance.build --train-only
 	$(BIN)/python -m benchmarks.speed
 
-$(READY): pyproject.toml requirements.lock
+$(READY): $(RUNS)
+	$(INSTALL) '.[dev]'
+	@touch $@
+
+$(RUNS): pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "newsift needs Python 3.11 or later.")'
 	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock uv; }
-	$(BIN)/uv pip install --python $(BIN)/python --constraint requirements.lock --editable '.[dev]' --quiet
+	$(INSTALL) .
 	@touch $@

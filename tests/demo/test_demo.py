@@ -9,8 +9,8 @@ def test_the_demo_forwards_the_news_once_and_explains_the_rest(tmp_path):
     forwarded, rest = done.stdout.split("Not forwarded: ")
     rest, updates = rest.split("Updates: 2")
     assert f"Revision 2: “{CORRECTED.title}”" in updates and "Also in /es/feed.xml" in updates
-    assert SPANISH.title in forwarded + rest
-    assert "Same story as" in forwarded
+    labels, story = forwarded.partition(SPANISH.title)[2].splitlines()[1:3]
+    assert "disaster, es" in labels and "Same story as “Storm closes" in story
     assert "5 forwarded, 6 rejected" in done.stderr
 
     reasons = {line.split()[0] for line in rest.splitlines() if line[2:3].isalpha()}
