@@ -26,21 +26,34 @@ Vectors = NDArray[np.float32]
 _LOADING = Lock()
 
 
-@dataclass(frozen=True, eq=False)
-class Encoder:
-    tokenizer: Tokenizer
-    table: NDArray[np.void]
-    """Each token's int8 `vector` and its `scale`, mapped from disk."""
-    session: Any
+class WordTable:
+    """Each token's int8 vector and its scale, read from disk as needed.
 
-    def word_vectors(self, ids: Sequence[int]) -> Vectors:
-        rows = self.table[list(ids)]
+    A mapped file would count towards the process's memory, more with every new word.
+    """
+
+    def __init__(self, path: Path) -> None:
+        mapped = np.load(path, mmap_mode="r", allow_pickle=False)
+        self.row, self.start = mapped.dtype, mapped.offset
+        self.file = os.open(path, os.O_RDONLY)
+
+    def vectors(self, ids: Sequence[int]) -> Vectors:
+        size = self.row.itemsize
+        read = b"".join(os.pread(self.file, size, self.start + each * size) for each in ids)
+        rows = np.frombuffer(read, self.row)
         vectors: Vectors = rows["vector"] * rows["scale"][:, None]
         return vectors
 
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    tokenizer: Tokenizer
+    words: WordTable
+    session: Any
+
     def states(self, ids: Sequence[int]) -> Vectors:
         """Give the hidden states, shaped (the spec's layers, tokens, width)."""
-        states: Vectors = self.session.run(None, {"words": self.word_vectors(ids)[None]})[0]
+        states: Vectors = self.session.run(None, {"words": self.words.vectors(ids)[None]})[0]
         return states
 
 
@@ -67,5 +80,5 @@ def _open(graph: Path, tokenizer: str) -> Encoder:
 
 
 @cache
-def _words(folder: Path) -> NDArray[np.void]:
-    return np.asarray(np.load(folder / "words.npy", mmap_mode="r", allow_pickle=False))
+def _words(folder: Path) -> WordTable:
+    return WordTable(folder / "words.npy")
