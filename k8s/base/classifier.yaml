@@ -14,7 +14,7 @@ spec:
           args: [serve, classifier, --port, "8000"]
           # Measured; see docs/deployment.md.
           resources:
-            requests: {cpu: 250m, memory: 640Mi}
+            requests: {cpu: 250m, memory: 384Mi}
             limits: {memory: 2Gi}
 ---
 apiVersion: policy/v1
