@@ -12,7 +12,7 @@ from math import exp, log
 
 from newsift_enricher.nlp.sentences import TITLES
 from newsift_enricher.nlp.tagging import WHOLE_WORD, Mention, Tagger, find_mentions
-from newsift_enricher.nlp.words import HANGUL, TOKEN, UNSPACED, uninflected
+from newsift_enricher.nlp.words import TOKEN, UNSPACED_RUN, uninflected
 from newsift_enricher.reading import Reading
 
 PERSON, ORGANISATION, PLACE, OTHER, TERM = "person", "organisation", "place", "other", "term"
@@ -37,7 +37,6 @@ BRACKETS = {"(": ")", "（": "）"}
 # Arabic's "and", "for" and "in", and the Korean endings that a name may also end in.
 AFFIX = re.compile(r"^[ولب](?=...)|(?<=..)[은이가의와과]$")
 SMALL_WORD = re.compile(r"[^\W\d_][a-zа-я]|[ぁ-ゖ]+")
-IN_UNSPACED_SCRIPT = re.compile(rf"[{UNSPACED}{HANGUL}]+")
 
 Key = tuple[str, ...]
 
@@ -142,7 +141,7 @@ def _without_affix(form: str, text: str) -> str:
 
 
 def _is_plausible(form: str, kind: str) -> bool:
-    lower_case = form.islower() and kind != TERM and not IN_UNSPACED_SCRIPT.search(form)
+    lower_case = form.islower() and kind != TERM and not UNSPACED_RUN.search(form)
     small = kind in (TERM, OTHER) and SMALL_WORD.fullmatch(form)
     return len(form) <= MAX_NAME_CHARACTERS and not (lower_case or small or NO_NAME.fullmatch(form))
 
@@ -188,7 +187,7 @@ def _stands_for(short: Name, long: Name) -> bool:
             at_an_end and size > 2
         )
     # Chinese, Japanese and Korean end a place's full name with its rank, such as "city".
-    has_rank = IN_UNSPACED_SCRIPT.fullmatch(long.text) and short.text == long.text[:-1]
+    has_rank = UNSPACED_RUN.fullmatch(long.text) and short.text == long.text[:-1]
     return kinds == (PLACE, PLACE) and bool(has_rank)
 
 

@@ -16,10 +16,9 @@ from numpy.typing import NDArray
 
 from newsift_enricher.nlp.sentences import Sentence
 from newsift_enricher.nlp.words import (
-    HANGUL,
     STOP_WORDS,
     TOKEN,
-    UNSPACED,
+    UNSPACED_RUN,
     idf,
     stem,
     stems_of,
@@ -42,7 +41,6 @@ LEANS_BACK = re.compile(
     r"|Instead|Still|Meanwhile|Then|Such|Both|Another|Others?|We|I)\b"
 )
 QUOTE_MARK = re.compile('["“”„«»「」]')
-UNSPACED_RUN = re.compile(f"[{UNSPACED}{HANGUL}]+")
 
 
 def pick_summary(prose: Sequence[Sentence], title: str | None, language: str | None) -> str:

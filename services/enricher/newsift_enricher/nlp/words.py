@@ -18,6 +18,7 @@ MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0970-\u0dff"
 # A word, or one character of a script without spaces.
 TOKEN = re.compile(rf"(?:[^\W_{UNSPACED}]++|[{MARKS}])+|[{UNSPACED}]")
 UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
+UNSPACED_RUN = re.compile(f"[{UNSPACED}{HANGUL}]+")
 WORD = re.compile(r"[^\W_]+")
 ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|(?<!s)s|y)$")
 WORDS_REMEMBERED = 16_384

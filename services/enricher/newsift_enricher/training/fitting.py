@@ -51,17 +51,6 @@ def principal_axes(vectors: Vectors, most: int) -> Vectors:
     return axes
 
 
-def rounded_points(vectors: Vectors, dimensions: int) -> tuple[dict[str, NDArray[Any]], Vectors]:
-    """Reduce vectors by PCA. Give the arrays of a model file, and the points as they round."""
-    centre = vectors.mean(axis=0)
-    axes = principal_axes(vectors - centre, dimensions).astype(np.float16)
-    points = (vectors - centre) @ axes.astype(np.float32)
-    largest = np.maximum(np.abs(points).max(axis=1, keepdims=True), 1e-9)
-    examples = np.round(points / largest * 127).astype(np.int8)
-    arrays = {"centre": centre, "axes": axes, "examples": examples}
-    return arrays, normalize(examples.astype(np.float32))
-
-
 def fit_kernel_ridge(
     vectors: Vectors,
     targets: Vectors,
@@ -70,7 +59,13 @@ def fit_kernel_ridge(
     penalty: float = 0.3,
 ) -> Component:
     """Kernel ridge regression, on the rounded numbers that the model file will hold."""
-    arrays, points = rounded_points(vectors, dimensions)
+    centre = vectors.mean(axis=0)
+    axes = principal_axes(vectors - centre, dimensions).astype(np.float16)
+    points = (vectors - centre) @ axes.astype(np.float32)
+    largest = np.maximum(np.abs(points).max(axis=1, keepdims=True), 1e-9)
+    examples = np.round(points / largest * 127).astype(np.int8)
+    points = normalize(examples.astype(np.float32))
+
     kernel = rbf_kernel(points, points, gamma)
     kernel[np.diag_indices_from(kernel)] += penalty
     # With K = LL', the inverse of L gives both the weights and every leave-one-out score.
@@ -79,8 +74,8 @@ def fit_kernel_ridge(
     offsets = targets.mean(axis=0)
     weights = inverse.T @ (inverse @ (targets - offsets))
     held_out = targets - weights / np.einsum("ij,ij->j", inverse, inverse)[:, None]
-    arrays |= {"weights": weights, "sharpness": np.array([gamma], np.float32)}
-    return Component(arrays, offsets, held_out)
+    arrays = {"centre": centre, "axes": axes, "examples": examples, "weights": weights}
+    return Component({**arrays, "sharpness": np.array([gamma], np.float32)}, offsets, held_out)
 
 
 class Terms(NamedTuple):
