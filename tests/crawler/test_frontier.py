@@ -233,3 +233,28 @@ async def test_a_finite_run_after_the_clock_was_set_back_waits_for_nothing(
     async with crawl() as crawler:
         await crawler.drain()
         assert sorted(await crawler.fetched()) == ["a", "b"]
+
+
+@pytest.mark.parametrize("replay", [True, False])
+async def test_a_url_given_again_as_its_failed_job_is_being_removed_is_fetched(
+    crawl_on_each_state, serve, monkeypatch, replay
+):
+    site, make, removing = await serve({"/a": Answer(status=404)}), Visit.make, asyncio.Event()
+
+    async def make_and_wait(visit):
+        writes = await make(visit)
+        if site.hits[-1].path == "/a":
+            await removing.wait()
+        return writes
+
+    monkeypatch.setattr(Visit, "make", make_and_wait)
+    async with crawl_on_each_state() as crawler:
+        await crawler.submit(f"{site.url}/a")
+        await until(lambda: crawler.counted("rejected"))
+        site.routes["/a"] = ARTICLE
+        await crawler.submit(UrlRequest(url=f"{site.url}/a", replay=replay))
+        await until(lambda: crawler.counted("queued") + crawler.counted("seen") == 2)
+        removing.set()
+        await crawler.drain()
+        assert await crawler.fetched() == ["a"]
+        assert await frontier_size(crawler.state) == 0

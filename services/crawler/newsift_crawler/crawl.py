@@ -26,6 +26,7 @@ from newsift_crawler.frontier.queues import (
     Host,
     frontier_size,
     host_key,
+    removal,
     requeue_retries,
 )
 from newsift_crawler.frontier.schedule import LOOK_AHEAD_SECONDS, Lease, Schedule
@@ -169,7 +170,10 @@ class Crawl:
         visit = Visit(self.context, lease)
         self.visits[visit] = time.monotonic()
         writes = await visit.make()
-        await self.releases.submit(self.schedule.release(lease, visit.host, writes))
+        if not await self.releases.submit(self.schedule.release(lease, visit.host, writes)):
+            # If its URL was asked for again during the visit, the job stays.
+            others = [write for write in writes if write not in removal(lease.job)]
+            await self.releases.submit(self.schedule.release(lease, visit.host, others))
         self.schedule.held.discard(lease.name)
         del self.visits[visit]
         self.wake.set()

@@ -118,7 +118,12 @@ class Frontier:
             if mark and (waiting or barred or mark.taken) and sighting.is_new_lister(mark):
                 sighted.append((job, mark))
             if waiting:
-                if mark and not waiting.refetch and sighting.calls_for_refetch(mark, self.settings):
+                if job.id not in queued and _asks_again(job, mark):
+                    # The job may have sent its outcome already, and be about to go.
+                    queued[job.id], outcome = job, QUEUED if mark and mark.open else SEEN
+                elif (
+                    mark and not waiting.refetch and sighting.calls_for_refetch(mark, self.settings)
+                ):
                     # A crash has left it behind after its page was sent, and it would be dropped.
                     queued[job.id] = waiting.replace(refetch=True)
                 elif job.score < 0 < waiting.score:
@@ -157,6 +162,10 @@ class Frontier:
         if mark.status == "queued" or job.listing or job.request.replay:
             return False
         return not (mark.open_to_listings(self.settings) if job.request.discovered else mark.open)
+
+
+def _asks_again(job: Job, mark: Mark | None) -> bool:
+    return job.request.replay or bool(mark and mark.open and not job.request.discovered)
 
 
 def _note(sighting: Sighting, mark: Mark | None) -> Mark | None:

@@ -25,7 +25,17 @@ from newsift_crawler.http.errors import ErrorKind, FetchError
 from newsift_shared.dates import DAY
 from newsift_shared.runner.marks import Mark, mark_key, read_mark
 from newsift_shared.settings import Settings
-from newsift_shared.state import Delete, Dequeue, Enqueue, Entry, Put, State, Transaction, Write
+from newsift_shared.state import (
+    Delete,
+    Dequeue,
+    Enqueue,
+    Entry,
+    Expected,
+    Put,
+    State,
+    Transaction,
+    Write,
+)
 from newsift_shared.urls import host_of
 
 # A lease lasts while its holder's heartbeat does, however long the request takes.
@@ -48,7 +58,9 @@ class Lease:
     mark: Mark | None
     last: bool
     """No other job was in the host's queue."""
-    stored: bytes
+    expect: Expected
+    """The host as it was leased."""
+    stored_job: bytes
 
 
 @dataclass
@@ -115,13 +127,18 @@ class Schedule:
         return leases, entries[len(due)].score if len(entries) > len(due) else inf
 
     def release(self, lease: Lease, host: Host, writes: Sequence[Write]) -> Change:
-        """Give the change that ends a lease. It is not applied if the lease was lost meanwhile."""
+        """Give the change that ends a lease.
+
+        It is not applied if the lease was lost, or if it removes a job that has changed meanwhile.
+        """
         # A host that has run out of jobs is looked at straight away, to be retired.
         emptied = lease.last and Dequeue(queue_of(lease.name), lease.job.id) in writes
         now = time.time()
         host = host.replace(holder=None, ready_at=max(host.turn, now), written_at=now)
         turn = Enqueue(lane_of(lease.job), lease.name, now if emptied else host.ready_at)
-        return Change([*writes, _put(lease.name, host), turn], {host_key(lease.name): lease.stored})
+        key = job_key(lease.job.id)
+        unchanged = {key: lease.stored_job} if Delete(key) in writes else {}
+        return Change([*writes, _put(lease.name, host), turn], {**lease.expect, **unchanged})
 
     @asynccontextmanager
     async def borrow(self, name: str) -> AsyncIterator[None]:
@@ -199,8 +216,8 @@ class Schedule:
                 misplaced[name] = await replacement(self.state, job_id, job)
                 continue
             host = hosts[name].replace(holder=self.replica, written_at=time.time())
-            last = len(ready[name]) == 1
-            leases.append(Lease(name, host, job, read_mark(mark), last, _put(name, host).value))
+            last, expect = len(ready[name]) == 1, {host_key(name): _put(name, host).value}
+            leases.append(Lease(name, host, job, read_mark(mark), last, expect, value))
         return leases, misplaced
 
 
