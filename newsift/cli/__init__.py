@@ -1,5 +1,6 @@
 """The `newsift` command. Its modules import stages and models only inside their commands."""
 
+import gc
 import os
 import pkgutil
 import sqlite3
@@ -23,6 +24,8 @@ def main() -> None:
     # Work is spread over cores by page; library thread pools on top would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    # Start-up makes many objects that all stay, and the default would sweep them again and again.
+    gc.set_threshold(10_000)
     try:
         load_commands()(prog_name="newsift")
     except (NewsiftError, OSError, sqlite3.OperationalError) as error:

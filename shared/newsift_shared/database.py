@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from newsift_shared.errors import NewsiftError
@@ -11,6 +12,8 @@ from newsift_shared.limits import MEGABYTE
 DATABASE_NAME = "newsift.db"
 DATABASE_VERSION = 1
 IDLE_LOG_BYTES = 32 * MEGABYTE
+
+_UNSYNCED = ContextVar("unsynced", default=False)
 
 SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -75,6 +78,25 @@ def shrink(connection: sqlite3.Connection) -> None:
 @contextmanager
 def transaction(connection: sqlite3.Connection) -> Iterator[None]:
     """BEGIN IMMEDIATE: take the write lock first, so that what is read inside cannot change."""
-    connection.execute("BEGIN IMMEDIATE")
-    with connection:
+    if unsynced := _UNSYNCED.get():
+        connection.execute("PRAGMA synchronous = NORMAL")
+    try:
+        connection.execute("BEGIN IMMEDIATE")
+        with connection:
+            yield
+    finally:
+        if unsynced:
+            connection.execute("PRAGMA synchronous = FULL")
+
+
+@contextmanager
+def group_commit() -> Iterator[None]:
+    """Let this task's transactions go on without waiting for the disk.
+
+    They survive a crash of the process. The next transaction outside the block syncs them too.
+    """
+    token = _UNSYNCED.set(True)
+    try:
         yield
+    finally:
+        _UNSYNCED.reset(token)

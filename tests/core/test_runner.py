@@ -5,7 +5,10 @@ import asyncio
 import pytest
 
 from newsift.pipeline import replay
+from newsift_shared.backend import Backend
 from newsift_shared.bus import Record
+from newsift_shared.bus.sqlite import SqliteBus
+from newsift_shared.database import open_database
 from newsift_shared.messages import Article, DeadLetter, Page, Topic, rejection
 from newsift_shared.ops.concurrency import ReadWriteLock
 from newsift_shared.runner.attempts import MAX_CRASHES, Attempts
@@ -14,6 +17,8 @@ from newsift_shared.runner.context import StageContext
 from newsift_shared.runner.loop import run_stage
 from newsift_shared.runner.stage import Forward, GiveUp, Reject, Stage
 from newsift_shared.runner.tally import Funnel, read_tally
+from newsift_shared.settings import Settings
+from newsift_shared.state.sqlite import SqliteState
 from tests.core.support import drain
 from tests.support import settles_at
 
@@ -69,6 +74,22 @@ async def test_a_bad_message_fails_alone_and_can_be_replayed(backend, backend_se
     await drain(backend, backend_settings, Stage("extractor", STAGE.parse, mended))
     await settles_at(["page-0", "page-3", "page-1"], keys_on, backend, Topic.ARTICLES)
     assert [letter.id async for _, letter in replay.dead_letters(backend)] == ["garbled"]
+
+
+async def test_a_batch_waits_for_the_disk_at_its_commit_and_not_before(tmp_path):
+    with open_database(tmp_path) as db:
+        backend = Backend(SqliteBus(db), SqliteState(db))
+        await send(backend, "fine", "junk")
+        db.set_trace_callback((statements := []).append)
+        await drain(backend, Settings(), STAGE)
+    mode, modes = "FULL", {}
+    for statement in statements:
+        mode = statement.split()[-1] if "synchronous" in statement else mode
+        for mark in ("REPLACE INTO keys VALUES ('crash:", "DELETE FROM messages", "INTO messages"):
+            if mark in statement:
+                modes.setdefault(mark, set()).add(mode)
+    assert list(modes.values()) == [{"NORMAL"}, {"FULL"}, {"FULL"}]
+    assert mode == "FULL"
 
 
 async def test_only_the_message_that_kills_its_process_is_quarantined(backend):

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from newsift_shared.bus import Bus, Delivery, Record, Subscription
+from newsift_shared.database import group_commit
 from newsift_shared.ops import metrics
 from newsift_shared.ops.concurrency import ReadWriteLock, first_of
 from newsift_shared.ops.health import HEALTH
@@ -50,15 +51,17 @@ async def _handle(
 ) -> None:
     stage = attempts.stage
     readings = await rereads.readings(batch) if rereads else [0] * len(batch)
-    made = await attempts.make(batch)
-    await check_failures(context.state, stage.name, made, context.settings.max_failure_rate)
-    # From here on nothing is dead-lettered: an error ends the process, and the batch comes again.
-    claimed = [
-        await _claim(stage, context.backend.bus, delivery.position + "+" * reading, attempt)
-        for delivery, reading, attempt in zip(batch, readings, made, strict=True)
-    ]
-    outcomes = [outcome for outcome, _ in claimed]
-    await context.mark(outcomes)
+    # If the power fails before the commit, the batch comes again, whatever is left of these writes.
+    with group_commit():
+        made = await attempts.make(batch)
+        await check_failures(context.state, stage.name, made, context.settings.max_failure_rate)
+        # Nothing more is dead-lettered: an error ends the process, and the batch comes again.
+        claimed = [
+            await _claim(stage, context.backend.bus, delivery.position + "+" * reading, attempt)
+            for delivery, reading, attempt in zip(batch, readings, made, strict=True)
+        ]
+        outcomes = [outcome for outcome, _ in claimed]
+        await context.mark(outcomes)
     if await subscription.commit(batch, [record for _, records in claimed for record in records]):
         if rereads:
             await rereads.committed(batch, readings)
