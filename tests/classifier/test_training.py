@@ -113,6 +113,12 @@ def test_labels_on_blurbs_adapt_the_blurbs_svm(model):
     assert np.isfinite(adapted.weights.doubt).all()
 
 
+def test_a_row_under_a_home_page_is_learned_as_it_is_judged(model):
+    row = reduced(written("news")[0], "blurb without URL")
+    bare, listed = map(model.score_fully, (row, row.replace(url="https://example.com/")))
+    assert (listed.form, listed.full) == (bare.form, bare.full)
+
+
 def test_corrections_in_one_direction_do_not_loosen_the_filter(model, scored):
     missed = [replace(each, quick=0.0, full=0.0) for each in scored["news"]]
     adapted = adapt(model, labelled(missed, True, corrected=True))

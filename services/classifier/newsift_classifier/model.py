@@ -94,6 +94,7 @@ class RelevanceModel:
 
     def score_fully(self, article: Article) -> SvmScores:
         """Run both SVMs, however clear the page."""
+        article = with_own_url(article)
         return self._read(article, extract_features(article), fully=True)
 
     def _read(self, article: Article, features: Features, fully: bool = False) -> SvmScores:
