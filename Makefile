@@ -17,7 +17,7 @@ install: $(READY)  ## Put newsift and its development tools in .venv
 test: lint  ## Lint, check types, and run all tests, on real Kafka and Redis
 	$(BIN)/python -m tools.servers install
 	$(BIN)/python -m tools.deployment_tools
-	$(BIN)/newsift download  # outside any test's time limit
+	$(BIN)/newsift download --training  # outside any test's time limit
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(READY)

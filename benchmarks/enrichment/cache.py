@@ -13,7 +13,7 @@ from newsift_shared.ml.encoders.store import CONVERSION_VERSION
 
 
 def remember_embeddings() -> None:
-    """Make this process look a text's mean vector up. The tagger, which needs more, still runs."""
+    """Make this process look a text's mean vector up. The students, which are quick, still run."""
     SCRATCH.mkdir(parents=True, exist_ok=True)
     db = sqlite3.connect(
         SCRATCH / "embeddings.db", timeout=60, isolation_level=None, check_same_thread=False

@@ -12,6 +12,8 @@ import trafilatura
 
 from benchmarks.data import cached_rows, read_rows, real_pages
 
+NEWS = ("news", "analysis", "release")
+
 Document = dict[str, Any]
 
 

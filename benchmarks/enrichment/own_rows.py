@@ -18,13 +18,10 @@ def _under_headings(path: Path) -> Labelled:
             yield line, labels
 
 
-def written(kind: str) -> Labelled:
-    """A slanted sentence may have a plain twin, so that its subject teaches nothing."""
+def written(kind: str) -> Iterator[tuple[list[str], list[str]]]:
+    """Give each line's versions of one text, and their heading's labels."""
     for path in sorted(FOLDER.glob(f"{kind}*.txt")):
-        for line, labels in _under_headings(path):
-            text, *twins = line.split(" || ")
-            yield text, labels
-            yield from ((twin, []) for twin in twins)
+        yield from ((line.split(" || "), labels) for line, labels in _under_headings(path))
 
 
 def labelled(kind: str, texts: Iterable[str]) -> Labelled:

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.enrichment.build_tone import STORY_DIMENSIONS
+from benchmarks.enrichment.build_heads import STORY_DIMENSIONS
 from benchmarks.enrichment.cache import remember_embeddings
 from benchmarks.enrichment.quality import examples
 from newsift_enricher.dedup.signature import Signature
 from newsift_enricher.dedup.stories import Stories
 from newsift_enricher.enrichments.story import named_days, term_weights
-from newsift_enricher.nlp.embedding import TONE, load_embedder, normalize
+from newsift_enricher.nlp.embedding import READER, load_embedder, normalize
 from newsift_enricher.reading import Reading
 from newsift_enricher.training.evaluation import story_signatures
 from newsift_enricher.training.examples import Example
@@ -35,7 +35,7 @@ def bystanders() -> Iterator[Signature]:
     names = ("stories/allsides.train", "category/agnews.train", "category/agnews.test")
     rows = [each for name in names for each in examples("story", name)]
     readings = (Reading(each.content) for each in rows)
-    tokenizer: Any = load_embedder(TONE, Settings()).encoder.tokenizer
+    tokenizer: Any = load_embedder(READER, Settings()).encoder.tokenizer
     traits = [(term_weights(reading, tokenizer), named_days(reading)) for reading in readings]
     generator = np.random.default_rng(0)
     while True:

@@ -2,15 +2,16 @@
 
 import random
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from benchmarks.data import cached_rows, read_rows
 from benchmarks.enrichment import own_rows
-from benchmarks.enrichment.corpus import documents, languages_of_lines, sentences
+from benchmarks.enrichment.corpus import NEWS, documents, languages_of_lines, sentences
 
 TEACHER, TAUGHT, MIN_TEACHER_SCORE = "dslim/bert-base-NER", 20_000, 0.8
+MORE_TAUGHT, RARE_BELOW = 30_000, 3
 # The types that each set leaves unmarked, and how often a sentence of it is seen in an epoch.
 PUBLIC = {
     "factrueval.ru": (("MISC", "TERM"), 0.6),
@@ -18,7 +19,7 @@ PUBLIC = {
     "idner_news.id": (("MISC", "TERM"), 0.5),
     "ilner.hi": (("MISC", "TERM"), 0.3),
 }
-OWN_WEIGHT, TAUGHT_WEIGHT = 1.6, 0.45
+TAUGHT_WEIGHT = 0.5
 SWAPPED, RECASED = 0.3, 0.05
 # Running text has next to no results and datelines, so these are filled with names from it.
 RESULT_LINES = (
@@ -33,6 +34,7 @@ RESULT_LINES = (
     "{TEAM} v {TEAM}",
 )
 LINES_PER_EPOCH = 600
+LAST_INITIAL = re.compile(r"\.[A-Z]\.")
 
 Span = tuple[int, int, str]
 Names = dict[tuple[str, str], list[str]]
@@ -51,22 +53,22 @@ def marked_sentences() -> list[Marked]:
     for text, written in own_rows.with_spans("names", languages):
         parts = (each.split(":") for each in written)
         spans = [(int(start), int(end), kind) for kind, start, end in parts]
-        rows.append(Marked(text, spans, languages[text], (), OWN_WEIGHT))
+        rows.append(Marked(text, spans, languages[text]))
     for name, (unmarked, weight) in PUBLIC.items():
         for row in read_rows(f"world/entities/{name}.train.jsonl.gz"):
             spans = [(each["start"], each["end"], each["type"]) for each in row["entities"]]
             rows.append(Marked(row["text"], spans, name[-2:], unmarked, weight))
-    return rows + [
-        Marked(row["text"], list(map(tuple, row["spans"])), "en", ("TERM",), TAUGHT_WEIGHT)
-        for row in cached_rows("taught-names", _taught())
-        if row["sure"] > MIN_TEACHER_SCORE
-    ]
+    return rows + _taught("taught-names", english_sentences, TAUGHT_WEIGHT)
+
+
+def more_english() -> list[Marked]:
+    return _taught("more-taught-names", sentences_with_rare_names, 1)
 
 
 def english_sentences() -> list[str]:
     pages = [row for row in documents("train") if row["lang"] == "en"]
     sources = (
-        ([row for row in pages if row["kind"] in ("news", "analysis", "release")], 20),
+        ([row for row in pages if row["kind"] in NEWS], 20),
         (read_rows("summary/cnndm.train.jsonl.gz"), 8),
         (read_rows("articles/train.jsonl.gz")[::3], 2),
     )
@@ -77,15 +79,53 @@ def english_sentences() -> list[str]:
     return sorted(random.Random(0).sample(texts, min(TAUGHT, len(texts))), key=len)
 
 
-def _taught() -> Iterator[dict[str, Any]]:
-    import transformers
+def sentences_with_rare_names() -> list[str]:
+    rows = [row for row in documents("train") if row["lang"] == "en" and row["kind"] in NEWS]
+    for name in ("summary/cnndm.train", "stories/ecbplus.train", "articles/train"):
+        rows += read_rows(f"{name}.jsonl.gz")
+    lines = {text for row in rows for text in sentences(row["text"], "en")}
+    texts = sorted(text for text in lines - {*english_sentences()} if 15 < len(text) < 220)
+    seen: Counter[str] = Counter()
+    chosen = []
+    for text in random.Random(0).sample(texts, len(texts)):
+        words = re.findall(r"(?<= )[A-Z][\w-]+", text)
+        # Its teacher takes most words of a heading for names.
+        is_heading = len(words) * 2 > text.count(" ") and text[-1] not in '."”'
+        if not is_heading and any(seen[word] < RARE_BELOW for word in words):
+            seen.update(words)
+            chosen.append(text)
+    return sorted(chosen[:MORE_TAUGHT], key=len)
 
-    texts = english_sentences()
-    tag = transformers.pipeline("ner", TEACHER, aggregation_strategy="first", dtype="bfloat16")
-    for text, found in zip(texts, tag(texts, batch_size=32), strict=True):
-        spans = [(each["start"], each["end"], each["entity_group"]) for each in found]
-        sure = min((float(each["score"]) for each in found), default=1)
-        yield {"text": text, "spans": spans, "sure": sure}
+
+def _taught(name: str, find: Callable[[], list[str]], weight: float) -> list[Marked]:
+    def tagged() -> Iterator[dict[str, Any]]:
+        import transformers
+
+        texts = find()
+        tag = transformers.pipeline("ner", TEACHER, aggregation_strategy="first", dtype="bfloat16")
+        for text, found in zip(texts, tag(texts, batch_size=32), strict=True):
+            spans = [(each["start"], each["end"], each["entity_group"]) for each in found]
+            sure = min((float(each["score"]) for each in found), default=1)
+            yield {"text": text, "spans": spans, "sure": sure}
+
+    return [
+        Marked(row["text"], _joined(row["text"], row["spans"]), "en", ("TERM",), weight)
+        for row in cached_rows(name, tagged())
+        if row["sure"] > MIN_TEACHER_SCORE
+    ]
+
+
+def _joined(text: str, spans: Sequence[Span]) -> list[Span]:
+    """The teacher cuts a name at its hyphens and full stops."""
+    whole: list[Span] = []
+    for start, end, kind in spans:
+        if whole and text[whole[-1][1] : start] in ("", "-", ".") and whole[-1][2] == kind:
+            start = whole.pop()[0]
+        whole.append((start, end, kind))
+    return [
+        (start, end + bool(LAST_INITIAL.match(text, max(0, end - 2))), kind)
+        for start, end, kind in whole
+    ]
 
 
 def epoch(rows: Sequence[Marked], rng: random.Random) -> list[Marked]:

@@ -7,6 +7,7 @@ from statistics import fmean
 
 from benchmarks.data import real_pages
 from benchmarks.speed.commands import MODELS, ms, per_page, row
+from benchmarks.speed.interfaces import interfaces
 from benchmarks.speed.services import measure_services
 from benchmarks.speed.stream import stream
 from tools import servers
@@ -56,7 +57,7 @@ def growth(folder: Path) -> None:
     row("3,000 pages against 300", f"time {time:.2f} ×, memory {memory:.2f} ×")
 
 
-PARTS = {"stream": stream, "cluster": cluster, "growth": growth}
+PARTS = {"stream": stream, "interfaces": interfaces, "cluster": cluster, "growth": growth}
 
 if __name__ == "__main__":
     if not MODELS.is_dir():

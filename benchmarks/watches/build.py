@@ -2,25 +2,23 @@
 
 import numpy as np
 from sklearn.cluster import KMeans
-from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.data import read_rows
-from benchmarks.enrichment.cache import remember_embeddings
+from benchmarks.enrichment.build_heads import trained_head
 from benchmarks.enrichment.corpus import documents
 from benchmarks.watches.samples import reading_of, sample, written
 from newsift_enricher.enrichments.story import mean_vector
-from newsift_enricher.nlp.embedding import TONE, load_embedder, normalize
+from newsift_enricher.nlp.embedding import READER, load_embedder, normalize
 from newsift_enricher.weights import SHIPPED
 from newsift_shared.ml.model_files import save_model
 from newsift_shared.settings import Settings
 
-AXES, KINDS = 384, 400
+KINDS = 400
 
 
 def main() -> None:
-    remember_embeddings()
-    embedder = load_embedder(TONE, Settings())
+    embedder = load_embedder(READER, Settings())
     pages = sample([row for row in documents("train") if row["relevant"] and row["title"]], 400)
     lines = sample(read_rows("model-labelled/tone.train.jsonl.gz"), 3_000)
     articles = normalize(np.array([mean_vector(reading_of(row), embedder) for row in pages]))
@@ -40,10 +38,12 @@ def main() -> None:
     model = LogisticRegression(C=10, class_weight="balanced", max_iter=1_000).fit(vectors, breadths)
 
     # What sets any label apart from any headline says nothing of its subject.
-    style = normalize(vectors[breadths == "field"].mean(0) - vectors[breadths == "event"].mean(0))
+    style = vectors[breadths == "field"].mean(0) - vectors[breadths == "event"].mean(0)
     news, centre = np.vstack([articles, background]), articles.mean(axis=0)
-    axes = PCA(AXES, svd_solver="full").fit(news).components_.T
-    axes = axes - np.outer(style, style @ axes)
+    # The reader's states also hold tone and slant. This head picks out the meaning.
+    axes = trained_head("meaning")[0]
+    style = normalize(style @ axes)
+    axes = axes - np.outer(axes @ style, style)
     kinds = KMeans(KINDS, random_state=0).fit(normalize((news - centre) @ axes))
     arrays = {
         "centre": centre,

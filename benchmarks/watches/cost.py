@@ -17,7 +17,8 @@ from newsift_enricher.nlp.embedding import normalize
 from newsift_enricher.pipeline import load_enricher
 from newsift_enricher.watches.matching import Watchlist
 from newsift_enricher.watches.store import Watch, new_watch
-from newsift_enricher.watches.subjects import ENCODER, STORED
+from newsift_enricher.watches.subjects import STORED
+from newsift_enricher.weights import shipped_model
 from newsift_shared.settings import Settings
 
 WATCHES, ARTICLES, WIDTH = 10_000, 60, 768
@@ -34,7 +35,13 @@ def made_up_watches(with_about: bool) -> list[Watch]:
             terms=draw.sample(names, 3),
             without=draw.sample(names, 1),
             **(
-                {"about": "x", "vector": vector.tobytes(), "encoder": ENCODER} if with_about else {}
+                {
+                    "about": "x",
+                    "vector": vector.tobytes(),
+                    "encoder": shipped_model("subjects").version,
+                }
+                if with_about
+                else {}
             ),
         )
         for number, vector in enumerate(vectors)

@@ -10,7 +10,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from benchmarks.data import read_rows
-from benchmarks.enrichment.cache import remember_embeddings
 from benchmarks.watches.samples import Fields, reading_of, sample, written
 from newsift_enricher.watches.matching import Watchlist
 from newsift_enricher.watches.store import new_watch
@@ -101,7 +100,6 @@ def show(name: str, texts: int, counts: Counter[tuple[str, float]]) -> None:
 
 
 def main() -> None:
-    remember_embeddings()
     print("| Set | Texts |", *(f"Precision at {least} | Recall |" for least in MIN_SCORES))
     sections: Counter[tuple[str, float]] = Counter()
     texts = 0

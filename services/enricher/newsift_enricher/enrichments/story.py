@@ -9,7 +9,7 @@ import numpy as np
 
 from newsift_enricher.dedup.signature import MAX_NAMES, MAX_WORDS, Signature, heaviest
 from newsift_enricher.dedup.stories import Stories
-from newsift_enricher.nlp.embedding import TONE, Embedder, load_embedder, normalize
+from newsift_enricher.nlp.embedding import READER, Embedder, load_embedder, normalize
 from newsift_enricher.nlp.names import OPENING_SENTENCES, PERSON, TERM, find_names
 from newsift_enricher.nlp.tagging import Tagger, load_tagger
 from newsift_enricher.nlp.terms import content_words
@@ -47,7 +47,7 @@ class PendingStory(Pending):
 
 
 def load(settings: Settings) -> Step:
-    embedder, tagger = load_embedder(TONE, settings), load_tagger(settings)
+    embedder, tagger = load_embedder(READER, settings), load_tagger(settings)
     file, tokenizer = shipped_model("story"), embedder.encoder.tokenizer
     assert isinstance(tokenizer, SentencePiece)
 

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newsift_shared.ml.encoders import Encoder, EncoderSpec, Vectors, load_encoder
-from newsift_shared.ml.encoders.checkpoints import MEANING
 from newsift_shared.ml.encoders.tokens import Tokens
 from newsift_shared.settings import Settings
 
@@ -26,12 +25,11 @@ class EmbeddingSpec:
         return cls(**{**header, "layers": tuple(header["layers"])})
 
 
-# Reads the headline and the summary once, for category, tone, story and watches alike.
-TONE = EmbeddingSpec(MEANING.name, (12,), 64)
+# Reads the headline and the summary once, for category, tone, story and watches alike, and each
+# sentence that may be biased.
+READER = EmbeddingSpec("reader", (12,), 64)
 # Reads a sentence once, for entities, keywords and the screen of bias.
-TAGGER = EmbeddingSpec("tagger", (8,), 112)
-# For the models that users train, which may read an article's whole opening.
-PRETRAINED = EmbeddingSpec(MEANING.name, (12,), 128)
+TAGGER = EmbeddingSpec("tagger", (5,), 112)
 
 
 class Encoded(NamedTuple):

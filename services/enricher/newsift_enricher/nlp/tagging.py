@@ -70,10 +70,8 @@ def find_mentions(reading: Reading, tagger: Tagger, text: str) -> list[Mention]:
     offsets, probabilities, tags = tagger(reading, text)
     if not offsets:
         return []
-    parts = [tag.upper().rpartition("-") for tag in tags]
-    kinds = sorted({kind for _, _, kind in parts})
-    by_kind = probabilities @ np.array([[kind == each for each in kinds] for *_, kind in parts])
-    opening = probabilities @ np.array([prefix in ("B", "S") for prefix, _, _ in parts])
+    kinds, of_kind, opens = _meanings(tuple(tags))
+    by_kind, opening = probabilities @ of_kind, probabilities @ opens
     firsts = _word_starts(text, offsets)
     ends = [*firsts[1:], len(offsets)]
     words = np.add.reduceat(by_kind, firsts) / np.diff([*firsts, len(offsets)])[:, None]
@@ -95,6 +93,15 @@ def find_mentions(reading: Reading, tagger: Tagger, text: str) -> list[Mention]:
         if name := PARTICLES.fullmatch(text, start, end):
             mentions.append(Mention(*name.span(1), kinds[mean.argmax()], float(mean.max())))
     return _joined(text, [mention for mention in mentions if mention.start < mention.end])
+
+
+@cache
+def _meanings(tags: tuple[str, ...]) -> tuple[list[str], Vectors, Vectors]:
+    """Give the kinds, which of them each tag is of, and which tags open a name."""
+    parts = [tag.upper().rpartition("-") for tag in tags]
+    kinds = sorted({kind for _, _, kind in parts})
+    of_kind = np.array([[kind == each for each in kinds] for *_, kind in parts], np.float32)
+    return kinds, of_kind, np.array([prefix in ("B", "S") for prefix, _, _ in parts], np.float32)
 
 
 def _joined(text: str, mentions: list[Mention]) -> list[Mention]:

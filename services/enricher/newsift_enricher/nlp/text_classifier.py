@@ -1,8 +1,7 @@
-"""A text classifier: kernel ridge regression on an embedding, and a linear model on n-grams."""
+"""A text classifier: a linear or kernel head on an embedding, and a linear model on n-grams."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,6 @@ from newsift_enricher.nlp.embedding import Embedder, EmbeddingSpec, load_embedde
 from newsift_enricher.nlp.ngrams import CHARACTERS_READ, count_terms
 from newsift_enricher.nlp.words import spaced
 from newsift_enricher.reading import Reading
-from newsift_enricher.weights import shipped_model
 from newsift_shared.messages.enrichment import Label
 from newsift_shared.ml.encoders import Vectors
 from newsift_shared.ml.model_files import ModelFile
@@ -67,8 +65,6 @@ class Classifier:
     file: ModelFile
     embedder: Embedder | None
     head: Head | None
-    columns: tuple[int, int | None] = (0, None)
-    """Its part of the head's scores. The shipped classifiers share one head."""
 
     @property
     def labels(self) -> list[str]:
@@ -83,23 +79,12 @@ class Classifier:
         arrays = self.file.arrays
         scores: Vectors = arrays["offsets"].astype(np.float32)
         if self.embedder and self.head:
-            scores += reading.once(_head_scores, self.head, self.embedder, text)[
-                slice(*self.columns)
-            ]
+            scores += self.head(reading.encoded(self.embedder, text).mean)
         return scores + ngram_scores(self.file, text)
 
     def label(self, scores: Vectors) -> Label:
         odds = np.exp((scores - scores.max()) * self.file.header["confidence"])
         return Label(label=self.labels[scores.argmax()], score=round(1 / float(odds.sum()), 3))
-
-
-def _head_scores(reading: Reading, head: Head, embedder: Embedder, text: str) -> Vectors:
-    return head(reading.encoded(embedder, text).mean)
-
-
-@cache
-def _shared_head(kind: str) -> Head:
-    return load_head(shipped_model(kind).arrays)
 
 
 def ngram_scores(file: ModelFile, text: str) -> Vectors:
@@ -117,6 +102,4 @@ def load_classifier(file: ModelFile, settings: Settings) -> Classifier:
     if not file.header["view"]:
         return Classifier(file, None, None)
     embedder = load_embedder(EmbeddingSpec.from_header(file.header["view"]), settings)
-    if shared := file.header.get("head"):
-        return Classifier(file, embedder, _shared_head(shared), tuple(file.header["columns"]))
     return Classifier(file, embedder, load_head(file.arrays))

@@ -2,21 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from newsift_enricher.enrichments.bias import blend
-from newsift_enricher.nlp.embedding import PRETRAINED
 from newsift_enricher.training.examples import Example, embed_all, fair_sample, languages_of
 from newsift_enricher.training.fitting import fit_kernel_ridge
 from newsift_enricher.training.labels import MAX_ENCODED, Trained
+from newsift_enricher.training.pretrained import pretrained_for, screen_of
 from newsift_shared.errors import NewsiftError
 from newsift_shared.settings import Settings
 
-SCREEN = replace(PRETRAINED, layers=(4,))
 MAX_TYPES = 50
 MIN_OF_EACH = 5
 # How far below the threshold a sentence still goes to the full model, in standard deviations of
@@ -40,15 +39,18 @@ def train_bias(examples: Sequence[Example], settings: Settings) -> Trained:
     targets = np.column_stack([biased, by_type]).astype(np.float32)
     texts = [example.content.text or example.content.title or "" for example in chosen]
 
-    screen = fit_kernel_ridge(embed_all(SCREEN, texts, settings), targets[:, :1], 256, 1, 1.5)
-    full = fit_kernel_ridge(embed_all(PRETRAINED, texts, settings), targets, 384, 2, 1.5)
+    languages = languages_of(Counter(example.content.language for example in chosen))
+    view = pretrained_for(languages)
+    shallow = screen_of(view)
+    screen = fit_kernel_ridge(embed_all(shallow, texts, settings), targets[:, :1], 256, 1, 1.5)
+    full = fit_kernel_ridge(embed_all(view, texts, settings), targets, 384, 2, 1.5)
     scores = blend(screen.held_out[:, 0], full.held_out[:, 0])
     curve = LogisticRegression(C=100).fit(scores[:, None], biased)
     header = {
         "labels": types,
-        "languages": languages_of(Counter(example.content.language for example in chosen)),
-        "glance": asdict(SCREEN),
-        "close": asdict(PRETRAINED),
+        "languages": languages,
+        "glance": asdict(shallow),
+        "close": asdict(view),
         "reach": REACH * float(np.std(scores - screen.held_out[:, 0])),
         "calibration": [float(curve.coef_[0, 0]), float(curve.intercept_[0])],
     }

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from newsift_enricher.nlp.embedding import PRETRAINED
+from newsift_enricher.nlp.embedding import EmbeddingSpec
 from newsift_enricher.reading import Reading
 from newsift_enricher.training.examples import (
     Example,
@@ -23,6 +23,7 @@ from newsift_enricher.training.fitting import (
     fit_kernel_ridge,
     fit_linear_svms,
 )
+from newsift_enricher.training.pretrained import pretrained_for
 from newsift_shared.ml.encoders import Vectors
 from newsift_shared.settings import Settings
 
@@ -42,19 +43,19 @@ def train_labels(kind: str, examples: Sequence[Example], settings: Settings) -> 
     texts = [each.whole if kind == "category" else each.summary or each.title for each in readings]
     labels = [example.labels[0] for example in examples]
     languages = languages_of(Counter(example.content.language for example in examples))
-    trained = fit_classifier(texts, labels, settings)
+    trained = fit_classifier(texts, labels, pretrained_for(languages), settings)
     trained.header.update(languages=languages, reads_whole=kind == "category")
     return trained
 
 
-def fit_classifier(texts: Sequence[str], labels: Sequence[str], settings: Settings) -> Trained:
+def fit_classifier(
+    texts: Sequence[str], labels: Sequence[str], view: EmbeddingSpec, settings: Settings
+) -> Trained:
     """Fit the embedding and n-gram parts, and blend them as does best on held-out rows."""
     names, targets = one_hot(labels)
     svms = fit_linear_svms(texts, targets)
     rows = fair_sample(labels, MAX_ENCODED)
-    ridge = fit_kernel_ridge(
-        embed_all(PRETRAINED, (texts[row] for row in rows), settings), targets[rows]
-    )
+    ridge = fit_kernel_ridge(embed_all(view, (texts[row] for row in rows), settings), targets[rows])
 
     def mixed(share: float) -> Vectors:
         return ridge.held_out * (1 - share) + svms.held_out[rows] * share
@@ -62,7 +63,7 @@ def fit_classifier(texts: Sequence[str], labels: Sequence[str], settings: Settin
     shares = (tenths / 10 for tenths in range(1, 10))
     share = min(shares, key=lambda each: fit_confidence(mixed(each), targets[rows])[1])
     parts = [ridge.scaled(1 - share), svms.scaled(share)]
-    header = {"labels": names, "view": asdict(PRETRAINED), "terms": ["words"]}
+    header = {"labels": names, "view": asdict(view), "terms": ["words"]}
     return assemble(header, parts, mixed(share), targets[rows])
 
 

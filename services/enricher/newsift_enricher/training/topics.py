@@ -13,13 +13,14 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances, silhouette_score
 
 from newsift_enricher.enrichments.topic import centroid_scores, project
-from newsift_enricher.nlp.embedding import PRETRAINED, load_embedder, normalize
+from newsift_enricher.nlp.embedding import load_embedder, normalize
 from newsift_enricher.nlp.terms import content_words
 from newsift_enricher.nlp.words import stem
 from newsift_enricher.reading import Reading
 from newsift_enricher.training.examples import languages_of
 from newsift_enricher.training.fitting import principal_axes
 from newsift_enricher.training.labels import Trained
+from newsift_enricher.training.pretrained import MULTILINGUAL
 from newsift_enricher.training.topic_map import draw_map
 from newsift_enricher.weights import shipped_model
 from newsift_shared.errors import NewsiftError
@@ -30,7 +31,7 @@ from newsift_shared.ops.concurrency import parallel_map
 from newsift_shared.settings import Settings
 
 MIN_ARTICLES, MAX_ARTICLES = 10, 300_000
-DIMENSIONS = 24
+DIMENSIONS, AXES_FROM = 24, 20_000
 COUNTS_TRIED = (*range(2, 13), 14, 16, 20, 25, 30)
 ARTICLES_PER_TOPIC = 5
 TRIAL_ARTICLES = 3_000
@@ -54,12 +55,12 @@ def train_topics(
 ) -> tuple[Trained, str]:
     """Give the model, and its map as HTML."""
     samples = _read(articles, settings)
-    vectors = np.stack([each.vector for each in samples])
+    vectors = np.stack([each.vector for each in samples[:: 1 + len(samples) // AXES_FROM]])
     centre = normalize(vectors).mean(axis=0)
     # A few dozen articles show no more than a few directions.
     dimensions = min(DIMENSIONS, max(3, len(samples) // ARTICLES_PER_TOPIC))
     arrays = {"centre": centre, "axes": principal_axes(normalize(vectors) - centre, dimensions)}
-    points = project(vectors, arrays)
+    points = np.stack([project(each.vector, arrays) for each in samples])
     if count and count > len(samples):
         raise NewsiftError(f"{len(samples):,} different articles cannot fill {count:,} topics.")
     centroids = _k_means(points, count or choose_count(points)).cluster_centers_
@@ -74,7 +75,7 @@ def train_topics(
     known = shipped_model("category").header["languages"]
     languages = sorted({*known, *languages_of(Counter(each.language for each in samples))})
     trained = Trained(
-        {"view": asdict(PRETRAINED), "words": words, "languages": languages},
+        {"view": asdict(MULTILINGUAL), "words": words, "languages": languages},
         {**arrays, "centroids": centroids},
         "\n".join([f"{len(words)} topics.", *lines]),
     )
@@ -82,7 +83,7 @@ def train_topics(
 
 
 def _read(articles: Iterable[Content], settings: Settings) -> list[ArticleSample]:
-    embedder = load_embedder(PRETRAINED, settings)
+    embedder = load_embedder(MULTILINGUAL, settings)
     tokenizer = embedder.encoder.tokenizer
     assert isinstance(tokenizer, SentencePiece)
 

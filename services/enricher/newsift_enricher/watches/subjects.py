@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from newsift_enricher.enrichments.story import mean_vector
-from newsift_enricher.nlp.embedding import TONE, load_embedder, normalize
+from newsift_enricher.nlp.embedding import READER, load_embedder, normalize
 from newsift_enricher.nlp.languages import OFFERED
 from newsift_enricher.reading import Reading
 from newsift_enricher.watches.store import Watch
@@ -23,18 +23,19 @@ BARS = {"field": 0.3, "subject": 0.5, "event": 0.79}
 # The score of an article that is just at the bar.
 DEFAULT_MIN_SCORE = 0.5
 FEEDBACK_KINDS, FEEDBACK_WEIGHT = 8, 2
-ENCODER = f"{TONE.encoder} {TONE.layers} {TONE.tokens}"
 STORED = np.dtype("<f2")
 
 
 def with_vectors(watches: Sequence[Watch], settings: Settings) -> list[Watch]:
     """Encode each description that has no vector of today's encoder."""
-    texts = [*{watch.about for watch in watches if watch.about and watch.encoder != ENCODER}]
+    # This model is fitted anew whenever the encoder changes.
+    encoder = shipped_model("subjects").version
+    texts = [*{watch.about for watch in watches if watch.about and watch.encoder != encoder}]
     if not texts:
         return [*watches]
-    vectors = parallel_map(load_embedder(TONE, settings), texts)
+    vectors = parallel_map(load_embedder(READER, settings), texts)
     made = {
-        text: {"vector": normalize(vector).astype(STORED).tobytes(), "encoder": ENCODER}
+        text: {"vector": normalize(vector).astype(STORED).tobytes(), "encoder": encoder}
         for text, vector in zip(texts, vectors, strict=True)
     }
     return [w.model_copy(update=made[w.about]) if w.about in made else w for w in watches]
@@ -44,7 +45,7 @@ class SubjectIndex:
     """One product of a matrix and a vector scores an article for all watches."""
 
     def __init__(self, watches: Sequence[Watch], settings: Settings) -> None:
-        self._embedder, self._model = load_embedder(TONE, settings), shipped_model("subjects")
+        self._embedder, self._model = load_embedder(READER, settings), shipped_model("subjects")
         self._numbers = [number for number, watch in enumerate(watches) if watch.about]
         own = with_vectors([watches[number] for number in self._numbers], settings)
         vectors = np.array([np.frombuffer(w.vector or b"", STORED) for w in own], np.float32)

@@ -7,7 +7,7 @@ this is what keeps a result independent of the other texts in a batch.
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -23,6 +23,8 @@ __all__ = ["Encoder", "EncoderSpec", "Vectors", "load_encoder"]
 
 Vectors = NDArray[np.float32]
 
+WORDS_KEPT = 2_048
+
 _LOADING = Lock()
 
 
@@ -36,11 +38,13 @@ class WordTable:
         mapped = np.load(path, mmap_mode="r", allow_pickle=False)
         self.row, self.start = mapped.dtype, mapped.offset
         self.file = os.open(path, os.O_RDONLY)
+        self._bytes_of = lru_cache(WORDS_KEPT)(self._read)
+
+    def _read(self, token: int) -> bytes:
+        return os.pread(self.file, self.row.itemsize, self.start + token * self.row.itemsize)
 
     def vectors(self, ids: Sequence[int]) -> Vectors:
-        size = self.row.itemsize
-        read = b"".join(os.pread(self.file, size, self.start + each * size) for each in ids)
-        rows = np.frombuffer(read, self.row)
+        rows = np.frombuffer(b"".join(map(self._bytes_of, ids)), self.row)
         vectors: Vectors = rows["vector"] * rows["scale"][:, None]
         return vectors
 

@@ -46,23 +46,20 @@ SMALL = Checkpoint(
     "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
     SENTENCEPIECE,
 )
-# These are fetched only for a model that a user trained with 0.1.0.
-ENGLISH = (
-    Checkpoint(
-        "intfloat/e5-base-v2",
-        "f52bf8ec8c7124536f0efb74aca902b2995e5bcd",
-        "d0d559c47d5f71b1d280b13b62a2657f3e3bc70c0786f9ab91a36545e6a8f693",
-        WORDPIECE,
-        smoothed=True,
-    ),
-    Checkpoint(
-        "sentence-transformers/all-MiniLM-L6-v2",
-        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-        "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
-        WORDPIECE,
-    ),
+E5 = Checkpoint(
+    "intfloat/e5-base-v2",
+    "f52bf8ec8c7124536f0efb74aca902b2995e5bcd",
+    "d0d559c47d5f71b1d280b13b62a2657f3e3bc70c0786f9ab91a36545e6a8f693",
+    WORDPIECE,
+    smoothed=True,
 )
-CHECKPOINTS = {each.name: each for each in (GENRE, MEANING, SMALL, *ENGLISH)}
+SMALL_ENGLISH = Checkpoint(
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+    WORDPIECE,
+)
+CHECKPOINTS = {each.name: each for each in (GENRE, MEANING, SMALL, E5, SMALL_ENGLISH)}
 
 
 def fetch_file(checkpoint: Checkpoint, name: str, folder: Path) -> Path:
