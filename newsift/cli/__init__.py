@@ -31,3 +31,6 @@ def main() -> None:
     except (NewsiftError, OSError, sqlite3.OperationalError) as error:
         say(f"Error: {error}", "red")
         sys.exit(1)
+    finally:
+        # Taking the models apart at exit would cost a tenth of a second.
+        gc.freeze()

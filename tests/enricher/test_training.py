@@ -12,12 +12,17 @@ import newsift.cli.train_enrichments  # noqa: F401
 from newsift.cli.app import app
 from newsift.inputs.enrichment_labels import read_examples
 from newsift_enricher.enrichments.author import Anonymiser
+from newsift_enricher.enrichments.bias import open_bias_model
 from newsift_enricher.nlp.embedding import normalize
 from newsift_enricher.pipeline import built_in_loader
 from newsift_enricher.training.topics import choose_count, split_oversized
 from newsift_shared.errors import NewsiftError
+from newsift_shared.ml.encoders.checkpoints import E5, GENRE, MEANING, SMALL
+from newsift_shared.ml.encoders.store import prepared_checkpoint
+from newsift_shared.ml.model_files import load_model
 from newsift_shared.settings import Settings
 from tests.enricher.samples import FLOOD, FLOOD_AGAIN, SUBJECTS, reading, subject_rows, write_rows
+from tests.support import newsift as run_newsift
 
 STYLES = {
     "Ann Lee": "The {} was, however, a {}; the {} was not.",
@@ -81,6 +86,29 @@ def test_own_bias_types(command):
     figures = command("evaluate", "bias", rows(1))
     assert figures["F1 ad_copy"] > 0.9
     assert figures["macro F1 over types, bias given"] == 1
+
+
+def test_after_download_for_training_no_training_needs_another_encoder(tmp_path):
+    # A cache with the converted checkpoints, but none of the graphs that are built on them.
+    (encoders := tmp_path / "cache/encoders").mkdir(parents=True)
+    for checkpoint in (GENRE, SMALL, E5, MEANING):
+        source = prepared_checkpoint(checkpoint, Settings())
+        (encoders / source.name).mkdir()
+        for file in (each for each in source.iterdir() if ".onnx" not in each.name):
+            (encoders / source.name / file.name).symlink_to(file)
+    cache = ["--cache-dir", encoders.parent]
+    run_newsift("download", "--training", *cache)
+    before, used = set(encoders.rglob("*")), {}
+    for language in ("en", "de"):
+        rows = [row | {"language": language} for row in subject_rows(8)]
+        rows = [row | {"label": "ad" if row["label"] == "money" else ""} for row in rows]
+        table = write_rows(tmp_path / "rows.jsonl", rows)
+        run_newsift("train", "bias", table, "--models", tmp_path, *cache)
+        model = load_model(tmp_path / "bias.safetensors")
+        used[language] = model.header["close"]["encoder"]
+        open_bias_model(model, Settings(cache_dir=encoders.parent))
+    assert used == {"en": E5.name, "de": MEANING.name}
+    assert set(encoders.rglob("*")) == before
 
 
 def test_an_author_is_known_by_style_and_not_by_byline(command, tmp_path):

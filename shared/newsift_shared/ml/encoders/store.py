@@ -5,7 +5,7 @@ import shutil
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from safetensors import SafetensorError
@@ -45,8 +45,7 @@ def prepared_graph(spec: EncoderSpec, settings: Settings) -> Path:
     folder = prepared_checkpoint(spec.checkpoint, settings)
     layers, name = model_path(folder, "layers"), "layers"
     if spec.name not in CHECKPOINTS:
-        layers = model_path(STUDENTS, spec.name)
-        name = model_version(layers)
+        layers, name = model_path(STUDENTS, spec.name), student_version(spec.name)
 
     def build(draft: Path) -> None:
         from newsift_shared.ml.encoders.graph import build_graph
@@ -54,6 +53,11 @@ def prepared_graph(spec: EncoderSpec, settings: Settings) -> Path:
         draft.write_bytes(build_graph(load_model(layers), spec.layers))
 
     return _made_once(folder / f"{name}-{'-'.join(map(str, spec.layers))}.onnx", build)
+
+
+@cache
+def student_version(name: str) -> str:
+    return model_version(model_path(STUDENTS, name))
 
 
 def prepared_checkpoint(checkpoint: Checkpoint, settings: Settings) -> Path:
