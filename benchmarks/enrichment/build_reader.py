@@ -18,8 +18,8 @@ from torch.nn import functional
 from benchmarks.enrichment import bias_rows
 from benchmarks.enrichment.build_heads import HEADS, STORY_DIMENSIONS
 from benchmarks.enrichment.finetune import (
+    EncodedRow,
     Network,
-    Row,
     Step,
     Tensor,
     least_squares,
@@ -93,16 +93,16 @@ def all_steps() -> Iterator[Step]:
     tone = [(row.text, each) for row, each in zip(rows, tone_targets(rows), strict=True)]
     bias = [(r.text, {"bias": r.targets()}) for r in bias_rows.training_rows() if not r.held_out]
 
-    def row_of(text: str, targets: Targets) -> Row:
+    def row_of(text: str, targets: Targets) -> EncodedRow:
         tensors = {name: torch.tensor(each, dtype=torch.float32) for name, each in targets.items()}
-        return Row(tokenizer().tokenize(text, READER.tokens).ids, tensors)
+        return EncodedRow(tokenizer().tokenize(text, READER.tokens).ids, tensors)
 
     for _ in range(EPOCHS):
         texts = [(recased(text, rng), targets) for text, targets in tone] + bias
         yield from steps_of((row_of(*each) for each in texts), rng)
 
 
-def loss_of(network: Network, rows: list[Row], states: list[Tensor]) -> Tensor:
+def loss_of(network: Network, rows: list[EncodedRow], states: list[Tensor]) -> Tensor:
     means, loss = torch.stack([each.mean(0) for each in states]), torch.zeros(())
     for name, weight in WEIGHTS.items():
         if not (known := [place for place, row in enumerate(rows) if name in row.targets]):

@@ -9,7 +9,15 @@ import torch
 from torch.nn import functional
 
 from benchmarks.enrichment.bias_rows import training_rows
-from benchmarks.enrichment.finetune import Network, Row, Step, Tensor, steps_of, tokenizer, train
+from benchmarks.enrichment.finetune import (
+    EncodedRow,
+    Network,
+    Step,
+    Tensor,
+    steps_of,
+    tokenizer,
+    train,
+)
 from benchmarks.enrichment.tagger_rows import Marked, epoch, marked_sentences, more_english
 from newsift_enricher.nlp.embedding import TAGGER
 from newsift_enricher.nlp.languages import OFFERED
@@ -24,7 +32,7 @@ LAST_EPOCHS, LAST_RATE = 2, 1.5e-4
 BIAS_SHARE, TAGS_WEIGHT = 0.3, 4
 
 
-def tagged_row(row: Marked) -> Row:
+def tagged_row(row: Marked) -> EncodedRow:
     """A token's target is the tags that count as right: several, where a type is left unmarked."""
     ids, offsets = tokenizer().tokenize(row.text, TAGGER.tokens)
     outside = [tag == "O" or tag[2:] in row.unmarked for tag in TAGS]
@@ -36,13 +44,13 @@ def tagged_row(row: Marked) -> Row:
         tag = span and f"{'I' if span == before else 'B'}-{span[2]}"
         allowed.append([each == tag for each in TAGS] if tag else outside)
         before = span
-    return Row(ids, {"tags": torch.tensor(allowed)})
+    return EncodedRow(ids, {"tags": torch.tensor(allowed)})
 
 
 def all_steps(marked: Sequence[Marked], epochs: int) -> Iterator[Step]:
     rng = random.Random(0)
     slanted = [
-        Row(
+        EncodedRow(
             tokenizer().tokenize(row.text, TAGGER.tokens).ids, {"bias": torch.tensor(row.targets())}
         )
         for row in training_rows()
@@ -53,7 +61,7 @@ def all_steps(marked: Sequence[Marked], epochs: int) -> Iterator[Step]:
         yield from steps_of(rows + rng.sample(slanted, int(len(slanted) * BIAS_SHARE)), rng)
 
 
-def loss_of(network: Network, rows: list[Row], states: list[Tensor]) -> Tensor:
+def loss_of(network: Network, rows: list[EncodedRow], states: list[Tensor]) -> Tensor:
     loss = torch.zeros(())
     if tagged := [place for place, row in enumerate(rows) if "tags" in row.targets]:
         allowed = torch.cat([rows[place].targets["tags"] for place in tagged])

@@ -33,13 +33,13 @@ WARM_UP, STEPS_PER_CHECKPOINT = 0.05, 200
 Tensor = Any
 
 
-class Row(NamedTuple):
+class EncodedRow(NamedTuple):
     ids: list[int]
     targets: dict[str, Tensor]
     """By the name of the head that they teach."""
 
 
-Step = list[list[Row]]
+Step = list[list[EncodedRow]]
 """Groups of rows. Those of one group have the same length."""
 
 
@@ -151,7 +151,7 @@ def least_squares(inputs: Tensor, outputs: Tensor, penalty: float) -> tuple[Tens
     return weight, outputs.mean(0) - weight @ centre
 
 
-def steps_of(rows: Iterable[Row], rng: random.Random) -> Iterator[Step]:
+def steps_of(rows: Iterable[EncodedRow], rng: random.Random) -> Iterator[Step]:
     by_length = defaultdict(list)
     for row in rows:
         by_length[len(row.ids)].append(row)
@@ -174,7 +174,7 @@ def train(
     name: str,
     network: Network,
     steps: Sequence[Step],
-    loss_of: Callable[[Network, list[Row], list[Tensor]], Tensor],
+    loss_of: Callable[[Network, list[EncodedRow], list[Tensor]], Tensor],
     rate: float,
 ) -> None:
     """Train, going on from the checkpoint of this name if there is one."""
