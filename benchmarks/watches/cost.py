@@ -21,7 +21,7 @@ from newsift_enricher.watches.subjects import STORED
 from newsift_enricher.weights import shipped_model
 from newsift_shared.settings import Settings
 
-WATCHES, ARTICLES, WIDTH = 10_000, 60, 768
+WATCHES, ARTICLES, WIDTH = 10_000, 60, 384
 
 
 def made_up_watches(with_about: bool) -> list[Watch]:
@@ -29,20 +29,13 @@ def made_up_watches(with_about: bool) -> list[Watch]:
     names = sorted(set(re.findall(r"(?<=[a-z] )[A-Z]\w{3,30}(?: [A-Z]\w{2,30})?", text)))
     draw = random.Random(0)
     vectors = normalize(np.random.default_rng(0).normal(size=(WATCHES, WIDTH))).astype(STORED)
+    today = shipped_model("subjects").version
     return [
         new_watch(
             name=f"watch {number}",
             terms=draw.sample(names, 3),
             without=draw.sample(names, 1),
-            **(
-                {
-                    "about": "x",
-                    "vector": vector.tobytes(),
-                    "encoder": shipped_model("subjects").version,
-                }
-                if with_about
-                else {}
-            ),
+            **({"about": "x", "vector": vector.tobytes(), "encoder": today} if with_about else {}),
         )
         for number, vector in enumerate(vectors)
     ]
